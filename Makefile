@@ -1,0 +1,37 @@
+# Everything is installed inside the checkout: uv in .tools, the locked packages in .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test lint docs benchmark
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+# What the command needs, without Airflow and the test tools.
+install: $(UV)
+	$(UV) sync --quiet --locked --inexact --no-dev --python .tools/bin/python
+
+.venv/.dev: $(UV) pyproject.toml uv.lock
+	$(UV) sync --quiet --locked --all-extras --python .tools/bin/python
+	touch $@
+
+demo: install
+	$(BIN)/condor-ledger demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Writes the pages that are made from the code.
+docs: .venv/.dev
+	$(BIN)/python tests/support/reference.py
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,1 @@
+"""ClassAd text in any format, turned into Arrow tables."""

@@ -1,0 +1,115 @@
+"""The attributes that get a typed column in the ledger. All others stay in the ad's text."""
+
+import re
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+
+
+class Field(NamedTuple):
+    column: str
+    attribute: str
+    # `raw` keeps a nested ad or a list as ClassAd text.
+    kind: Literal["number", "text", "raw"] = "number"
+    is_evaluated: bool = True
+
+    @property
+    def type(self) -> pa.DataType:
+        # Doubles hold any value that an ad can claim; SQL decides what is absurd.
+        return pa.float64() if self.kind == "number" else pa.string()
+
+
+FIELDS = (
+    Field("my_type", "MyType", "text"),
+    Field("global_job_id", "GlobalJobId", "text"),
+    Field("cluster_id", "ClusterId"),
+    Field("proc_id", "ProcId"),
+    Field("job_status", "JobStatus"),
+    Field("job_universe", "JobUniverse"),
+    Field("grid_resource", "GridResource", "text"),
+    Field("container_image", "ContainerImage", "text"),
+    Field("docker_image", "DockerImage", "text"),
+    Field("singularity_image", "SingularityImage", "text"),
+    Field("dagman_job_id", "DAGManJobId"),
+    Field("dag_node_name", "DAGNodeName", "text"),
+    # Whose job it is
+    Field("owner", "Owner", "text"),
+    Field("acct_group", "AcctGroup", "text"),
+    Field("acct_group_user", "AcctGroupUser", "text"),
+    Field("accounting_group", "AccountingGroup", "text"),
+    Field("project_name", "ProjectName", "text"),
+    Field("proxy_subject", "x509userproxysubject", "text"),
+    Field("proxy_fqan", "x509UserProxyFirstFQAN", "text"),
+    Field("proxy_vo", "x509UserProxyVOName", "text"),
+    Field("token_issuer", "AuthTokenIssuer", "text"),
+    Field("token_subject", "AuthTokenSubject", "text"),
+    Field("token_groups", "AuthTokenGroups", "text"),
+    Field("orig_token_issuer", "orig_AuthTokenIssuer", "text"),
+    Field("orig_token_subject", "orig_AuthTokenSubject", "text"),
+    Field("orig_token_groups", "orig_AuthTokenGroups", "text"),
+    # Routing
+    Field("routed_from_job_id", "RoutedFromJobId", "text"),
+    Field("routed_to_job_id", "RoutedToJobId", "text"),
+    Field("routed_by", "RoutedBy", "text"),
+    Field("route_name", "RouteName", "text"),
+    # Dates
+    Field("q_date", "QDate"),
+    Field("job_start_date", "JobStartDate"),
+    Field("current_start_date", "JobCurrentStartDate"),
+    Field("completion_date", "CompletionDate"),
+    Field("status_date", "EnteredCurrentStatus"),
+    Field("epoch_write_date", "EpochWriteDate"),
+    # Usage
+    Field("remote_wall_seconds", "RemoteWallClockTime"),
+    Field("last_wall_seconds", "LastRemoteWallClockTime"),
+    Field("committed_seconds", "CommittedTime"),
+    Field("user_cpu_seconds", "RemoteUserCpu"),
+    Field("system_cpu_seconds", "RemoteSysCpu"),
+    Field("cumulative_user_cpu_seconds", "CumulativeRemoteUserCpu"),
+    Field("cumulative_system_cpu_seconds", "CumulativeRemoteSysCpu"),
+    Field("cpus_provisioned", "CpusProvisioned"),
+    Field("slot_cpus", "MachineAttrCpus0"),
+    Field("matched_cpus", "MATCH_EXP_JOB_GLIDEIN_Cpus"),
+    Field("request_cpus", "RequestCpus"),
+    Field("original_cpus", "OriginalCpus"),
+    Field("max_hosts", "MaxHosts"),
+    Field("gpus_provisioned", "GPUsProvisioned"),
+    Field("assigned_gpus", "AssignedGPUs", "text"),
+    Field("request_gpus", "RequestGPUs"),
+    Field("request_memory_mib", "RequestMemory"),
+    Field("provisioned_memory_mib", "MemoryProvisioned"),
+    # Nearly always an expression over the rounded size, which the next field beats.
+    Field("memory_usage_mib", "MemoryUsage", is_evaluated=False),
+    Field("raw_resident_kib", "ResidentSetSize_RAW"),
+    Field("resident_kib", "ResidentSetSize"),
+    Field("request_disk_kib", "RequestDisk"),
+    Field("provisioned_disk_kib", "DiskProvisioned"),
+    Field("raw_disk_usage_kib", "DiskUsage_RAW"),
+    Field("disk_usage_kib", "DiskUsage"),
+    # Where it ran
+    Field("last_remote_host", "LastRemoteHost", "text"),
+    Field("remote_host", "RemoteHost", "text"),
+    Field("all_remote_hosts", "AllRemoteHosts", "text"),
+    Field("last_remote_pool", "LastRemotePool", "text"),
+    Field("remote_pool", "RemotePool", "text"),
+    # Outcome
+    Field("exit_by_signal", "ExitBySignal"),
+    Field("exit_code", "ExitCode"),
+    Field("exit_signal", "ExitSignal"),
+    Field("job_starts", "NumJobStarts"),
+    Field("holds", "NumHolds"),
+    Field("holds_by_reason", "NumHoldsByReason", "raw", is_evaluated=False),
+    Field("hold_code", "HoldReasonCode"),
+    Field("last_hold_code", "LastHoldReasonCode"),
+    # Records that are not from a schedd's history
+    Field("starter_exit_status", "StarterExitStatus"),
+    Field("machine", "Machine", "text"),
+    Field("name", "Name", "text"),
+    Field("last_heard_date", "LastHeardFrom"),
+    Field("daemon_date", "MyCurrentTime"),
+    Field("hook_date", "LedgerHookDate"),
+)
+
+# What the schedd copied from the machine, kept together in the column `machine_attributes`.
+# A site can then name a new benchmark attribute without every stored ad being read again.
+COPIED_FROM_MACHINE = re.compile(r"machineattr.+0|machineattrglidein_resourcename\d|match_.+")

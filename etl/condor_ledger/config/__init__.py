@@ -1,0 +1,1 @@
+"""The configuration file and the tables that it names."""

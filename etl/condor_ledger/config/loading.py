@@ -1,0 +1,84 @@
+"""Finds and reads the configuration file, and words its errors."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.text import decode_file, suggestion
+
+FILE_NAME = "condor-ledger.toml"
+VARIABLE = "CONDOR_LEDGER_CONFIG"
+_USUAL_PLACES = (Path(FILE_NAME), Path("/etc/condor-ledger") / FILE_NAME)
+
+
+def read_text(path: Path, what: str) -> str:
+    """A file that the admin edits. `what` says which, should it be missing."""
+    try:
+        return decode_file(path.read_bytes())
+    except OSError as error:
+        raise UsageError(
+            f"{path}: cannot read {what}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def load_config(path: Path | None = None) -> Config:
+    """The given file, else the one in the environment, else the first in the usual places."""
+    if path is None and os.environ.get(VARIABLE):
+        path = Path(os.environ[VARIABLE])
+    path = path or next((place for place in _USUAL_PLACES if place.exists()), None)
+    if path is None:
+        return Config.model_validate({})
+    text = read_text(path, "the configuration")
+    try:
+        config = Config.model_validate(
+            tomllib.loads(text), context={"folder": path.absolute().parent}
+        )
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}. {_syntax_hint(text, error)}"
+        ) from error
+    except ValidationError as error:
+        problems = dict.fromkeys(f"{path}: {_describe(detail)}" for detail in error.errors())
+        raise UsageError("\n".join(problems)) from error
+    config._file = path.absolute()
+    return config
+
+
+def _syntax_hint(text: str, error: Exception) -> str:
+    number = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    if re.search("[\u201c\u201d\u2018\u2019]", line):
+        return 'Replace the curly quotes with plain ones (").'
+    if "\\" in line:
+        return "Put text with backslashes in 'single quotes'."
+    if re.search(r"=\s*\d+,\d", line):
+        return "Write decimals with a point."
+    return 'Each setting reads key = "text", with the quotes, and stands once.'
+
+
+def _section_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
+def _describe(detail: Any) -> str:
+    steps = [s for s in detail["loc"] if not re.search(r"\[|^(bool|str|int)$", str(s))]
+    name = ".".join(str(step + 1) if isinstance(step, int) else step for step in steps)
+    if detail["type"] == "missing":
+        return f"{name} is missing. Add it."
+    if detail["type"] != "extra_forbidden":
+        return f"{name}: {detail['msg'].removeprefix('Value error, ')}."
+    section: type[BaseModel] = Config
+    for step in steps[:-1]:
+        if field := section.model_fields.get(step):
+            section = _section_in(field.annotation) or section
+    if section is not Config and steps[-1] in Config.model_fields:
+        return f"unknown key {name}. Move {steps[-1]} above the file's first [section]."
+    return f"unknown key {name}. {suggestion(steps[-1], section.model_fields)}"

@@ -1,0 +1,54 @@
+"""Other people's text: decoding it, and showing it without letting it act."""
+
+import codecs
+import difflib
+import re
+from collections.abc import Iterable
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# One history file can hold the UTF-8 of one user beside the Latin-1 of another.
+codecs.register_error("windows-1252", _as_windows_1252)
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, with any stray byte read as Windows-1252."""
+    return data.decode("utf-8", "windows-1252")
+
+
+def is_utf16(head: bytes) -> bool:
+    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def decode_file(data: bytes) -> str:
+    """A small text file as editors and spreadsheets save it, with plain line ends."""
+    text = data.decode("utf-16", "replace") if is_utf16(data) else decode(data)
+    return re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keep a spreadsheet from running a CSV cell as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else all of them."""
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return f"Known: {', '.join(choices) or 'none'}."
