@@ -1,0 +1,153 @@
+"""Folders with one ad in each file: PER_JOB_HISTORY_DIR, and the job exit hook's.
+
+A name is no identity, since the schedd overwrites a file when a cluster id comes round again.
+A file counts as read while its name, size, inode and time are those that a committed load saw.
+"""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from condor_ledger.ads import limits
+from condor_ledger.ads.blocks import Record, blocks_of
+from condor_ledger.files import write_durably
+from condor_ledger.sources.base import Reading, Turn, unreadable
+from condor_ledger.text import decode
+
+_PER_JOB_NAME = re.compile(r"history\..+")
+_HOOK_NAME = re.compile(r"[^.].*", re.DOTALL)
+_HOOK_BYTES = 2**20
+_CUT_SHORT = "the file is empty or ends in the middle of a line; its disk may have been full"
+
+
+def _signature(name: str, status: os.stat_result) -> int:
+    facts = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} "
+    return xxh3_64_intdigest(facts.encode() + os.fsencode(name))
+
+
+class _Folder:
+    def __init__(self, path: Path, turn: Turn, limit_bytes: int) -> None:
+        self._path = path
+        self._turn = turn
+        self._limit_bytes = limit_bytes
+        self.reading = Reading()
+        # The files that are in the ledger, whole, once this load commits.
+        self.stored: dict[str, int] = {}
+        self._seen: list[int] = []
+
+    def read(self, names: re.Pattern[str], *, is_untrusted: bool) -> None:
+        try:
+            descriptor = os.open(self._path, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError as error:
+            raise unreadable(self._path, error, "PER_JOB_HISTORY_DIR") from error
+        try:
+            records = self._records(descriptor, self._unread(descriptor, names), is_untrusted)
+            self._turn.writer.add(self._turn.name, blocks_of(records, str(self._path)))
+        finally:
+            os.close(descriptor)
+        content = np.sort(np.array(self._seen, "<u8")).tobytes()
+        digest = xxh3_64_hexdigest(content)
+        if not (cache := self._cache(digest)).exists():
+            write_durably(cache, content)
+        self.reading.cursor = {"seen": digest}
+
+    def _cache(self, digest: str) -> Path:
+        return self._turn.cache_folder / f"{self._turn.name}-{digest}"
+
+    def _unread(self, folder: int, names: re.Pattern[str]) -> list[tuple[str, os.stat_result]]:
+        known: set[int] = set()
+        digest = self._turn.cursor.get("seen", "")
+        with suppress(FileNotFoundError):
+            if xxh3_64_hexdigest(content := self._cache(digest).read_bytes()) == digest:
+                known = set(np.frombuffer(content, "<u8").tolist())
+        unread = []
+        for name in filter(names.fullmatch, os.listdir(folder)):
+            try:
+                status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            if (signature := _signature(name, status)) in known:
+                self._note(name, status, signature)
+            else:
+                unread.append((name, status))
+        self._turn.expect(sum(min(status.st_size, self._limit_bytes) for _, status in unread))
+        return sorted(unread, key=lambda file: (file[1].st_mtime_ns, file[0]))
+
+    def _note(self, name: str, status: os.stat_result, signature: int) -> None:
+        self._seen.append(signature)
+        if self._is_ordinary(status):
+            self.stored[name] = signature
+
+    def _is_ordinary(self, status: os.stat_result) -> bool:
+        return stat.S_ISREG(status.st_mode) and status.st_size <= self._limit_bytes
+
+    def _records(
+        self, folder: int, files: list[tuple[str, os.stat_result]], is_untrusted: bool
+    ) -> Iterator[Record]:
+        failures = []
+        prefix = f"{self._path}/"
+        for name, listed in files:
+            place = prefix + (name if name.isascii() else decode(os.fsencode(name)))
+            status, text = listed, b""
+            try:
+                if self._is_ordinary(listed):
+                    status, text = self._read_file(folder, name, listed, is_untrusted)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                failures.append(f"{place}: {error.strerror}")
+                continue
+            self._note(name, listed, _signature(name, listed))
+            if not self._is_ordinary(status) or (is_untrusted and status.st_nlink > 1):
+                size_mb = self._limit_bytes // 2**20
+                yield Record(b"", place, f"skipped: it is no plain file of up to {size_mb} MB")
+            else:
+                yield Record(text, place, None if text.endswith(b"\n") else _CUT_SHORT)
+        if failures:
+            self.reading.errors.append(
+                f"{len(failures)} files could not be read, such as {failures[0]}. "
+                "Check their permissions; the next run tries them again."
+            )
+
+    def _read_file(
+        self, folder: int, name: str, listed: os.stat_result, is_untrusted: bool
+    ) -> tuple[os.stat_result, bytes]:
+        # The file may have become a link or a pipe since it was listed.
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        try:
+            status = os.fstat(descriptor) if is_untrusted else listed
+            size = status.st_size if is_untrusted else status.st_size + 2**12
+            return status, os.read(descriptor, size) if self._is_ordinary(status) else b""
+        finally:
+            os.close(descriptor)
+
+    def tidy(self, *, deletes_files: bool) -> None:
+        current = self._cache(self.reading.cursor["seen"])
+        for cache in self._turn.cache_folder.glob(f"{self._turn.name}-*"):
+            if cache != current:
+                cache.unlink()
+        for name, signature in self.stored.items() if deletes_files else ():
+            with suppress(FileNotFoundError):
+                if _signature(name, (self._path / name).lstat()) == signature:
+                    (self._path / name).unlink()
+
+
+def read_per_job_dir(path: Path, turn: Turn, *, deletes_files: bool) -> Reading:
+    folder = _Folder(path, turn, limits.RECORD_BYTES)
+    folder.read(_PER_JOB_NAME, is_untrusted=False)
+    folder.reading.after_commit = lambda: folder.tidy(deletes_files=deletes_files)
+    return folder.reading
+
+
+def read_hook_dir(path: Path, turn: Turn) -> Reading:
+    """Job owners can write here, so nothing in it is followed, waited for or deleted."""
+    folder = _Folder(path, turn, _HOOK_BYTES)
+    folder.read(_HOOK_NAME, is_untrusted=True)
+    folder.reading.after_commit = lambda: folder.tidy(deletes_files=False)
+    return folder.reading

@@ -1,0 +1,167 @@
+"""A history or epoch file with its rotations, read while the schedd appends and rotates.
+
+A file is known by a hash of its first record, since its name changes. The cursor holds a mark
+for each file, and the mark of the newest must be found again, or something went unread.
+"""
+
+import hashlib
+import os
+import re
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import BaseModel
+
+from condor_ledger.ads.blocks import BannerSplitter, Readable, end_of_banner
+from condor_ledger.ads.formats import Format, recognise
+from condor_ledger.ads.streams import as_utf8, is_packed
+from condor_ledger.errors import SourceError, UsageError
+from condor_ledger.sources.base import Reading, Turn, gap_between, unreadable
+from condor_ledger.text import is_utf16
+from condor_ledger.warehouse.writer import Job, Span
+
+_HEAD_BYTES = 2**16
+_TAIL_BYTES = 4096
+_ROTATED_AWAY = (
+    "the history was rotated away or truncated before it was read. Raise MAX_HISTORY_LOG or "
+    "MAX_HISTORY_ROTATIONS, run more often, or add PER_JOB_HISTORY_DIR"
+)
+
+
+class Mark(BaseModel):
+    head: str
+    offset: int = 0
+    lines: int = 0
+    # A hash of the bytes before the offset, which shows a file that was rewritten.
+    tail: str = ""
+    # The size on disk of a compressed or re-encoded file, which is read whole or not at all.
+    packed_bytes: int | None = None
+    first: Job | None = None
+    last: Job | None = None
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+def _listing(path: Path) -> list[tuple[Path, int]]:
+    """The rotations, oldest first, and then the live file, each with its inode."""
+    rotation = re.compile(re.escape(path.name) + r"\.\d{8}T\d{6}(\.(gz|bz2|xz|zst))?")
+    names = sorted(name for name in os.listdir(path.parent) if rotation.fullmatch(name))
+    paths = [path.with_name(name) for name in names] + ([path] if path.exists() else [])
+    return [(found, found.stat().st_ino) for found in paths]
+
+
+def _open_all(path: Path, stack: ExitStack) -> list[tuple[Path, BinaryIO]]:
+    """Open every file in one moment between rotations. An open file outlives its name."""
+    for _ in range(50):
+        try:
+            listing = _listing(path)
+            files = [(found, stack.enter_context(found.open("rb"))) for found, _ in listing]
+            opened = [(found, os.fstat(file.fileno()).st_ino) for found, file in files]
+            # The live file is absent for a moment in each rotation.
+            if opened == listing == _listing(path):
+                return list(files)
+        except FileNotFoundError:
+            if not path.parent.is_dir():
+                raise
+        stack.close()
+        time.sleep(0.02)
+    raise SourceError(f"{path} rotates faster than it can be opened. Raise MAX_HISTORY_LOG.")
+
+
+class _File:
+    def __init__(self, path: Path, file: BinaryIO, *, is_live: bool) -> None:
+        self._path = path
+        self._file = file
+        self._is_live = is_live
+        self.size = os.fstat(file.fileno()).st_size
+        head = os.pread(file.fileno(), _HEAD_BYTES, 0)
+        self._is_packed = is_packed(head) or is_utf16(head)
+        if self._is_packed:
+            head = as_utf8(file, str(path)).head[:_HEAD_BYTES]
+        first_end = end_of_banner(head, last=False)
+        self._head = _digest(head[: first_end or None])
+        if not first_end:
+            self._require_history(head)
+
+    def _require_history(self, head: bytes) -> None:
+        """Without this, an export in the place of a history would wait for ever for a banner."""
+        try:
+            is_export = recognise(head, "") is not Format.LONG or b"\n\n" in head.strip()
+        except UsageError:
+            is_export = head.count(b"\n") > 1 and b" = " not in head
+        if is_export:
+            raise SourceError(
+                f"{self._path} has no *** banners, so it is not a schedd's own file. "
+                f"Load an export with: condor-ledger import {self._path}"
+            )
+
+    def _tail_before(self, offset: int) -> str:
+        start = max(offset - _TAIL_BYTES, 0)
+        return _digest(os.pread(self._file.fileno(), offset - start, start))
+
+    def find_mark(self, marks: list[Mark]) -> Mark | None:
+        """The mark that an earlier read left in this file."""
+        for mark in reversed(marks):
+            if mark.head == self._head and (
+                mark.packed_bytes == self.size
+                if self._is_packed
+                else self._tail_before(mark.offset) == mark.tail
+            ):
+                return mark
+        return None
+
+    def read_from(self, known: Mark | None, turn: Turn, witness: str | None) -> tuple[Mark, Span]:
+        if known and (self._is_packed or known.offset == self.size):
+            return known, Span()
+        mark = known or Mark(head=self._head)
+        self._file.seek(mark.offset)
+        stream: Readable = as_utf8(self._file, str(self._path)) if self._is_packed else self._file
+        splitter = BannerSplitter(stream, str(self._path), mark.offset, mark.lines)
+        # In the live file, text after the last banner is a record still being written.
+        is_finished = self._is_packed or not self._is_live
+        span = turn.writer.add(turn.name, splitter.blocks(is_finished=is_finished), witness)
+        moved = Mark(
+            head=self._head,
+            offset=splitter.offset,
+            lines=splitter.lines,
+            tail="" if self._is_packed else self._tail_before(splitter.offset),
+            packed_bytes=self.size if self._is_packed else None,
+            first=mark.first or span.first,
+            last=span.last or mark.last,
+        )
+        return moved, span
+
+
+def read_history(path: Path, turn: Turn) -> Reading:
+    marks = [Mark.model_validate(mark) for mark in turn.cursor.get("marks", [])]
+    setting = "JOB_EPOCH_HISTORY" if turn.name == "epochs" else "HISTORY"
+    with ExitStack() as stack:
+        try:
+            files = [_File(p, file, is_live=p == path) for p, file in _open_all(path, stack)]
+        except OSError as error:
+            raise unreadable(Path(error.filename or path), error, setting) from error
+        # A schedd makes its history only when the first job leaves.
+        if not files and (marks or not path.with_name("job_queue.log").exists()):
+            raise unreadable(path, FileNotFoundError(2, "No such file"), setting)
+        known = [file.find_mark(marks) for file in files]
+        turn.expect(sum(f.size - (m.offset if m else 0) for f, m in zip(files, known, strict=True)))
+        witness = next((mark.last for mark in reversed(marks) if mark.last), None)
+        results = [
+            file.read_from(mark, turn, witness.global_job_id if witness else None)
+            for file, mark in zip(files, known, strict=True)
+        ]
+    new_marks = [mark for mark, _ in results if mark.offset]
+    reading = Reading({"marks": [mark.model_dump(mode="json") for mark in new_marks]})
+    if turn.name == "epochs":
+        # Lost epochs lose no usage: their jobs are billed whole, and marked as estimated.
+        return reading
+    if oldest := next((mark.first for mark in new_marks if mark.first), None):
+        reading.history_held_seconds = max(time.time() - oldest.date, 0)
+    if marks and marks[-1] not in known and not any(span.has_witness for _, span in results):
+        resumed = next((span.first for _, span in results if span.first), None)
+        reading.gap = gap_between(turn.name, witness, resumed, _ROTATED_AWAY)
+    return reading

@@ -1,0 +1,103 @@
+"""Finished files in any format: what `import` is given, and the file of machine ads."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from condor_ledger.ads.blocks import BLOCK_BYTES, Block, Record, blocks_of
+from condor_ledger.ads.formats import Format, read_blocks, recognise
+from condor_ledger.ads.long_ads import long_records
+from condor_ledger.ads.streams import Peeked, as_utf8
+from condor_ledger.errors import LedgerError, UsageError
+from condor_ledger.sources.base import Reading, Turn
+from condor_ledger.text import decode
+
+_SMALL_FILE_BYTES = BLOCK_BYTES // 32
+
+
+def _name(path: Path) -> str:
+    return decode(os.fsencode(path))
+
+
+def _refusal(path: Path, error: OSError) -> UsageError:
+    return UsageError(f"{_name(path)}: {error.strerror}. Check the path and its permissions.")
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _files_under(path)
+        elif path.is_file():
+            yield path
+
+
+@dataclass
+class Files:
+    """Checked on construction, so that a wrong path or format changes nothing."""
+
+    paths: Sequence[Path]
+    _files: list[Path] = field(default_factory=list)
+    # Pipes can be opened only once.
+    _pipes: dict[str, Peeked] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for path in self.paths:
+            try:
+                self._check(path)
+            except OSError as error:
+                raise _refusal(Path(error.filename or path), error) from error
+
+    def _check(self, path: Path) -> None:
+        if path.is_dir():
+            self._files += _files_under(path.absolute())
+        elif path.is_file():
+            with path.open("rb") as file:
+                recognise(as_utf8(file, _name(path)).head, _name(path))
+            self._files.append(path.absolute())
+        else:
+            name = "standard input" if str(path) == "-" else _name(path)
+            stream = as_utf8(sys.stdin.buffer if str(path) == "-" else path.open("rb"), name)
+            recognise(stream.head, name)
+            self._pipes[name] = stream
+
+    @property
+    def description(self) -> str:
+        names = [_name(path if str(path) == "-" else path.absolute()) for path in self.paths[:10]]
+        return ", ".join(names) + (f" and {len(self.paths) - 10} more" if self.paths[10:] else "")
+
+    def read(self, turn: Turn) -> Reading:
+        reading = Reading()
+        turn.expect(sum(path.stat().st_size for path in self._files if path.exists()))
+        turn.writer.add(turn.name, self._blocks(reading.errors))
+        return reading
+
+    def _blocks(self, errors: list[str]) -> Iterator[Block]:
+        for name, stream in self._pipes.items():
+            yield from read_blocks(stream, name)
+        # Per-job files are parsed together, since a block has a fixed cost.
+        small: list[Record] = []
+        for number, path in enumerate(self._files, start=1):
+            try:
+                with path.open("rb") as file:
+                    stream = as_utf8(file, _name(path))
+                    is_small = len(stream.head) < _SMALL_FILE_BYTES
+                    if is_small and recognise(stream.head, _name(path)) is Format.LONG:
+                        small += long_records(stream, _name(path))
+                    else:
+                        yield from read_blocks(stream, _name(path))
+            except OSError as error:
+                errors.append(str(_refusal(path, error)))
+            except LedgerError as error:
+                errors.append(str(error))
+            is_last = number == len(self._files) or self._files[number].parent != path.parent
+            if is_last or len(small) >= 2000:
+                yield from blocks_of(small, _name(path if len(self._files) == 1 else path.parent))
+                small = []
+
+
+def read_machine_ads_file(path: Path, turn: Turn) -> Reading:
+    return Files([path]).read(turn)

@@ -1,0 +1,1 @@
+"""The ledger, the tables derived from it, and the DuckDB catalog over both."""

@@ -1,0 +1,216 @@
+"""Brings the derived tables up to date: plan, derive each batch of days, publish.
+
+The three steps can run in separate processes. Deriving only adds files that nothing names yet,
+and publishing replaces the manifest, so a build that dies leaves the last one whole.
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from condor_ledger.progress import Progress
+from condor_ledger.warehouse import changes, closings, database
+from condor_ledger.warehouse.derive import prepare_batch, rows_by_day
+from condor_ledger.warehouse.index import read_index
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import KINDS
+from condor_ledger.warehouse.machines import store_machine_spans
+from condor_ledger.warehouse.manifest import (
+    DAILY_TABLES,
+    Day,
+    Manifest,
+    Part,
+    Totals,
+    read_manifest,
+)
+from condor_ledger.warehouse.parquet import read_part, write_part
+from condor_ledger.warehouse.publish import publish
+from condor_ledger.warehouse.rules import Rules, code_digest, digest_of
+from condor_ledger.warehouse.side_tables import side_tables
+from condor_ledger.warehouse.workbench import Workbench, open_workbench
+from condor_ledger.warehouse.writer import empty_file
+
+_BATCH_JOBS_PER_MIB = 200
+
+
+@dataclass
+class Plan:
+    bench: Workbench
+    built: Manifest
+    # Whether nothing of the last build can be kept.
+    is_whole: bool
+    days: set[date]
+
+    @property
+    def key(self) -> str:
+        """Equal for two plans whose batches give equal files."""
+        index = self.bench.index
+        files = self.bench.column("select path from files where not is_voided order by path")
+        inputs = [files, len(index.entries), self.bench.rules.rows["host_table"]]
+        return digest_of([code_digest(), self.bench.rules_digest, inputs])
+
+    def batches(self) -> list[list[date]]:
+        """The days in runs that fit in memory, going by an estimate of their jobs."""
+        estimates = database.rows(
+            self.bench.connection,
+            """select day, sum(share) as jobs
+               from (select unnest(days) as day, rows / len(days) as share from files where kind = 'job')
+               group by day""",
+        )
+        jobs_on = Counter({row["day"]: row["jobs"] for row in estimates})
+        most = self.bench.rules.config.limits.memory_mib * _BATCH_JOBS_PER_MIB
+        batches: list[list[date]] = []
+        size = 0.0
+        for day in sorted(self.days):
+            size += jobs_on[day]
+            if not batches or size > most:
+                batches.append([])
+                size = jobs_on[day]
+            batches[-1].append(day)
+        return batches
+
+
+@dataclass
+class BuildResult:
+    days: list[date] = field(default_factory=list)
+    # The totals before and after, for each month that moved.
+    moved: dict[str, tuple[Totals, Totals]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def planned(warehouse: Warehouse, rules: Rules, *, from_scratch: bool = False) -> Iterator[Plan]:
+    built = read_manifest(warehouse)
+    index = read_index(warehouse, built, from_scratch=from_scratch)
+    with open_workbench(warehouse, rules, index) as bench:
+        host_table = read_part(warehouse, built.tables.get("host_table"))
+        spans = read_part(warehouse, built.tables.get("machine_spans"))
+        is_same_rules = (built.code_digest, built.rules_digest) == (
+            code_digest(),
+            bench.rules_digest,
+        )
+        if not (index.extends_manifest and is_same_rules) or host_table is None or spans is None:
+            changes.mark_changed_files(bench, Manifest())
+            store_machine_spans(bench, None)
+            closed_days = closings.days_of(closings.closings_in(index.entries))
+            yield Plan(bench, built, True, changes.all_days(bench) | closed_days)
+            return
+        changes.mark_changed_files(bench, built)
+        store_machine_spans(bench, spans)
+        days = changes.days_of_changed_ads(bench)
+        days |= closings.days_of(closings.closings_in(index.entries[built.entry_count :]))
+        days |= {
+            date.fromisoformat(name)
+            for name, day in built.days.items()
+            if not all(part.is_present(warehouse) for part in day.parts.values())
+        }
+        days |= changes.days_of_changed_scores(bench, built, host_table, spans, days)
+        yield Plan(bench, built, False, days)
+
+
+def _totals(jobs: pa.Table) -> Totals:
+    hours = {
+        name: pc.sum(jobs[name]).as_py() or 0 for name in Totals.model_fields if name != "jobs"
+    }
+    return Totals(jobs=len(jobs), **hours)
+
+
+def derive_batch(bench: Workbench, days: Sequence[date]) -> dict[str, Day]:
+    """Write the files of these days. No view shows them until they are published."""
+    derived = {day.isoformat(): Day() for day in days}
+    writing: deque[tuple[Day, str, int, Future[Part]]] = deque()
+
+    def wait(rows_at_most: int) -> None:
+        while sum(rows for _, _, rows, _ in writing) > rows_at_most:
+            day, name, _, part = writing.popleft()
+            day.parts[name] = part.result()
+
+    with ThreadPoolExecutor(database.thread_count(bench.rules.config.limits)) as pool:
+        for name, query in prepare_batch(bench, days).items():
+            for day, table in rows_by_day(bench, name, query):
+                entry = derived[day.isoformat()]
+                if name == "jobs":
+                    entry.totals = _totals(table)
+                wait(100_000)
+                stem = f"{name}/month={day:%Y-%m}/{day}"
+                writing.append(
+                    (entry, name, len(table), pool.submit(write_part, bench.warehouse, stem, table))
+                )
+        wait(0)
+    return derived
+
+
+def _empty_tables(plan: Plan) -> dict[str, Part]:
+    """A file with the columns of each table, so that a view without rows still has them."""
+    bench, warehouse = plan.bench, plan.bench.warehouse
+    names = [f"no_{name}" for name in (*DAILY_TABLES, *KINDS)]
+    kept = {name: plan.built.tables[name] for name in names if name in plan.built.tables}
+    if (
+        not plan.is_whole
+        and len(kept) == len(names)
+        and all(p.is_present(warehouse) for p in kept.values())
+    ):
+        return kept
+    tables = {name: bench.table(query) for name, query in prepare_batch(bench, []).items()}
+    tables |= {kind: empty_file(kind) for kind in KINDS}
+    return {
+        f"no_{name}": write_part(warehouse, f"no_{name}", table) for name, table in tables.items()
+    }
+
+
+def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResult:
+    """Derive the planned days that `derived` lacks, and publish. Needs the build lock."""
+    bench, warehouse, built = plan.bench, plan.bench.warehouse, plan.built
+    waiting = [[day for day in batch if day.isoformat() not in derived] for batch in plan.batches()]
+    if waiting := [batch for batch in waiting if batch]:
+        task = progress.task("build", "days")
+        task.expect(sum(map(len, waiting)))
+        for batch in waiting:
+            derived = derived | derive_batch(bench, batch)
+            task.advance(len(batch), len(batch))
+        task.finish()
+
+    small = side_tables(
+        bench, lambda name: None if plan.is_whole else read_part(warehouse, built.tables.get(name))
+    )
+    days = ({} if plan.is_whole else built.days) | derived
+    manifest = Manifest(
+        code_digest=code_digest(),
+        rules_digest=bench.rules_digest,
+        heads=bench.index.heads,
+        entry_count=len(bench.index.entries),
+        days={name: days[name] for name in sorted(days) if days[name].parts},
+        tables=_empty_tables(plan)
+        | {n: write_part(warehouse, n, table) for n, table in small.items()},
+        stored_kinds=sorted(bench.column("select distinct kind from files")),
+        booked_adjustments=[
+            entry.attachments[closings.ADJUSTMENT_LINES].path
+            for entry in closings.closings_in(bench.index.entries)
+        ],
+        promoted={name: column.attribute for name, column in bench.rules.config.columns.items()},
+        site_views=bench.rules.site_views,
+    )
+    problems = publish(warehouse, built, manifest)
+    return BuildResult(sorted(plan.days), _moved(built, manifest), problems)
+
+
+def _moved(before: Manifest, after: Manifest) -> dict[str, tuple[Totals, Totals]]:
+    months = {
+        name[:7]
+        for name in before.days.keys() | after.days.keys()
+        if before.days.get(name, Day()).totals != after.days.get(name, Day()).totals
+    }
+    return {month: (before.totals(month), after.totals(month)) for month in sorted(months)}
+
+
+def build(
+    warehouse: Warehouse, rules: Rules, progress: Progress, *, from_scratch: bool = False
+) -> BuildResult:
+    with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
+        return finish(plan, {}, progress)

@@ -1,0 +1,102 @@
+"""A DuckDB connection that holds the ledger's index and the rules, for one build."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from condor_ledger.errors import DamageError
+from condor_ledger.resources import sql_text
+from condor_ledger.warehouse import database
+from condor_ledger.warehouse.ces import store_ce_tables
+from condor_ledger.warehouse.index import Index
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import Kind
+from condor_ledger.warehouse.rules import Rules, digest_of
+from condor_ledger.warehouse.writer import empty_file
+
+_empty_file = cache(empty_file)
+_MACROS = ("load/macros", "views/macros", "build/macros", "build/machine_scores")
+
+
+class Workbench:
+    def __init__(self, warehouse: Warehouse, rules: Rules, index: Index) -> None:
+        self.warehouse = warehouse
+        self.rules = rules
+        self.index = index
+        self.connection = database.new_connection(rules.config.limits, warehouse.derived)
+        self.run("set preserve_insertion_order = false;" + "".join(map(sql_text, _MACROS)))
+        for name, table in rules.tables().items():
+            self.store(name, table)
+        self.store("load_index", index.loads)
+        self.store("file_index", index.files)
+        self.store("voided", pa.table({"load_id": pa.array(index.voided, pa.string())}))
+        self.run("""
+            create view loads as select *, load_id in (from voided) as is_voided from load_index;
+            create table files as
+            select file_index.*, source, is_voided, source_kind = 'ce' as is_ce
+            from file_index join loads using (load_id);
+        """)
+        self.rules_digest = digest_of(
+            [rules.digest(), store_ce_tables(self.connection, rules.config)]
+        )
+
+    def run(self, statements: str, parameters: Any = None) -> None:
+        database.run(self.connection, statements, parameters)
+
+    def step(self, name: str) -> None:
+        self.run(sql_text(name))
+
+    def column(self, query: str, parameters: Any = None) -> list[Any]:
+        return database.column(self.connection, query, parameters)
+
+    def table(self, query: str) -> pa.Table:
+        return database.table(self.connection, query)
+
+    def store(self, name: str, table: pa.Table) -> None:
+        database.store(self.connection, name, table)
+
+    def scan(self, paths: Sequence[str], columns_of: pa.Table) -> str:
+        """SQL for the rows of some files, or for an empty table like `columns_of` without any."""
+        for path in paths:
+            if not (self.warehouse.root / path).exists():
+                raise DamageError(f"{self.warehouse.root / path} is missing")
+        if paths:
+            return database.parquet_scan(self.warehouse.root, paths)
+        name = f"empty_{digest_of(columns_of.schema.names)}"
+        if not self.column("select 1 from duckdb_tables() where table_name = ?", [name]):
+            self.store(name, columns_of)
+        return name
+
+    def ledger_scan(self, kind: Kind, condition: str, *, with_voided: bool = False) -> str:
+        """SQL for the rows of the ledger's files of one kind that meet a condition on `files`."""
+        paths = self.column(
+            f"""select path from files
+                where kind = ? and (? or not is_voided) and ({condition}) order by path""",
+            [kind, with_voided],
+        )
+        return self.scan(paths, _empty_file(kind))
+
+    def ledger_view(
+        self, name: str, kind: Kind, condition: str, *, with_voided: bool = False
+    ) -> None:
+        scan = self.ledger_scan(kind, condition, with_voided=with_voided)
+        self.run(f"create or replace view {name} as select * from {scan}")
+
+
+def sharing_days(column: str, days_query: str) -> str:
+    """A condition on `files`: that a list of days holds one of the query's."""
+    return f"""path in (
+        select path from (select path, unnest({column}) as day from files) where day in ({days_query})
+    )"""
+
+
+@contextmanager
+def open_workbench(warehouse: Warehouse, rules: Rules, index: Index) -> Iterator[Workbench]:
+    bench = Workbench(warehouse, rules, index)
+    try:
+        yield bench
+    finally:
+        bench.connection.close()

@@ -1,0 +1,47 @@
+-- One row per gap that another input, or a later whole read, covers.
+with holdings as (
+    select held.global_job_id, held.record_date, held.input, held.load_id, loads.stream, loads.number
+    from held_jobs as held
+    join loads using (load_id)
+),
+
+-- An input holds both bounding jobs. Each import is an input of its own.
+bridges as (
+    select
+        gaps.gap_id,
+        later.stream,
+        later.input,
+        least(earlier.number + 1, later.number) as first_number,
+        greatest(earlier.number, later.number) as last_number
+    from raw_gaps as gaps
+    join holdings as earlier on earlier.global_job_id = gaps.after_job_id
+    join holdings as later
+        on later.global_job_id = gaps.before_job_id
+        and later.stream = earlier.stream
+        and later.input = earlier.input
+    where later.input != 'import' or later.number = earlier.number
+),
+
+-- A first poll has no earlier bound, so one read must reach further back than it did.
+reaches as (
+    select gaps.gap_id, bound.stream, bound.input, bound.number, bound.number
+    from raw_gaps as gaps
+    join holdings as bound on bound.global_job_id = gaps.before_job_id
+    join holdings as older
+        on older.load_id = bound.load_id
+        and older.input = bound.input
+        and schedd_of(older.global_job_id) = schedd_of(bound.global_job_id)
+        and older.record_date <= bound.record_date
+    anti join holdings as polled
+        on polled.load_id = gaps.load_id and polled.global_job_id = older.global_job_id
+    where gaps.after_job_id is null and bound.input != 'per_job_dir'
+)
+
+select distinct covers.gap_id
+from (select * from bridges union select * from reaches) as covers
+-- An input that lost the same stretch holds both bounds too.
+anti join raw_gaps as own
+    on own.stream = covers.stream
+    and own.input = covers.input
+    and own.number between covers.first_number and covers.last_number
+order by covers.gap_id

@@ -1,0 +1,2 @@
+-- One row per incoming CE job. These are never billed.
+select * from stored.ce_jobs

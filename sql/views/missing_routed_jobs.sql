@@ -1,0 +1,21 @@
+-- One row per CE job that shows usage, ended over a day ago, and has no routed job in the ledger.
+select
+    coalesce(ce_jobs.ce, ce_jobs.schedd) || ':' || ce_jobs.ended_at::date as gap_id,
+    ce_jobs.ce,
+    ce_jobs.global_job_id,
+    ce_jobs.routed_to_job_id,
+    ce_jobs.ended_at,
+    ce_jobs.month,
+    ce_jobs.mirrored_wall_seconds,
+    resolutions.note,
+    resolutions.note is null as is_open
+from ce_jobs
+anti join jobs on jobs.ce_job_id = ce_jobs.global_job_id
+left join stored.resolutions
+    on resolutions.subject = coalesce(ce_jobs.ce, ce_jobs.schedd) || ':' || ce_jobs.ended_at::date
+left join stored.ce_openings using (ce)
+where
+    ce_jobs.mirrored_wall_seconds > 0
+    and epoch(ce_jobs.ended_at) < epoch(now()) - 86400
+    -- A CE often keeps more history than its batch schedd did when the books were opened.
+    and ce_jobs.ended_at::date >= coalesce(ce_openings.first_day, date '1970-01-01')

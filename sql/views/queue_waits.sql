@@ -1,0 +1,13 @@
+-- One row per month, VO and job size: how long jobs waited for their first start.
+select
+    month,
+    vo,
+    case when gpus > 0 then 'GPU' when cores > 1 then 'multi-core' else 'single-core' end as size,
+    count(*) as jobs,
+    quantile_cont(queue_wait_seconds, 0.5) as median_wait_seconds,
+    quantile_cont(queue_wait_seconds, 0.9) as p90_wait_seconds,
+    quantile_cont(queue_wait_seconds, 0.99) as p99_wait_seconds,
+    max(queue_wait_seconds) as longest_wait_seconds
+from jobs
+where is_billable and queue_wait_seconds is not null
+group by all

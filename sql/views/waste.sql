@@ -1,0 +1,15 @@
+-- One row per month, VO, owner and cause of core-hours that led to no result.
+select
+    month,
+    vo,
+    owner,
+    case
+        when outcome != 'succeeded' then outcome
+        when holds > 0 then 'held and restarted'
+        else 'evicted and restarted'
+    end as cause,
+    count(*) as jobs,
+    sum(wasted_core_hours) as wasted_core_hours
+from jobs
+where jobs.wasted_core_hours > 0
+group by all
