@@ -1,0 +1,18 @@
+"""The command line. Commands import their work when they run, so that `--help` is instant."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # A worker's slot waits for the hook, so it skips even the argument parser.
+    if sys.argv[1:2] == ["hook"] and not {"--help", "-h", "--script"} & set(sys.argv):
+        from condor_ledger import hook
+
+        sys.exit(hook.main(sys.argv[2:]))
+
+    # NumPy's linear algebra is never used, and would start a thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from condor_ledger.cli.app import run_app
+
+    run_app()

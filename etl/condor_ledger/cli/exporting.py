@@ -1,0 +1,5 @@
+"""The commands that write other systems' formats."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,27 @@
+"""What the commands share: the configuration option, and how a command ends."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from condor_ledger.config.model import Config
+
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        "-c",
+        metavar="FILE",
+        help="The configuration. Default: $CONDOR_LEDGER_CONFIG, ./condor-ledger.toml, "
+        "then /etc/condor-ledger/condor-ledger.toml.",
+        show_default=False,
+    ),
+]
+
+
+def read_config(path: Path | None) -> "Config":
+    from condor_ledger.config.loading import load_config
+
+    return load_config(path)

@@ -1,0 +1,76 @@
+"""The closing words of a command that changed the books."""
+
+import typer
+
+from condor_ledger.cli.output import complain, number_text, print_table, say, warn
+from condor_ledger.operations.nightly import Outcome
+from condor_ledger.warehouse.loads import Load
+
+
+def _result(load: Load) -> str:
+    return (
+        "failed"
+        if load.errors
+        else "gap seen"
+        if load.gaps
+        else "rejects"
+        if load.rejected
+        else "ok"
+    )
+
+
+def _change(before: float, after: float) -> str:
+    difference = after - before
+    if abs(difference) <= 1e-12 * max(abs(before), abs(after)):
+        return ""
+    return ("+" if difference > 0 else "") + (
+        f"{difference:,}" if isinstance(difference, int) else number_text(difference)
+    )
+
+
+def print_outcome(outcome: Outcome) -> None:
+    if outcome.loads:
+        print_table(
+            ["Load", "Read", "Stored", "Known", "Not final", "Rejected", "Result"],
+            [
+                [
+                    *(load.load_id, load.records_read, load.stored, load.already_known),
+                    *(load.not_final, load.rejected, _result(load)),
+                ]
+                for load in outcome.loads
+            ],
+        )
+        say()
+    if outcome.build.moved:
+        print_table(
+            [
+                "Month",
+                "Jobs",
+                "Change",
+                "Core-hours",
+                "Change",
+                "HEPSPEC-hours",
+                "Change",
+                "Unscaled core-h",
+            ],
+            [
+                [
+                    *(month, after.jobs, _change(before.jobs, after.jobs)),
+                    *(after.core_hours, _change(before.core_hours, after.core_hours)),
+                    *(after.hepspec_hours, _change(before.hepspec_hours, after.hepspec_hours)),
+                    after.unscaled_core_hours,
+                ]
+                for month, (before, after) in outcome.build.moved.items()
+            ],
+        )
+    else:
+        say("No month's totals moved.")
+    for warning in outcome.warnings:
+        warn(warning)
+    for problem in outcome.problems:
+        complain(problem)
+
+
+def finish_with(outcome: Outcome) -> None:
+    print_outcome(outcome)
+    raise typer.Exit(1 if outcome.problems else 0)

@@ -1,0 +1,5 @@
+"""The commands that report and close months."""
+
+import typer
+
+app = typer.Typer()

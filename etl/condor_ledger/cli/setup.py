@@ -1,0 +1,66 @@
+"""The commands that get a site started."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+_DEMO_QUERY = """
+    select coalesce(vo, project, '(unmapped)') as "VO or project", count(*) as "Jobs",
+           sum(core_hours) as "Core-hours", sum(hepspec_hours) as "HEPSPEC-hours"
+    from jobs group by all order by 3 desc
+"""
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path, typer.Option("--dir", metavar="DIR", help="Where to put the site.")
+    ] = Path("demo"),
+    seed: Annotated[int, typer.Option(help="The same seed gives the same jobs.")] = 1,
+    jobs: Annotated[int, typer.Option(min=100, help="About how many jobs to make.")] = 30_000,
+) -> None:
+    """Make up a site, run the whole pipeline on it, and show the results."""
+    import shlex
+
+    from condor_ledger.cli.options import read_config
+    from condor_ledger.cli.outcome import print_outcome
+    from condor_ledger.cli.output import print_table, say, showing_progress
+    from condor_ledger.demo.site import write_site
+    from condor_ledger.operations import nightly
+    from condor_ledger.operations.query import answering
+
+    say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
+    with showing_progress() as progress:
+        config = read_config(write_site(folder, seed, jobs, progress))
+        outcome = nightly.run(config, progress)
+    print_outcome(outcome)
+    say()
+    with answering(config, _DEMO_QUERY) as (names, rows):
+        print_table(names, rows)
+    say(
+        f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql or explain."
+    )
+    raise typer.Exit(1 if outcome.problems else 0)
+
+
+@app.command()
+def hook(
+    reason: Annotated[
+        str, typer.Argument(metavar="REASON", help="exit, remove, hold or evict.")
+    ] = "exit",
+    folder: Annotated[
+        Path | None, typer.Option("--dir", metavar="DIR", help="Where to drop the record.")
+    ] = None,
+    script: Annotated[
+        bool, typer.Option("--script", help="Print the hook as one Python 3.9 file.")
+    ] = False,
+) -> None:
+    """The job exit hook: save the ad on standard input in a folder. Never fails."""
+    from condor_ledger import hook as standalone
+
+    if script:
+        print(Path(standalone.__file__).read_text(encoding="utf-8"), end="")
+    else:
+        standalone.main([*(["--dir", str(folder)] if folder else []), reason])

@@ -1,0 +1,1 @@
+"""A made-up site, written as the files that real daemons would leave."""

@@ -1,0 +1,1 @@
+"""What the commands and the DAGs call: each operation is one function."""

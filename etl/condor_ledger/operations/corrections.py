@@ -1,0 +1,52 @@
+"""The admin's entries in the ledger: reversing a load, and accepting a hole."""
+
+from contextlib import closing
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.operations.nightly import Outcome, review
+from condor_ledger.progress import Progress
+from condor_ledger.warehouse import database
+from condor_ledger.warehouse.build import build
+from condor_ledger.warehouse.catalog import open_views
+from condor_ledger.warehouse.entries import append_entry
+from condor_ledger.warehouse.index import read_index
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.manifest import read_manifest
+from condor_ledger.warehouse.rules import Rules
+
+_HOLES = """
+    select gap_id from gaps
+    union select load_id from rejects where not is_settled
+    union select gap_id from missing_routed_jobs
+"""
+
+
+def void(config: Config, load_id: str, note: str, progress: Progress) -> Outcome:
+    """Have every build ignore a load. Its source is read again from where that load began."""
+    rules = Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse)
+    index = read_index(warehouse, read_manifest(warehouse))
+    if load_id not in index.loads["load_id"].to_pylist():
+        raise UsageError(
+            f'There is no load {load_id!r}. List them with: condor-ledger sql "from loads"'
+        )
+    if load_id in index.voided:
+        raise UsageError(f"The load {load_id} is voided already.")
+    append_entry(warehouse, "void", load_id, note)
+    return review(config, warehouse, [], build(warehouse, rules, progress))
+
+
+def resolve(config: Config, hole_id: str, note: str, progress: Progress) -> Outcome:
+    """Accept a gap, a day's missing routed jobs, or a load's rejects. Reports still declare it."""
+    if not note.strip():
+        raise UsageError("The note is empty. Say why the hole is accepted; reports quote it.")
+    rules = Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse)
+    with closing(open_views(warehouse, _HOLES)) as views:
+        if hole_id not in database.column(views, _HOLES):
+            raise UsageError(
+                f"There is no gap {hole_id!r}. Their ids are listed by: condor-ledger status"
+            )
+    append_entry(warehouse, "resolve", hole_id, note)
+    return review(config, warehouse, [], build(warehouse, rules, progress))

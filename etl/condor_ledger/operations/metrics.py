@@ -1,0 +1,50 @@
+"""The status as a file for the textfile collector of Prometheus's node exporter."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+from condor_ledger.files import write_durably
+from condor_ledger.operations.status import Status
+
+# Each metric's column in the status, the factor to its unit, and its help text.
+_BY_SOURCE = {
+    "last_success_timestamp_seconds": ("last_success_at", 1, "Start of the last complete read."),
+    "newest_job_timestamp_seconds": ("newest_job_at", 1, "End of the newest stored job."),
+    "open_gaps": ("open_gaps", 1, "Gaps that are neither covered nor resolved."),
+    "open_rejects": ("open_rejects", 1, "Rejected records that are neither settled nor resolved."),
+    "history_held_seconds": ("history_held_hours", 3600, "Age of the schedd's oldest record."),
+    "run_interval_seconds": ("run_interval_hours", 3600, "Median time between runs."),
+}
+
+
+def write_metrics(status: Status, path: Path) -> None:
+    registry = CollectorRegistry()
+
+    def gauge(name: str, description: str, *labels: str) -> Gauge:
+        return Gauge(name, description, labels, namespace="condor_ledger", registry=registry)
+
+    for name, (column, factor, description) in _BY_SOURCE.items():
+        metric = gauge(name, description, "source")
+        for row in status.sources:
+            if isinstance(value := row[column], datetime):
+                value = value.replace(tzinfo=UTC).timestamp()
+            if value is not None:
+                metric.labels(row["source"]).set(value * factor)
+    failed = gauge("source_failed", "1 if the source failed in the last run.", "source")
+    for row in status.sources:
+        failed.labels(row["source"]).set(bool(row["error"]))
+    for name, description, rows, column in (
+        ("unscaled_core_hours", "Core-hours without a score.", status.unscaled_hosts, "core_hours"),
+        ("unjoined_jobs", "Routed jobs without a CE ad.", status.unjoined_jobs, "jobs"),
+        (
+            "missing_routed_jobs",
+            "CE jobs without a routed job.",
+            status.missing_routed_jobs,
+            "jobs",
+        ),
+    ):
+        gauge(name, description).set(sum(row[column] for row in rows))
+    gauge("problems", "Things that need attention; 0 when all is well.").set(len(status.problems))
+    write_durably(path, generate_latest(registry))

@@ -1,0 +1,161 @@
+"""Proves that the ledger is as it was written, and that the derived tables follow from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+import pyarrow as pa
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import DamageError, LedgerError
+from condor_ledger.files import sha256_of
+from condor_ledger.progress import Progress
+from condor_ledger.warehouse.build import planned
+from condor_ledger.warehouse.catalog import built_manifest, refresh_catalog
+from condor_ledger.warehouse.checks import Finding, run_checks
+from condor_ledger.warehouse.derive import prepare_batch
+from condor_ledger.warehouse.entries import Entry, entry_journal
+from condor_ledger.warehouse.journal import Journal
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import Load, streams_in
+from condor_ledger.warehouse.manifest import DAILY_TABLES, Manifest, read_manifest
+from condor_ledger.warehouse.publish import files_under, partition_paths
+from condor_ledger.warehouse.rules import Rules
+
+_RESTORE = "Restore it from a backup of the ledger."
+_REBUILD = "Nothing is lost; run: condor-ledger rebuild"
+
+
+@dataclass
+class Verification:
+    records: int = 0
+    files: int = 0
+    days: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.is_error for finding in self.findings)
+
+    def fail(self, message: str) -> None:
+        self.findings.append(Finding("verify", True, message))
+
+
+def _read_records(
+    journal: Journal, at_least: int, result: Verification
+) -> Iterator[dict[str, object]]:
+    try:
+        at_least = max(at_least, journal.last_number())
+    except DamageError as error:
+        result.fail(f"{error.finding}. {_RESTORE}")
+        at_least = max(journal.numbers(), default=0)
+    for number in range(1, at_least + 1):
+        try:
+            yield journal.read(number)[0]
+            result.records += 1
+        except DamageError as error:
+            result.fail(f"{error.finding}. {_RESTORE}")
+
+
+def _ledger_checksums(warehouse: Warehouse, result: Verification) -> dict[str, str]:
+    """Read every record, and return the checksum that it gives each of its files."""
+    built = read_manifest(warehouse)
+    checksums: dict[str, str] = {}
+    streams = {str(stream): stream for stream in streams_in(warehouse)}
+    for name in built.heads.keys() - streams.keys():
+        result.fail(f"All load records of {name} are missing from {warehouse.loads}. {_RESTORE}")
+    for name, stream in streams.items():
+        head = built.heads.get(name)
+        for body in _read_records(stream.journal(warehouse), head.number if head else 0, result):
+            load = Load.model_validate(body)
+            checksums |= {file.path: file.sha256 for file in load.files}
+            rows = sum(file.rows for file in load.files if file.kind != "sighting")
+            if rows != load.stored + load.rejected:
+                result.fail(
+                    f"The files of load {load.load_id} do not hold what it counted. {_RESTORE}"
+                )
+    for body in _read_records(entry_journal(warehouse), built.entry_count, result):
+        checksums |= {a.path: a.sha256 for a in Entry.model_validate(body).attachments.values()}
+    return checksums
+
+
+def _check_files(
+    warehouse: Warehouse,
+    checksums: Mapping[str, str],
+    advice: str,
+    result: Verification,
+    progress: Progress,
+) -> None:
+    task = progress.task("checksums", "files")
+    task.expect(len(checksums))
+    for name, checksum in checksums.items():
+        path = warehouse.root / name
+        if not path.is_file():
+            result.fail(f"{path} is missing. {advice}")
+        elif sha256_of(path) != checksum:
+            result.fail(f"{path} was changed after it was written. {advice}")
+        result.files += 1
+        task.advance(1, 1)
+    task.finish()
+
+
+def _derive_again(
+    warehouse: Warehouse, rules: Rules, built: Manifest, result: Verification, progress: Progress
+) -> None:
+    with planned(warehouse, rules) as pending:
+        if pending.is_whole or pending.days:
+            result.fail(
+                "The tables lag behind the ledger, the configuration or this version of "
+                "condor-ledger. Bring them up to date with: condor-ledger run"
+            )
+            return
+    with planned(warehouse, rules, from_scratch=True) as plan:
+        bench = plan.bench
+        plan.days |= {date.fromisoformat(name) for name in built.days}
+        task = progress.task("deriving again", "days")
+        task.expect(len(plan.days))
+        for batch in plan.batches():
+            stored_days = [built.days[name] for day in batch if (name := str(day)) in built.days]
+            for table, query in prepare_batch(bench, batch).items():
+                paths = [day.parts[table].path for day in stored_days if table in day.parts]
+                stored = bench.scan(paths or [built.tables[f"no_{table}"].path], pa.table({}))
+                digest = "select count(*), sum(hash(row)::hugeint) from ({}) as row"
+                if bench.table(digest.format(query)) != bench.table(
+                    digest.format(f"from {stored}")
+                ):
+                    result.fail(
+                        f"{table} differs from the ledger between {batch[0]} and {batch[-1]}. {_REBUILD}"
+                    )
+            result.days += len(batch)
+            task.advance(len(batch), len(batch))
+        task.finish()
+
+
+def verify(config: Config, progress: Progress) -> Verification:
+    rules = Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse)
+    refresh_catalog(warehouse)
+    result = Verification()
+    _check_files(warehouse, _ledger_checksums(warehouse, result), _RESTORE, result, progress)
+    if result.has_errors:
+        return result
+    with warehouse.lock("build"):
+        try:
+            built = built_manifest(warehouse)
+        except LedgerError as error:
+            result.fail(str(error))
+            return result
+        partitions = partition_paths(built)
+        derived = {part.path: part for part in built.parts()} | partitions
+        _check_files(
+            warehouse, {path: p.sha256 for path, p in derived.items()}, _REBUILD, result, progress
+        )
+        for path in (path for table in DAILY_TABLES for path in files_under(warehouse.root, table)):
+            if path.endswith(".parquet") and path not in partitions:
+                result.fail(
+                    f"{warehouse.root / path} is from no build, and misleads other readers. {_REBUILD}"
+                )
+        if not result.has_errors:
+            _derive_again(warehouse, rules, built, result, progress)
+            result.findings += run_checks(warehouse, built, config.limits)
+    return result

@@ -1,0 +1,57 @@
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from support.site import RECORDED, Site
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ.pop("CONDOR_LEDGER_CONFIG", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def site(tmp_path):
+    """An empty folder."""
+    return Site(tmp_path / "site")
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    """A copy of what a real pool wrote, with its configuration. Nothing is loaded yet."""
+    return Site(shutil.copytree(RECORDED, tmp_path / "recorded"))
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """One folder for all workers of this test run."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(scope="session")
+def demo(shared_folder):
+    """The demo site after `condor-ledger demo`. Tests share it, so they must not change it."""
+    with FileLock(shared_folder / "demo.lock"):
+        if not (output := shared_folder / "demo.out").exists():
+            output.write_text(Site(shared_folder).process("demo").out)
+    site = Site(shared_folder / "demo")
+    site.output = output.read_text()
+    return site
