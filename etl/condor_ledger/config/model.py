@@ -23,7 +23,7 @@ from condor_ledger.config.keys import (
     Section,
     key,
 )
-from condor_ledger.config.reports import Reports
+from condor_ledger.config.reports import Funder, FunderName, Reports
 from condor_ledger.errors import UsageError
 from condor_ledger.text import suggestion
 
@@ -84,6 +84,7 @@ class Source(Access):
     rescan_days: Positive = key("Days between reads of a remote schedd's whole history.", 7.0)
     routes_to: Names = key("The schedds that this CE routes to. Default: its own schedd name.", [])
     router: str | None = key("This CE's JOB_ROUTER_NAME, where several CEs feed one schedd.")
+    submit_host: str | None = key("This CE's SubmitHost in APEL records: its APEL_CE_ID.")
 
     @property
     def is_remote(self) -> bool:
@@ -168,6 +169,7 @@ class Config(Section):
     views: Location | None = key("A folder of the site's own views, one `NAME.sql` each.")
     pledges: Location | None = key("The table of pledges.")
     reports: Reports = Reports()
+    funders: dict[FunderName, Funder] = key("A section for each funder that gets a report.", {})
     apel: Apel = Apel()
     benchmarks: Benchmarks = Benchmarks()
     sources: dict[Annotated[str, AfterValidator(source_name)], Source] = key(

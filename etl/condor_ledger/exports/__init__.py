@@ -1,0 +1,1 @@
+"""A month of the books in the formats of other systems."""

@@ -1,0 +1,1 @@
+"""Messages for APEL, the accounting system of WLCG and EGI."""

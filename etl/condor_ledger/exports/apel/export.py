@@ -1,0 +1,164 @@
+"""Publishes a month to APEL by handing messages to SSM. Nothing is sent from here."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.exports.apel.draft import Draft
+from condor_ledger.exports.apel.formats import JOBS
+from condor_ledger.exports.apel.memory import Memory
+from condor_ledger.exports.apel.outbox import Outbox, holds_dirq
+from condor_ledger.exports.apel.result import ApelExport
+from condor_ledger.exports.holes import declare_holes
+from condor_ledger.exports.month import Month
+from condor_ledger.progress import Progress
+from condor_ledger.text import counted
+
+_NOUNS = {"summaries": "summary record", "jobs": "job record", "sync": "sync record"}
+
+
+def export_apel(
+    config: Config,
+    month: str,
+    out_dir: Path | None = None,
+    *,
+    is_dry_run: bool = False,
+    is_trial: bool = False,
+    progress: Progress | None = None,
+) -> ApelExport:
+    """Write the month's messages as `config.apel` says, by default into its outgoing folder.
+
+    A dry run writes nothing. A trial writes messages for comparison, and is not remembered.
+    """
+    _check_names(config)
+    books = Month.open(config, month)
+    folder = None if is_dry_run else _folder_for(books, out_dir, is_trial=is_trial)
+    outbox = Outbox(folder, books) if folder else None
+    export = ApelExport(books.name)
+    with ExitStack() as stack:
+        if outbox:
+            stack.enter_context(books.warehouse.lock("publish"))
+            # A build may have finished during the wait, and an older one must not publish last.
+            books = Month.open(config, month)
+            stack.enter_context(outbox.staging())
+        declare_holes(books, export)
+        views = stack.enter_context(books.views("jobs job_runs"))
+        memory = Memory(books, views)
+        if memory.was_interrupted:
+            export.warnings.append(
+                f"The last export of {books.name} was interrupted, and may have handed over only "
+                "some of its messages. A complete export replaces them."
+            )
+        task = (progress or Progress()).task("APEL records", "jobs")
+        Draft(books, views, memory, export, outbox).make(task)
+        export.word_findings()
+        _word_faults(export)
+        if export.corrected_jobs:
+            export.warnings.append(
+                f"This changes {counted(export.corrected_jobs, 'job record')} published earlier. "
+                "The server can keep a summary of the old values, so tell APEL support."
+            )
+        may_publish = _judge_old_keys(config, export, is_trial=is_trial)
+        if not export.totals:
+            export.problems.append(
+                f"{books.name} has no jobs to publish. Check the month, and what was left out."
+            )
+        if outbox and may_publish and (outbox.staged or export.old_keys):
+            if not is_trial:
+                stack.enter_context(memory.publishing(_details(config, export, folder)))
+            is_dirq = config.apel.layout == "dirq"
+            export.files = outbox.hand_over_dirq() if is_dirq else outbox.hand_over_flat()
+    return export
+
+
+def _check_names(config: Config) -> None:
+    if not config.site.strip():
+        raise UsageError(
+            'APEL needs the site\'s name. Put site = "NAME", as GOCDB has it, at the top of '
+            f"{config.file or 'condor-ledger.toml'}."
+        )
+    names = {"site": config.site}
+    for name, source in config.sources.items():
+        if source.submit_host is not None:
+            names[f"sources.{name}.submit_host"] = source.submit_host
+            if source.kind != "ce":
+                raise UsageError(
+                    f"{config.file}: submit_host describes a CE, and {name} is none. "
+                    'Move it to the source with kind = "ce" that routes there.'
+                )
+    for key, value in names.items():
+        is_plain = re.fullmatch(r"[!-~]([ -~]{0,253}[!-~])?", value) and "%%" not in value
+        if not is_plain or value.lower() in ("none", "null"):
+            raise UsageError(
+                f"{config.file}: APEL cannot take {key} = {value!r}. "
+                "Use the name that GOCDB has: up to 255 ASCII characters, without %%."
+            )
+
+
+def _folder_for(month: Month, out_dir: Path | None, *, is_trial: bool) -> Path:
+    settings = month.config.apel
+    if not (chosen := out_dir or settings.outgoing):
+        raise UsageError("Name a folder for the messages with --out, or set apel.outgoing.")
+    folder = month.check_folder(chosen)
+    if is_trial and settings.outgoing and folder == settings.outgoing.resolve():
+        raise UsageError(f"A trial in {folder} would be sent. Name another folder with --out.")
+    if settings.layout == "flat" and holds_dirq(folder):
+        raise UsageError(
+            f"{folder} holds a dirq, where ssmsend would never see flat files. "
+            "Add --layout dirq, or name another folder."
+        )
+    return folder
+
+
+def _word_faults(export: ApelExport) -> None:
+    for fault, found in export.faults.items():
+        export.problems.append(
+            f"Left out: {counted(found.records, 'record')} with {found.hepspec_hours:,.2f} "
+            f"HEPSPEC-hours that APEL cannot take, because {fault}. One is {found.example_keys[0]}. "
+            "Summaries have wider limits than job records; to look into a job, use: "
+            "condor-ledger explain JOB"
+        )
+
+
+def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bool:
+    """Say what becomes of published keys that no record replaces. Returns whether to go on."""
+    policy = config.apel.old_keys
+    may_publish = True
+    for name, old in export.old_keys.items():
+        subject = f"{counted(old.records, _NOUNS[name])} published earlier"
+        if name != "sync":
+            subject += f", with {old.hepspec_hours:,.2f} HEPSPEC-hours"
+        examples = "".join(f"\n  {key}" for key in old.example_keys)
+        if old.records > len(old.example_keys):
+            examples += f"\n  and {old.records - len(old.example_keys):,} more"
+        if policy == "forget":
+            export.warnings.append(f"Old keys taken as gone from the server: {subject}.{examples}")
+        elif policy == "zero" and name != JOBS.name:
+            export.warnings.append(f"Old keys replaced with zeros: {subject}.{examples}")
+        elif is_trial:
+            export.warnings.append(f"Old keys would double-count if this were sent: {subject}.")
+        else:
+            may_publish = False
+            remedy = (
+                "Ask APEL support to delete them, then add --old-keys forget."
+                if name == JOBS.name
+                else "Agree the correction with APEL support, then add --old-keys zero."
+            )
+            export.problems.append(
+                f"Old keys would stay on the server and double-count: {subject}.{examples}\n"
+                f"That stops the export. {remedy} If they were never sent, add --old-keys forget."
+            )
+    return may_publish
+
+
+def _details(config: Config, export: ApelExport, folder: Path | None) -> dict[str, object]:
+    return config.apel.model_dump(exclude={"outgoing"}) | {
+        "site": config.site,
+        "folder": str(folder),
+        "messages": export.messages,
+        "jobs": export.total.jobs,
+        "hepspec_hours": export.total.hepspec_hours,
+        "problems": len(export.problems),
+    }

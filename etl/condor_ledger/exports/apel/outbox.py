@@ -1,0 +1,88 @@
+"""Packs records into messages, and hands them to SSM only once all are whole and on disk."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dirq.QueueSimple import QueueSimple
+
+from condor_ledger.exports.month import Month
+from condor_ledger.files import make_folder, sync
+
+# The limit is 1 MB after SSM has signed, perhaps encrypted, and base64-encoded a message.
+MOST_MESSAGE_BYTES = 500_000
+# What APEL's own client writes.
+MOST_MESSAGE_RECORDS = 1000
+ZEROED = "zeroed"
+
+
+def messages_of(header: str, records: Iterable[str]) -> Iterator[bytes]:
+    lines = [f"{header}\n"]
+    size_bytes = len(lines[0])
+    for record in records:
+        if len(lines) > MOST_MESSAGE_RECORDS or size_bytes + len(record) > MOST_MESSAGE_BYTES:
+            yield "".join(lines).encode("ascii")
+            del lines[1:]
+            size_bytes = len(lines[0])
+        lines.append(record)
+        size_bytes += len(record)
+    if len(lines) > 1:
+        yield "".join(lines).encode("ascii")
+
+
+def holds_dirq(folder: Path) -> bool:
+    return folder.is_dir() and any(
+        re.fullmatch("[0-9a-f]{8}", path.name) and path.is_dir() for path in folder.iterdir()
+    )
+
+
+class Outbox:
+    """Messages wait in a hidden subfolder: SSM passes it over, and a rename cannot cross disks."""
+
+    def __init__(self, folder: Path, month: Month) -> None:
+        self._folder = folder
+        # Tells this warehouse's files from those of another that shares the folder.
+        origin = hashlib.sha256(os.fsencode(month.warehouse.root)).hexdigest()[:6]
+        self._prefix = f"{month.name}-{origin}-"
+        self._staging = folder / f".condor-ledger-{origin}"
+        self.staged: list[Path] = []
+
+    @contextmanager
+    def staging(self) -> Iterator[None]:
+        # An export that was killed leaves its folder behind.
+        shutil.rmtree(self._staging, ignore_errors=True)
+        make_folder(self._staging)
+        try:
+            yield
+        finally:
+            shutil.rmtree(self._staging, ignore_errors=True)
+
+    def stage(self, label: str, message: bytes) -> None:
+        # ssmsend deletes a file by name once it is sent, so other content needs another name.
+        digest = hashlib.sha256(message).hexdigest()[:12]
+        path = self._staging / f"{self._prefix}{label}-{len(self.staged) + 1:05d}-{digest}"
+        path.write_bytes(message)
+        sync(path)
+        self.staged.append(path)
+
+    def hand_over_flat(self) -> list[Path]:
+        files = [path.replace(self._folder / path.name) for path in self.staged]
+        # Unsent messages of an earlier export are out of date, but its withdrawals still hold.
+        for path in set(self._folder.glob(f"{self._prefix}*")) - set(files):
+            if not path.name.startswith(self._prefix + ZEROED):
+                path.unlink(missing_ok=True)
+        sync(self._folder)
+        return files
+
+    def hand_over_dirq(self) -> list[Path]:
+        queue = QueueSimple(str(self._folder))
+        files = [self._folder / queue.add_path(str(path)) for path in self.staged]
+        for folder in {path.parent for path in files} | {self._folder}:
+            # ssmsend may have emptied and removed it already.
+            with suppress(FileNotFoundError):
+                sync(folder)
+        return files

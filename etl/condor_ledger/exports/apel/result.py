@@ -1,0 +1,44 @@
+"""What an APEL export publishes, set against what the server already holds."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from condor_ledger.exports.result import Export
+
+
+@dataclass
+class Work:
+    jobs: int = 0
+    hepspec_hours: float = 0
+
+
+# By SubmitHost and VO.
+Totals = defaultdict[tuple[str, str], Work]
+
+
+@dataclass
+class Trouble:
+    """Records that share a fault, or old keys of one kind."""
+
+    records: int = 0
+    hepspec_hours: float = 0
+    example_keys: list[str] = field(default_factory=list)
+
+
+@dataclass
+class ApelExport(Export):
+    # The messages that were written, or that would have been.
+    messages: int = 0
+    # Records by how they stand to earlier publications: new, changed, unchanged or old.
+    changes: Counter[str] = field(default_factory=Counter)
+    corrected_jobs: int = 0
+    totals: Totals = field(default_factory=lambda: defaultdict(Work))
+    earlier_totals: Totals = field(default_factory=lambda: defaultdict(Work))
+    faults: defaultdict[str, Trouble] = field(default_factory=lambda: defaultdict(Trouble))
+    # By the name of their format.
+    old_keys: defaultdict[str, Trouble] = field(default_factory=lambda: defaultdict(Trouble))
+
+    @property
+    def total(self) -> Work:
+        works = self.totals.values()
+        return Work(sum(work.jobs for work in works), sum(work.hepspec_hours for work in works))

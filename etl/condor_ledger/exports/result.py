@@ -1,0 +1,73 @@
+"""What an export did, and the words for what it left out or assumed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from condor_ledger.text import counted
+
+# Work that belongs in the export and is missing from it.
+_PROBLEMS = {
+    "unscored": "Left out: {work} on hosts without a score, such as {example}. "
+    "Add the hosts to the host table, then run and export again.",
+    "default_score": "Left out: {work} whose score is only the site default, such as on {example}. "
+    "Add the hosts to the host table, or publish the guess with --default-scores.",
+    "no_wall_time": "Left out: {jobs} without a credible wall time. "
+    "See: condor-ledger explain '{example}'",
+}
+_WARNINGS = {
+    "assumed_score": "Assumed: the site's default score for {work}.",
+    "assumed_host": "Assumed: the last host's score for {work}, which include earlier runs that "
+    "have no epoch.",
+    "assumed_cores": "Assumed: one core for {jobs} whose ads name no count, such as {example}.",
+    "assumed_cpu_time": "Assumed: no CPU time for {jobs} where it is unknown, such as {example}.",
+    "assumed_submit_host": "Assumed: a SubmitHost from the schedd's name for {jobs}, such as "
+    "{example}. Check each CE's submit_host and routes_to.",
+    "assumed_no_vo": "No VO is known for {work}, such as {example}. Extend vo_map or [[mapping]].",
+    "mixed_cores": "Assumed: the last run's cores for all runs of {jobs}, such as {example}. "
+    "Readers will not arrive at their {core_hours:,.2f} core-hours.",
+}
+# What does not belong in the export.
+_NOTES = {
+    "local": "Not included: {work} that came through no CE. Add them with --local.",
+    "offsite": "Not included: {work} that ran at other sites.",
+    "not_billable": "Not included: {jobs} that ran on the submit host or in another system.",
+    "never_ran": "Not included: {jobs} that never ran.",
+}
+
+
+@dataclass
+class Finding:
+    jobs: int = 0
+    core_hours: float = 0
+    hepspec_hours: float = 0
+    example: str = ""
+
+
+@dataclass
+class Export:
+    """With any `problems` the export needs attention, whether or not it wrote `files`."""
+
+    month: str
+    files: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    findings: dict[str, Finding] = field(default_factory=dict)
+
+    def add_findings(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        for row in rows:
+            finding = self.findings.setdefault(row["finding"], Finding(example=row["example"]))
+            finding.jobs += row["jobs"]
+            finding.core_hours += row["core_hours"]
+            finding.hepspec_hours += row["hepspec_hours"]
+
+    def word_findings(self) -> None:
+        levels = ((self.problems, _PROBLEMS), (self.warnings, _WARNINGS), (self.notes, _NOTES))
+        for messages, templates in levels:
+            for name, template in templates.items():
+                if found := self.findings.get(name):
+                    jobs = counted(found.jobs, "job")
+                    work = f"{found.core_hours:,.2f} core-hours of {jobs}"
+                    messages.append(template.format_map(vars(found) | {"jobs": jobs, "work": work}))

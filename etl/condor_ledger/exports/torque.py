@@ -1,0 +1,89 @@
+"""Torque/PBS accounting logs: one file for each UTC day."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.exports.holes import declare_holes
+from condor_ledger.exports.month import Month, set_variables, turn_to
+from condor_ledger.exports.result import Export
+from condor_ledger.files import replacing
+from condor_ledger.progress import Progress
+from condor_ledger.resources import sql_text
+from condor_ledger.warehouse import database
+
+_OUR_FIRST_LINE = re.compile(rb"[\d/]{10} [\d:]{8};[DE];\d+\[\d+\]\.[^;]+;(user|requestor)=")
+
+
+@dataclass
+class TorqueExport(Export):
+    # Lines by their record type, E or D.
+    records: Counter[str] = field(default_factory=Counter)
+
+
+def export_torque(
+    config: Config,
+    month: str,
+    out_dir: Path,
+    *,
+    include_offsite: bool = False,
+    progress: Progress | None = None,
+) -> TorqueExport:
+    """Write the month's logs, in place of those of an earlier export."""
+    books = Month.open(config, month)
+    folder = books.check_folder(out_dir)
+    paths = {day: folder / f"{day:%Y%m%d}" for day in books.days()}
+    for path in paths.values():
+        _check_replaceable(path)
+    export = TorqueExport(books.name)
+    declare_holes(books, export)
+    task = (progress or Progress()).task("Torque logs", "records")
+    task.expect(len(paths))
+    with books.views("jobs") as views:
+        set_variables(views, include_offsite=include_offsite)
+        export.add_findings(database.rows(views, sql_text("exports/torque_coverage")))
+        for day, path in paths.items():
+            records: Counter[str] = Counter()
+            if books.has("jobs", day):
+                turn_to(views, day)
+                records = _write_log(views, path)
+            if records:
+                export.files.append(path)
+            else:
+                # The jobs of an earlier export may have been voided since.
+                path.unlink(missing_ok=True)
+            export.records += records
+            task.advance(records.total(), 1)
+    task.finish()
+    export.word_findings()
+    if not export.files:
+        export.problems.append(
+            f"No job that ran here or was removed ended in {books.name}, so nothing was written. "
+            "Check the month, and see: condor-ledger status"
+        )
+    return export
+
+
+def _check_replaceable(path: Path) -> None:
+    """A site that came from Torque may name the folder of its real logs."""
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            head = file.readline(1000)
+        if not head or _OUR_FIRST_LINE.match(head):
+            return
+    raise UsageError(f"{path} exists, and no export wrote it. Move it, or name another folder.")
+
+
+def _write_log(views: database.Connection, path: Path) -> Counter[str]:
+    records: Counter[str] = Counter()
+    result = views.execute(sql_text("exports/torque_lines"))
+    with replacing(path) as temporary, temporary.open("w", encoding="ascii", newline="\n") as log:
+        while rows := result.fetchmany(10_000):
+            records.update(record_type for record_type, _ in rows)
+            log.writelines(f"{line}\n" for _, line in rows)
+    return records
