@@ -5,6 +5,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from support import pool as live
 from support.site import RECORDED, Site
 
 settings.register_profile(
@@ -55,3 +56,25 @@ def demo(shared_folder):
     site = Site(shared_folder / "demo")
     site.output = output.read_text()
     return site
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    # One worker runs the pool, and its tests in order, while the other does the rest.
+    for item in items:
+        if "pool" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("pool"))
+
+
+@pytest.fixture(scope="session")
+def pool():
+    """Real HTCondor daemons on loopback; see tests/pool/pool."""
+    if os.geteuid() != 0:
+        pytest.skip("the live HTCondor pool runs in a chroot, which needs root")
+    with FileLock(f"{live.CHROOT}.lock"):
+        live.control("reset")
+        try:
+            live.control("up")
+            yield live
+        finally:
+            live.control("down")

@@ -111,7 +111,7 @@ select
         case when wall_seconds > record_date - queued_date + 3600 then 'wall_exceeds_lifetime ' end,
         case when cpu_seconds is null and claimed_cpu_seconds is not null then 'absurd_cpu_time ' end,
         case
-            when cpu_seconds > 2 * greatest(wall_seconds, 60) * node_cores * nodes
+            when cpu_seconds > 2 * (wall_seconds + 60) * node_cores * nodes
                 then 'cpu_exceeds_cores '
         end,
         case when known_node_cores is null then 'cores_assumed ' end,

@@ -14,7 +14,7 @@ with table_scores as (
 glidein_sites as (
     select
         attributes_id,
-        arg_min(value, name) filter (not regexp_matches(name, '[1-9]$')) as site,
+        arg_min(value, name) filter (not regexp_matches(name, '[1-9]$')) as last_site,
         list(value order by name) filter (name like 'machineattrglidein_resourcename_') as sites
     from attribute_values
     where regexp_full_match(
@@ -27,7 +27,7 @@ glidein_sites as (
 placed as (
     select
         runs.* exclude (attributes, attributes_id, end_day),
-        coalesce(glidein_sites.site, runs.pool) as site,
+        coalesce(glidein_sites.last_site, runs.pool) as site,
         glidein_sites.sites,
         case
             when site is not null then not list_contains(settings.local_sites, lower(site))

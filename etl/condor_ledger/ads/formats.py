@@ -12,7 +12,7 @@ from condor_ledger.ads.xml_ads import xml_records
 from condor_ledger.errors import UsageError
 
 FULL_EXPORT = "condor_history -long > history.ads"
-_PREAMBLE = re.compile(rb"(?:\s|\x00|-- [^\n]*\n|#[^\n]*\n|\*\*\* Warning[^\n]*\n)*+")
+_PREAMBLE = re.compile(rb"(?:\s|-- [^\n]*\n|#[^\n]*\n|\*\*\* Warning[^\n]*\n)*+")
 _BANNER = re.compile(rb"\n\*\*\*(?! Warning)")
 _ATTRIBUTE = re.compile(rb"^[ \t]*[A-Za-z_][\w.]*[ \t]*=[ \t]*[^=\s]", re.MULTILINE)
 _IDENTIFIED = re.compile(rb"""(?i)\b(globaljobid|machine|myaddress)(["\s]*[=:][^=]|">)""")

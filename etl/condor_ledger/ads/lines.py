@@ -13,6 +13,8 @@ from condor_ledger.ads.secrets import Scrubber, scrub_values
 from condor_ledger.text import decode
 
 ATTRIBUTE_NAME = re.compile(r"[A-Za-z_][\w.]*|'[^']+'")
+# Outside strings and nested ads, an equals sign can only be part of a comparison.
+WELL_FORMED_VALUE = r'^(?:"(?:[^"]|\\")*"|\[.*\]|[^"=[]|[=!<>]=|=[?!]=)*$'
 _SHORTEST_SECRET_BYTES = 12
 
 
@@ -82,15 +84,19 @@ class Lines:
         self.names = sorted(set(lowered))
         self.number_of = {name: number for number, name in enumerate(self.names)}
         self.name = np.array([self.number_of[name] for name in lowered], np.int32)[spelling]
+        # Some versions sort with regard to case.
+        self.spelling_rank = np.argsort(np.argsort(np.array(spellings, object)))[spelling]
 
         value_bytes = np.diff(offsets_of(values))
         self.role = roles[spelling]
         self.role[(self.role == Role.ATTRIBUTE) & ~(has_value & (value_bytes > 0))] = Role.MALFORMED
         self.role[np.diff(offsets_of(self.trimmed)) == 0] = Role.IGNORED
         self.is_quoted = flags_of(pc.starts_with(values, '"'))
-        quoted = np.flatnonzero(self.is_quoted & (self.role == Role.ATTRIBUTE))
-        is_unterminated = flags_of(pc.equal(pc.count_substring(values.take(quoted), '"'), 1))
-        self.role[quoted[is_unterminated]] = Role.MALFORMED
+        is_doubtful = self.is_quoted & ~flags_of(pc.ends_with(values, '"'))
+        is_doubtful |= flags_of(pc.match_substring(values, " = "))
+        doubtful = np.flatnonzero(is_doubtful & (self.role == Role.ATTRIBUTE))
+        is_well_formed = flags_of(pc.match_substring_regex(values.take(doubtful), WELL_FORMED_VALUE))
+        self.role[doubtful[~is_well_formed]] = Role.MALFORMED
         is_dropped = np.array([scrubber.drops(name) for name in self.names])[self.name]
         self.role[is_dropped & (self.role == Role.ATTRIBUTE)] = Role.IGNORED
 

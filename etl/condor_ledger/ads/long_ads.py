@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from condor_ledger.ads.blocks import Record, split_stream
+from condor_ledger.ads.fields import FIELDS
 from condor_ledger.ads.streams import Peeked
 
 _BLANK_LINES = re.compile(rb"\n(?:[ \t\r]*+\n)++")
 _TWO_BLANK_LINES = re.compile(rb"\n(?:[ \t\r]*+\n){2,}+")
 _NAME = re.compile(rb"^[ \t]*([A-Za-z_][\w.]*)[ \t]*=", re.MULTILINE)
 _ANCHOR = re.compile(rb"(?im)^[ \t]*(?:globaljobid|machine|myaddress)[ \t]*=")
-CUT_SHORT = "the file ends in the middle of this record; it was cut short"
+_COLUMN_NAMES = {field.attribute.lower().encode() for field in FIELDS}
+CUT_SHORT = "the file ends in the middle of a line. If it is whole, add a line end to it"
 
 
 def _names(text: bytes) -> list[bytes]:
@@ -28,7 +30,8 @@ def _continues(earlier: Record, later: Record) -> bool:
     before, after = _names(earlier.text), _names(later.text)
     if not before or not after or set(before) & set(after):
         return False
-    return not (len(before) > 10 and before == sorted(before) and after[0] < before[-1])
+    # After the last line of a sorted ad, a name from the start of the alphabet begins the next.
+    return not (len(before) > 10 and before[0] < b"c" and after[0] < b"c" < before[-1])
 
 
 def long_records(stream: Peeked, name: str) -> Iterator[Record]:
@@ -47,7 +50,7 @@ def long_records(stream: Peeked, name: str) -> Iterator[Record]:
     if current and previous and not current.text.endswith(b"\n"):
         # An editor may drop the last line end; a cut also loses the attributes after it.
         last, usual = _names(current.text), _names(previous.text)
-        if len(last) < len(usual) and last[-1:] != usual[-1:]:
+        if last and last[-1:] != usual[-1:] and (len(last) < len(usual) or last[-1] in _COLUMN_NAMES):
             current = current._replace(problem=current.problem or CUT_SHORT)
     if current:
         yield current

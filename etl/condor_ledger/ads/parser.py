@@ -84,10 +84,14 @@ class _Layout:
         self.cells.ravel()[cell] = self.entries
         # The schedd sorts names, so an ad that starts again from A follows a torn one.
         falls = np.flatnonzero(self.name[1:] < self.name[:-1]) + 1
-        falls = falls[record[falls] == record[falls - 1]]
+        rank, before = (self.lines.spelling_rank[self.entries[n]] for n in (falls, falls - 1))
+        falls = falls[(record[falls] == record[falls - 1]) & (rank < before)]
         is_nearly_sorted = np.bincount(record[falls], minlength=records) <= 3
         restarted = record[falls[self.name[falls] < bisect(self.lines.names, "c")]]
         self.is_suspect[restarted] |= is_nearly_sorted[restarted]
+        firsts = np.unique(self.name[(np.cumsum(self.counts) - self.counts)[self.counts > 0]])
+        for name in torn.glued_names(self.lines.names, [self.lines.names[n] for n in firsts[:20]]):
+            self.is_suspect |= self.cells[self.lines.number_of[name]] >= 0
         if np.count_nonzero(self.cells >= 0) < len(cell):
             self._keep_last_of_repeats(cell, is_nearly_sorted)
 

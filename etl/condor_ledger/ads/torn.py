@@ -5,14 +5,15 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
+import pyarrow.compute as pc
+
 from condor_ledger.ads import limits
-from condor_ledger.ads.lines import Role, role_of
+from condor_ledger.ads.lines import WELL_FORMED_VALUE, Role, role_of
 
 IDENTITY = ("clusterid", "globaljobid", "procid")
 TORN = "a torn write left only the start of this record; restore the job from another input"
 MERGED = "a torn write merged two records, and where one ends cannot be told"
 _ASSIGNMENT = re.compile(r"(?<!\w)(\w+) = ")
-_WELL_FORMED = re.compile(r'"(?:[^"]|\\")*"|\[.*\]|\{.*\}')
 _LONGEST_FRAGMENT_LINES = 2000
 _SHORTEST_REAL_AD_LINES = 30
 
@@ -29,20 +30,44 @@ class _Line(NamedTuple):
     is_malformed: bool
 
 
+def _is_well_formed(value: str) -> bool:
+    # RE2 takes linear time, whatever a job's owner wrote.
+    return bool(pc.match_substring_regex(value, WELL_FORMED_VALUE).as_py())
+
+
+def glued_names(names: Collection[str], first_names: Collection[str]) -> list[str]:
+    """Names that are the start of a known name, run together with a record's first."""
+    early = [name for name in names if "" < name < IDENTITY[0]]
+    return [
+        name
+        for name in early
+        for first in first_names
+        if name != first
+        and name.endswith(first)
+        and any(
+            other.startswith(name.removesuffix(first)) and not other.endswith(first)
+            for other in [*early, first + " ", IDENTITY[0]]
+        )
+    ]
+
+
 def _read(text: str) -> _Line | None:
     name, _, value = (part.strip() for part in text.lstrip("\ufeff").partition("="))
     role = role_of(name)
     if not text.strip() or role in (Role.IGNORED, Role.BANNER):
         return None
-    is_cut = not value or (value.startswith('"') and value.count('"') == 1)
+    is_doubtful = " = " in value or (value.startswith('"') and not value.endswith('"'))
+    is_cut = not value or (is_doubtful and not _is_well_formed(value))
     return _Line(text, name.lower(), value, role == Role.MALFORMED or is_cut)
 
 
 def _unglue(line: _Line, first_names: Collection[str]) -> tuple[_Line, _Line] | None:
     """Split `Cmd = "/bin/Args = "x"` where the next record's first attribute begins."""
-    if not line.is_malformed and " = " in line.value and _WELL_FORMED.fullmatch(line.value):
-        return None
-    for match in reversed(list(_ASSIGNMENT.finditer(line.text))):
+    if line.text.startswith("\0") and (whole := _read(line.text.lstrip("\0"))):
+        # A power cut leaves zeros where the last writes should be.
+        return _Line("\0", "", "", True), whole
+    assignments = list(_ASSIGNMENT.finditer(line.text))
+    for match in reversed(assignments if line.is_malformed else assignments[:1]):
         for start in range(max(match.start(1), match.end(1) - 64, 1), match.end(1)):
             if line.text[start : match.end(1)].lower() in first_names:
                 whole = _read(line.text[start:])
@@ -68,23 +93,29 @@ def _overlap(head: list[_Line], tail: list[_Line]) -> bool:
     return not {line.name for line in head}.isdisjoint(line.name for line in tail)
 
 
+def _falls(lines: list[_Line]) -> list[int]:
+    """Where the names break their order, whether or not the writer sorts by case."""
+    pairs = enumerate(pairwise(lines), start=1)
+    return [n for n, (a, b) in pairs if b.name < a.name and b.text < a.text]
+
+
 def _sorting_restarts(head: list[_Line], tail: list[_Line]) -> bool:
-    before, after = [line.name for line in head], [line.name for line in tail]
-    if len(before) < 2 or len(after) < _SHORTEST_REAL_AD_LINES or before[0] > "b":
+    if len(head) < 2 or len(tail) < _SHORTEST_REAL_AD_LINES or head[0].name > "b":
         return False
-    return before == sorted(before) and after == sorted(after) and after[0] < before[-1]
+    return _falls([*head, *tail]) == [len(head)]
 
 
 def _restart(lines: list[_Line]) -> int | None:
     """Where the whole record begins, if the lines leave no doubt."""
-    falls = [n + 1 for n, (a, b) in enumerate(pairwise(lines)) if b.name < a.name]
+    falls = _falls(lines)
     repeats = [n for n, line in enumerate(lines) if n and line.name == lines[0].name]
     junk = next((n for n, line in enumerate(lines) if not line.is_malformed), 0)
     candidates = [*(falls[-1:] if len(falls) <= 3 else []), *repeats[-1:], junk]
     for start in candidates:
         head, tail = lines[:start], lines[start:]
         is_evident = start == junk or _overlap(head, tail) or _sorting_restarts(head, tail)
-        if start and is_evident and _is_whole(tail):
+        is_one_fragment = start == junk or len({line.name for line in head}) == len(head)
+        if start and is_evident and is_one_fragment and _is_whole(tail):
             return start
     return None
 
@@ -94,7 +125,8 @@ def _starts_like_an_ad(head: list[_Line], tail: list[_Line]) -> bool:
     names = [line.name for line in head]
     lends = not set(names) <= {line.name for line in tail}
     restarts = len(names) > 2 and names[:3] == [line.name for line in tail[:3]]
-    return names == sorted(names) and names[-1] < "globaljobid" and (lends or restarts)
+    is_evident = lends or restarts or _sorting_restarts(head, tail)
+    return is_evident and not _falls(head) and "globaljobid" not in names
 
 
 def separate(text: str, known_names: Collection[str]) -> list[Piece]:
@@ -111,7 +143,8 @@ def separate(text: str, known_names: Collection[str]) -> list[Piece]:
         halves = _unglue(line, first_names)
         if halves and _is_whole(tail := [halves[1], *lines[number + 1 :]]):
             head = [*lines[:number], halves[0]]
-            if line.is_malformed or _overlap(head, tail) or _sorting_restarts(lines[:number], tail):
+            is_glued = line.is_malformed or line.name in glued_names(known_names, [tail[0].name])
+            if is_glued or _overlap(head, tail[1:]) or _sorting_restarts(lines[:number], tail):
                 return _split(head, tail)
 
     malformed = [line for line in lines if line.is_malformed]

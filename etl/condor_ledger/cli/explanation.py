@@ -2,6 +2,7 @@
 
 from condor_ledger.cli.output import cell_text, print_table, say, warn
 from condor_ledger.operations.explain import Explanation, Findings, Row
+from condor_ledger.text import counted
 
 
 def _figure(value: float) -> str:
@@ -34,7 +35,7 @@ def _score_origin(run: Row, host_scores: list[Row]) -> str:
 def _print_run(run: Row, host_scores: list[Row]) -> None:
     where = (run["host"] or "an unknown host") + (f" at {run['site']}" if run["site"] else "")
     say(f"  {run['run_number']}. {where}, ended {cell_text(run['ended_at'])}, {run['outcome']}")
-    usage = f"{_figure(run['wall_seconds'])} s x {run['cores']} cores"
+    usage = f"{_figure(run['wall_seconds'])} s x {counted(run['cores'], 'core')}"
     if run["benchmark_source"] is None:
         say(f"     no score: {usage} / 3600 = {_figure(run['core_hours'])} unscaled core-hours")
     else:
@@ -60,7 +61,7 @@ def _print_job(found: Explanation) -> None:
     )
     _facts(job, "queued_at started_at ended_at month wall_seconds cpu_seconds cores gpus flags")
     say("\nLoads", "bold")
-    counted = {job["ad_hash"], found.ce_job["ad_hash"] if found.ce_job else None} - {None}
+    winning = {job["ad_hash"], found.ce_job["ad_hash"] if found.ce_job else None} - {None}
     print_table(
         ["Load", "Input", "Record", "Counts", "From"],
         [
@@ -68,7 +69,7 @@ def _print_job(found: Explanation) -> None:
                 c["load_id"],
                 c["input"],
                 c["kind"],
-                "yes" if c["ad_hash"] in counted else "",
+                "yes" if c["ad_hash"] in winning else "",
                 c["origin"],
             ]
             for c in found.copies

@@ -30,7 +30,8 @@ class Row:
     line: int
     cells: Mapping[str, str]
     # The decimal mark that the table's other numbers show, if they show one.
-    decimal_mark: str | None
+    decimal_mark: str | None = None
+    delimiter: str = ","
 
     def refuse(self, cause: str) -> NoReturn:
         raise UsageError(f"{self.path}, line {self.line}: {cause}")
@@ -47,6 +48,8 @@ class Row:
             return None
         digits = re.sub(r"(?<=\d)[ '\u2019](?=\d{3}\b)", "", cell)
         mark = _decimal_mark(digits) or self.decimal_mark
+        if mark is None and self.delimiter == "," and "," not in digits:
+            mark = "."
         if mark is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
             self.refuse(
                 f"{column} {cell!r} can be read two ways. Write {re.sub('[.,]', '', digits)} "
@@ -144,7 +147,7 @@ def read_table(
                 names = [_header_name(cell) for cell in cells]
                 header = [known.get(name.replace("_", ""), name) for name in names]
                 if set(required) <= set(header):
-                    _check_header(Row(path, line, {}, None), header, list(known.values()))
+                    _check_header(Row(path, line, {}), header, list(known.values()))
                     return _rows(path, header, records[position + 1 :], numeric, delimiter)
     except csv.Error as error:
         raise UsageError(f"{path} is not valid CSV: {error}. Save it again.") from error
@@ -179,15 +182,16 @@ def _rows(
         is_header_again = [_header_name(cell) for cell in cells] == header
         if not any(cells) or cells[0].startswith("#") or is_header_again:
             continue
-        if any(cells[len(header) :]):
-            Row(path, line, {}, None).refuse(
+        # An unquoted 12,5 shifts the row by one cell, which empty cells at its end would hide.
+        may_be_shifted = delimiter == "," and re.search(r",\d+,\d+,+$", ",".join(cells))
+        if any(cells[len(header) :]) or (len(cells) > len(header) and may_be_shifted):
+            Row(path, line, {}).refuse(
                 f"the row has more cells than the header. Quote any value that holds {delimiter!r}."
             )
         filled.append((line, dict(zip(header, cells, strict=False))))
     marks = {_decimal_mark(cells.get(name, "")) for _, cells in filled for name in numeric} - {None}
-    # A table with commas between its cells has points in its numbers.
-    mark = marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else None
-    return [Row(path, line, cells, mark) for line, cells in filled]
+    mark = marks.pop() if len(marks) == 1 else None
+    return [Row(path, line, cells, mark, delimiter) for line, cells in filled]
 
 
 def refuse_overlaps(rows: Iterable[tuple[str, Row]]) -> None:

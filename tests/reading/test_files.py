@@ -1,0 +1,186 @@
+"""Files as people have them give the clean result, or a message that names the cause."""
+
+import bz2
+import gzip
+import json
+import lzma
+import re
+import tarfile
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from support.ads import Raw, body, history, job, record
+from support.site import RECORDED
+
+FILES = ["ap1/history", "exports/ap1.long", "exports/ap1.json", "exports/ap1.jsonl", "exports/ap1.xml"]
+TOTALS = "select count(*), sum(wall_seconds), round(sum(core_hours) * 3600), max(project) from jobs"
+CLEAN = (27, 119, 132, '=1+1 <b>Müller</b> "q" C:\\dir *** a = b')
+NAME = re.compile(rb'(?m)^\w+(?= = )|"\w+"(?=:)|(?<=<a n=")\w+')
+VARIANTS = {
+    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "bom": lambda data: b"\xef\xbb\xbf" + data,
+    "utf-16": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
+    "latin-1": lambda data: data.decode().encode("latin-1"),
+    "upper case": lambda data: NAME.sub(lambda name: name[0].upper(), data),
+    "blank lines": lambda data: b"\n\n" + data.replace(b"\n\n", b"\n\n \n\n").replace(b"\nOwner", b"\n\nOwner") + b"\n\n",
+    "double spaced": lambda data: data.replace(b"\n", b"\n\n"),
+    "no last line end": lambda data: data.rstrip(),
+    "repeats": lambda data: data.replace(b"\nClusterId =", b"\nRemoteWallClockTime = 9e4\nProcId = -1\nClusterId ="),
+    "gzip": gzip.compress,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_of_every_format_holds_the_same_jobs(site, variant):
+    paths = [site.write(f"in/{n}", VARIANTS[variant]((RECORDED / name).read_bytes())) for n, name in enumerate(FILES)]
+    site.cli("import", paths[0].parent)
+    assert site.row(TOTALS) == CLEAN
+    assert site.row("select records_read, rejected, not_final from loads") == (27 * 5, 0, 0)
+    assert site.value("select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, ad_attr(ad, 'ProjectName'))) from ads") == 27
+
+
+def test_standard_input_and_a_folder_of_everything(site):
+    site.process("import", "-", input=gzip.compress((RECORDED / "exports/ap1.json").read_bytes()))
+    assert site.row(TOTALS) == CLEAN
+    site.cli("import", RECORDED / "ap1", RECORDED / "machines", RECORDED / "hook")
+    assert site.row(TOTALS) == CLEAN
+    assert site.rows("select distinct kind from ads order by all") == [("epoch",), ("job",), ("machine",)]
+    assert site.value("select not_final from loads where load_id = 'import:2'") == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (" ID  Owner RemoteWallClockTime\n12.0 alice 18.0\n", "condor_history -long"),
+        ('[{"ClusterId": 1, "Owner": "alice", "JobStatus": 4}]', "no GlobalJobId"),
+        ('ClusterId = 1\nOwner = "alice"\n\n', "no GlobalJobId"),
+        (b"\x89PNG\x00\x01" * 99, "holds no ClassAds"),
+        (gzip.compress(b"\0" * 2**22), "holds no ClassAds"),
+    ],
+    ids=["af", "json", "long", "binary", "zeros"],
+)
+def test_what_cannot_be_accounted_is_refused_and_nothing_changes(site, content, advice):
+    result = site.cli("import", RECORDED / "ap1/history", site.write("bad", content), status=2)
+    assert advice in result.err
+    assert not site.warehouse.exists()
+
+
+def test_a_tar_file_and_a_missing_file_are_refused(site):
+    with tarfile.open(site.folder / "h.tgz", "w:gz") as archive:
+        archive.add(RECORDED / "ap1/history", "history")
+    assert "Unpack it" in site.cli("import", "h.tgz", status=2).err
+    assert "nothing-here: No such file" in site.cli("import", "nothing-here", status=2).err
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_that_was_cut_short_is_reported(site, name):
+    data = (RECORDED / name).read_bytes()
+    cut = [found.end() for found in re.finditer(rb"\bRemoteWallClockTime\W+(r>)?\d", data)][-1]
+    site.cli("import", site.write("cut", data[:cut]), status=1)
+    assert site.row("select stored, rejected > 0 from loads") == (26, True)
+
+
+def test_a_damaged_archive_gives_what_it_still_holds(site):
+    packed = gzip.compress(history(*(job(n) for n in range(1, 5000))).encode())
+    assert "cut short" in site.cli("import", site.write("h.gz", packed[:-2000]), status=1).err
+    assert 3000 < site.value("select count(*) from jobs") < 4999
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (record(job(2)).replace("Owner =", "Owner", 1), "not of the form Name = value"),
+        (record(job(2, RequestCpus=Raw("1 +* ("))), "RequestCpus is not valid ClassAd syntax"),
+        (record(job(2, RemoteWallClockTime=None)), "no RemoteWallClockTime"),
+        (record(job(2, GlobalJobId=None)), "no GlobalJobId"),
+        (record(job(2, JobStatus=99)), "does not exist"),
+        (record(job(2, CompletionDate=-1, EnteredCurrentStatus=None)), "neither CompletionDate"),
+        (record(job(2, Args="x" * 17 * 2**20)), "longer than the limit"),
+        ("\0" * 4096, "torn write"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_record_is_rejected_with_its_place_and_its_neighbours_are_stored(site, bad, reason):
+    first = record(job(1))
+    site.cli("import", site.write("h", first + bad + record(job(3))), status=1)
+    assert set(site.by_cluster("owner")) == {1, 3}
+    found, place = site.row("select reason, place from rejects")
+    assert reason in found
+    assert place == f"{site.folder}/h, line {first.count(chr(10)) + 1}"
+    assert site.row("select records_read, stored, rejected from loads") == (3, 2, 1)
+    site.cli("import", "h")
+
+
+@pytest.mark.parametrize(
+    "bad",
+    ['{"GlobalJobId": "x#1.0#1", oops}', '{"A": ' + "[" * 5000 + "]" * 5000 + "}", "*** Warning: Bad history file"],
+    ids=["syntax", "deep", "warning"],
+)
+def test_a_bad_json_record_costs_only_itself(site, bad):
+    site.cli("import", site.write("j", f"[\n{json.dumps(job(1))}\n,\n{bad}\n,\n{json.dumps(job(3))}\n]\n"), status=1)
+    assert site.row("select stored, rejected from loads") == (2, 1)
+
+
+def test_xml_entities_are_never_expanded(site):
+    data = (RECORDED / "exports/ap1.xml").read_text().replace("<s>rerouted", "<s>&big;", 1)
+    data = data.replace('SYSTEM "classads.dtd">', '[<!ENTITY big "boom">]>')
+    site.cli("import", site.write("x", data), status=1)
+    assert site.value("select count(*) from ads where ad like '%boom%'") == 0
+    assert site.value("select count(*) from jobs") == 26
+
+
+def test_a_decompression_bomb_is_stopped(site):
+    filler = bz2.compress(b"Padding = 1" + b"1" * 2**26)
+    result = site.cli("import", site.write("bomb", bz2.compress(record(job(1)).encode()) + filler * 2000), status=1)
+    assert "unpacks to over 500 times" in result.err
+    assert site.value("select count(*) from jobs") == 1
+
+
+def test_a_runaway_expression_is_stopped_and_cannot_dodge_the_bill(site):
+    doubling = {f"A{n}": Raw(f"A{n + 1} + A{n + 1}") for n in range(70)} | {"A70": 1}
+    growing = {f"B{n}": Raw(f"strcat(B{n + 1}, B{n + 1})") for n in range(60)} | {"B60": "x" * 999}
+    site.load(
+        job(1, RequestMemory=Raw("A0"), **doubling),
+        job(2, RequestMemory=Raw("size(B0)"), **growing),
+        job(3, RequestMemory=Raw("A0"), A0=Raw("A0 + 1")),
+        job(4, RequestMemory=Raw("time()")),
+        job(5, RequestMemory=Raw("2 * 8")),
+    )
+    assert site.by_cluster("core_hours, request_memory_mib") == dict.fromkeys(range(1, 5), (1, None)) | {5: (1, 16)}
+
+
+JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJzM2NyZXQifQ.s3cretsignature"
+SECRETS = {
+    "ClaimId": "<10.0.0.1:9618>#1#2#[Crypto=1;]s3cret",
+    "ClaimIds": "s3cret",
+    "Capability": "s3cret",
+    "TransferKey": "s3cret",
+    "Env": "A=s3cret",
+    "environment": "A=s3cret",
+    "orig_environment": "A=s3cret",
+    "Args": f"--x {JWT} -H Authorization: Bearer s3cret0123 url?authz=s3cret&a=1",
+    "Nested": Raw('[ ClaimId = "s3cret"; Kept = 1 ]'),
+    "Email": "s3cret@example.org",
+}
+
+
+def test_no_secret_reaches_the_warehouse_the_rejects_or_a_log(site):
+    site.configure('drop_attributes = ["e?ail"]\n')
+    fqan = "/atlas/Role=NULL/Capability=NULL"
+    damaged = record(job(2, **SECRETS)).replace("Owner =", "Owner", 1)
+    glued = body(job(3))[:20] + 'Environment = "A=s3cret"\n' + record(job(4))
+    site.write("in/history", record(job(1, x509UserProxyFirstFQAN=fqan, **SECRETS)) + damaged + glued)
+    site.write("in/json", json.dumps(job(5, **SECRETS), indent=2)[:-2])
+    site.write("in/jsonl", json.dumps(job(6, **SECRETS))[:-1])
+    site.write("in/xml", '<c><a n="GlobalJobId"><s>x</s></a>\n<a n="ClaimId"><s>s3cret</s></a>\n')
+    result = site.cli("import", "in", status=1)
+    assert site.value("select count(*) from rejects") >= 5
+    texts = [str(pa.parquet.read_table(p, partitioning=None).to_pylist()) for p in site.warehouse.rglob("*.parquet")]
+    everything = "".join([*texts, *(p.read_text() for p in site.warehouse.rglob("*.json")), result.out, result.err])
+    assert not re.findall(".{20}(?:s3cret|eyJ)", everything)
+    assert site.row("select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' from jobs join ads using (ad_hash) where cluster_id = 1") == (fqan, True)

@@ -1,0 +1,109 @@
+"""The vectorised reader against classad2, and against damaged text."""
+
+import io
+import re
+
+import classad2
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from condor_ledger.ads import blocks
+from condor_ledger.ads.blocks import Block
+from condor_ledger.ads.fields import Field
+from condor_ledger.ads.formats import read_blocks
+from condor_ledger.ads.parser import Parser
+from condor_ledger.ads.streams import as_utf8
+from support.ads import body, job, record
+from support.site import RECORDED
+
+FIELDS = [Field("a", "NumA"), Field("b", "NumB"), Field("s", "Str", "text")]
+TEXT = st.text(st.sampled_from('ab "\\=*[];ü漢\t'), max_size=8)
+NUMBERS = st.one_of(
+    st.integers(-(2**53), 2**53).map(str),
+    st.floats(allow_nan=False, allow_infinity=False, allow_subnormal=False).map("{:.15E}".format),
+    st.sampled_from(["17.000000", "1.9E+04", "true", "FALSE", "undefined", "Error", 'real("INF")']),
+)
+EXPRESSIONS = st.sampled_from(
+    ["Other + 1", "ifThenElse(other > 2, 3, OTHER)", "TARGET.Cpus", "size(Str)", "MY.Other * 2.5", "[x = 2].x"]
+)
+STRINGS = st.one_of(
+    TEXT.map(lambda text: '"' + text.replace('"', '\\"') + '"'),
+    st.sampled_from(["undefined", 'strcat("x", "y")', '"a" + "b"']),
+)
+LINES = st.one_of(
+    st.tuples(st.sampled_from(["NumA", "NUMA", "numb"]), NUMBERS | EXPRESSIONS),
+    st.tuples(st.just("Other"), NUMBERS),
+    st.tuples(st.sampled_from(["Str", "sTR"]), STRINGS),
+)
+
+
+def parse_all(data):
+    return pa.concat_tables(Parser().parse(block) for block in read_blocks(as_utf8(io.BytesIO(data), "f"), "f"))
+
+
+def classad_value(ad, name):
+    value = ad.eval(name) if name in ad else None
+    return None if isinstance(value, classad2.Value) else value
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(LINES, min_size=1, max_size=6), min_size=1, max_size=5), st.sampled_from(["\n", "\r\n"]))
+def test_values_equal_those_of_classad2(ads, line_end):
+    texts = ["".join(f"{name} = {value}\n" for name, value in ad) for ad in ads]
+    data = "".join(text + "***\n" for text in texts).replace("\n", line_end).encode()
+    rows = Parser(fields=FIELDS).parse(Block(data, "f")).to_pylist()
+    assert len(rows) == len(texts)
+    for text, row in zip(texts, rows, strict=True):
+        ad = classad2.parseOne(text, parser=classad2.ParserType.Old)
+        assert [row[f.column] for f in FIELDS] == [classad_value(ad, f.attribute) for f in FIELDS]
+        assert row["attribute_count"] == len(ad)
+        assert str(classad2.parseOne(row["ad"], parser=classad2.ParserType.Old)).lower() == str(ad).lower()
+
+
+def real_records(name):
+    return re.findall(rb"(?s).*?\n\*\*\*[^\n]*\n", (RECORDED / name).read_bytes())
+
+
+@pytest.mark.parametrize("pair", [(3, 4), (13, 2), (22, 5), (5, 23)])
+def test_a_write_torn_at_any_byte_never_changes_the_next_job(pair):
+    torn, whole = (real_records("ap1/history")[number] for number in pair)
+    (clean,) = parse_all(whole)["ad"].to_pylist()
+    # Within its first lines, a fragment can read as a sorted ad that repeats an attribute.
+    cuts = range(torn.index(b"\nBlockReads"), torn.index(b"\n***"), 7)
+    table = parse_all(torn + whole + b"".join(torn[:cut] + whole for cut in cuts))
+    rows = table.select(["problem", "ad"]).to_pylist()[2:]
+    rescued = zip(cuts, (row["ad"] for row in rows if not row["problem"]), strict=True)
+    assert [torn[:cut] for cut, ad in rescued if ad != clean] == []
+    assert sum(bool(row["problem"]) for row in rows) == len(cuts)
+
+
+def test_an_unsorted_torn_record_is_rescued_only_where_its_start_is_certain():
+    def unsorted(ad):
+        return "".join(sorted(body(ad).splitlines(keepends=True), key=lambda line: line.split()[0][::-1]))
+
+    fragment, whole = unsorted(job(1, ProjectName="lent")), unsorted(job(2))
+    rows = parse_all(f"{fragment}{whole}***\n".encode()).to_pylist()
+    assert [(row["cluster_id"], row["project_name"], bool(row["problem"])) for row in rows] == [(None, None, True), (2, None, False)]
+    shuffled = "".join(whole.splitlines(keepends=True)[::-1])
+    assert all(parse_all(f"{fragment}{shuffled}***\n".encode())["problem"].to_pylist())
+
+
+def test_a_banner_that_names_another_job_rejects_the_record():
+    table = parse_all(record(job(1)).replace("0 ClusterId = 1", "0 ClusterId = 2").encode())
+    assert "banner" in table["problem"][0].as_py()
+
+
+@pytest.mark.parametrize("name", ["ap1/history", "exports/ap1.long", "exports/ap1.xml"])
+def test_the_size_of_a_read_changes_nothing(name, monkeypatch):
+    data = (RECORDED / name).read_bytes()
+    whole = parse_all(data)["ad"].to_pylist()
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1777)
+    assert parse_all(data)["ad"].to_pylist() == whole
+
+
+def test_many_tiny_records_are_parsed_in_halves():
+    table = parse_all(b"".join(b"ClusterId = %d\n***\n" % n for n in range(70_000)))
+    assert table["cluster_id"].to_pylist() == list(range(70_000))
+    assert table["line"].to_pylist() == list(range(1, 140_000, 2))
