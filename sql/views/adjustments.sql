@@ -11,6 +11,12 @@ select
     month,
     reported_in,
     is_booked,
-    cause,
+    -- Days are built apart, so a job whose end moved looks withdrawn on one and late on another.
+    case
+        when cause in ('late job', 'job withdrawn')
+            and sum(jobs) over (partition by global_job_id, month, reported_in) = 0
+            then 'usage corrected'
+        else cause
+    end as cause,
     * exclude (month, reported_in, is_booked, cause)
 from changes

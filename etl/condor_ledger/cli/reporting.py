@@ -1,5 +1,83 @@
 """The commands that report and close months."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from condor_ledger.cli.options import ConfigOption, read_config
+
 app = typer.Typer()
+
+
+@app.command()
+def report(
+    period: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PERIOD]",
+            help="A month (2026-03), a quarter (2026-Q1), a pledge year (2026) or a range "
+            "(2026-01..2026-06). Default: last month.",
+            show_default=False,
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("reports"),
+    funder: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Write only this funder's report. Can be repeated."),
+    ] = None,
+    restated: Annotated[
+        bool, typer.Option("--restated", help="Give today's figures for a closed month.")
+    ] = False,
+    users: Annotated[bool, typer.Option("--users", help="Add usage by user name.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Write the site's and each funder's report as PDF, HTML, XLSX, CSV and JSON.
+
+    Example: condor-ledger report 2026-03 --out reports
+    """
+    from condor_ledger.cli.output import say, tell, warn
+    from condor_ledger.reports import write_reports
+
+    written = write_reports(
+        read_config(config), period, out, only=funder or None, restated=restated, with_users=users
+    )
+    for each in written:
+        for path in each.paths:
+            say(str(path))
+    for caveat in written[0].caveats:
+        warn(caveat)
+    if written[0].is_frozen:
+        tell("The month is closed, so these are its frozen figures. --restated gives today's.")
+
+
+@app.command()
+def close(
+    month: Annotated[str, typer.Argument(metavar="MONTH", help="A month that has ended.")],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="A remark, for the record.")] = "",
+    incomplete: Annotated[
+        bool,
+        typer.Option("--incomplete", help="Close it despite unread sources or open holes."),
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Freeze a month and its reports for good. Later changes become adjustments.
+
+    Example: condor-ledger close 2026-03 --note "sent to the council"
+    """
+    from condor_ledger.cli.output import number_text, say, showing_progress, warn
+    from condor_ledger.reports import close_month
+    from condor_ledger.text import counted
+
+    with showing_progress() as progress:
+        closed = close_month(read_config(config), month, progress, note=note, incomplete=incomplete)
+    total = closed.total
+    figures = [counted(total.jobs, "job"), f"{number_text(total.core_hours)} core-hours"]
+    if total.hepspec_hours:
+        figures.append(f"{number_text(total.hepspec_hours)} HEPSPEC-hours")
+    if total.unscaled_core_hours:
+        figures.append(f"{number_text(total.unscaled_core_hours)} core-hours unscaled")
+    say(f"Closed {closed.month}: {', '.join(figures)}.")
+    say(f"Its frozen reports are written by: condor-ledger report {closed.month}")
+    for caveat in closed.caveats:
+        warn(caveat)

@@ -30,6 +30,7 @@ def demo(
     from condor_ledger.demo.site import write_site
     from condor_ledger.operations import nightly
     from condor_ledger.operations.query import answering
+    from condor_ledger.reports import write_reports
 
     say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
     with showing_progress() as progress:
@@ -42,6 +43,9 @@ def demo(
     say(
         f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql or explain."
     )
+    (report,) = write_reports(config, None, folder / "reports", only=[None])
+    pdf, page = (next(p for p in report.paths if p.suffix == end) for end in (".pdf", ".html"))
+    say(f"Last month's report: {pdf} and {page}", "bold")
     raise typer.Exit(1 if outcome.problems else 0)
 
 

@@ -16,6 +16,8 @@ from condor_ledger.progress import Progress
 _MARKER = "SYNTHETIC.txt"
 _ROTATION_BYTES = 4 * 2**20
 _TEMPLATES = Path(__file__).parent / "templates"
+# HEPSPEC pledged to each VO before and after the farm grows, at a site of 30,000 jobs.
+_PLEDGES = {"atlas": (800, 1350), "cms": (600, 1000), "lhcb": (85, 140), "dune": (30, 55)}
 
 
 def _month_start(first: str, months_later: int) -> date:
@@ -75,6 +77,17 @@ def _write_machines(folder: Path, first: str) -> None:
     (folder / "benchmarks.csv").write_text("\n".join(rows) + "\n")
 
 
+def _write_pledges(folder: Path, first: str, jobs: int) -> None:
+    """The pledges rise when the newest machines arrive."""
+    raised = _month_start(first, max(generation.first_month for generation in GENERATIONS))
+    rows = ["vo,hepspec,valid_from,valid_to"]
+    for vo, sizes in _PLEDGES.items():
+        before, after = (round(size * jobs / 30_000, 1) for size in sizes)
+        rows.append(f"{vo},{before:g},{first_day(first)},{raised - timedelta(days=1)}")
+        rows.append(f"{vo},{after:g},{raised},")
+    (folder / "pledges.csv").write_text("\n".join(rows) + "\n")
+
+
 def _prepare(folder: Path) -> None:
     if (folder / _MARKER).exists():
         shutil.rmtree(folder)
@@ -100,5 +113,6 @@ def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> Path:
     for path, items in files.items():
         _write_history(path, items)
     _write_machines(folder, first)
+    _write_pledges(folder, first, jobs)
     task.finish()
     return folder / FILE_NAME

@@ -1,0 +1,215 @@
+"""What the page and the PDF show, in order, as plain data that both templates walk through."""
+
+from typing import Any
+
+from condor_ledger.periods import month_title, span_title
+from condor_ledger.reports import chart, numerals, tables, wording
+from condor_ledger.reports.figures import Figures
+from condor_ledger.reports.numerals import amount, percent, roughly
+from condor_ledger.reports.tables import Column, Table, Value
+from condor_ledger.text import counted, printable
+
+Block = dict[str, Any]
+_FIRST_PAGE_ROWS = 5
+# A longer table of groups goes to the back, and its largest rows take its place.
+_MOST_ROWS_IN_FRONT = 25
+_FORMATS = {
+    "count": amount,
+    "hours": amount,
+    "change": numerals.change,
+    "percent": percent,
+    "seconds": numerals.duration,
+}
+
+
+def _cell(column: Column, value: Value, full_bar: float | None) -> Block:
+    if value is None or isinstance(value, str):
+        text = value or ("" if column.kind == "text" else numerals.NOTHING)
+        return {"text": text, "bar": None, "mark": None}
+    return {
+        "text": _FORMATS[column.kind](value),
+        "bar": round(min(value / full_bar, 1), 4) if full_bar else None,
+        "mark": round(1 / full_bar, 4) if full_bar and column.bar == "target" else None,
+    }
+
+
+def _full_bar(column: Column, values: list[Value]) -> float | None:
+    largest = max((value for value in values if isinstance(value, int | float)), default=0)
+    # One pledge that was met many times over must not shrink the others to nothing.
+    lengths = {"whole": 1, "largest": largest, "target": min(max(largest, 1.1), 2), None: None}
+    return lengths[column.bar]
+
+
+def _table(table: Table | None) -> Block | None:
+    if table is None:
+        return None
+    columns = table.columns
+    full = [_full_bar(c, [row[n] for row in table.rows]) for n, c in enumerate(columns)]
+    of_total = [bar if c.bar == "target" else None for c, bar in zip(columns, full, strict=True)]
+    return {
+        "kind": "table",
+        "title": table.title,
+        "columns": [
+            {"header": c.header, "is_text": c.kind == "text", "has_bar": bool(c.bar)}
+            for c in columns
+        ],
+        "rows": [list(map(_cell, columns, row, full)) for row in table.rows],
+        "total": table.total and list(map(_cell, columns, table.total, of_total)),
+    }
+
+
+def _text(text: str) -> Block | None:
+    return {"kind": "text", "text": text} if text else None
+
+
+def _tiles(*tiles: tuple[str, str, str]) -> Block:
+    keys = ("value", "label", "detail")
+    return {"kind": "tiles", "tiles": [dict(zip(keys, tile, strict=True)) for tile in tiles]}
+
+
+def _section(title: str, introduction: str, *blocks: Block | None) -> Block | None:
+    if not any(blocks):
+        return None
+    shown = list(filter(None, [_text(introduction), *blocks]))
+    # The PDF keeps a section of few rows on one page.
+    rows = sum(len(block.get("rows", ())) + 3 * len(block.get("lines", ())) for block in shown)
+    return {"title": title, "blocks": shown, "rows": rows}
+
+
+def _headlines(figures: Figures) -> Block:
+    total, year, tiles = figures.total, figures.pledges_year_to_date, []
+    if figures.leads_with_scores and total.hepspec_hours:
+        tiles.append((roughly(total.hepspec_hours), "HEPSPEC-hours", "delivered"))
+    if figures.pledges:
+        so_far = f"{percent(year.total.fulfilment)} year to date" if year else ""
+        tiles.append((percent(figures.pledges.total.fulfilment), "of the pledge", so_far))
+    if (growth := wording.growth(figures)) is not None and (earlier := figures.earlier):
+        signed = f"{growth:+,.1%}".replace("-", "\u2212")
+        before = span_title(earlier.first_month, earlier.last_month)
+        tiles.append((signed, f"in {wording.unit(figures)}", f"against {before}"))
+    core_hours = (roughly(total.core_hours), "core-hours", f"for {counted(total.jobs, 'job')}")
+    tiles.insert(len(tiles) if figures.leads_with_scores else 0, core_hours)
+    if total.gpu_hours:
+        tiles.append((roughly(total.gpu_hours), "GPU-hours", "on graphics processors"))
+    if total.cpu_efficiency is not None:
+        tiles.append((percent(total.cpu_efficiency), "CPU efficiency", "time that cores were busy"))
+    accounts = "user account" + "s" * (total.user_count != 1)
+    tiles.append((amount(total.user_count), accounts, "with a job that ended"))
+    return _tiles(*tiles[:4])
+
+
+def _trend_chart(figures: Figures) -> Block | None:
+    trend = chart.trend_of(figures)
+    if not any(any(series.values) for series in trend.series):
+        return None
+    legend = [{"name": s.name, "colour": s.colour, "is_line": s.is_line} for s in trend.series]
+    drawing = {"kind": "chart", "legend": legend if len(legend) > 1 else []}
+    return _section(trend.title, "", drawing | {"geometry": chart.geometry(trend)})
+
+
+def _energy(figures: Figures) -> Block | None:
+    if (energy := figures.energy) is None:
+        return None
+    tiles = [(amount(energy.energy_kwh), "kWh", "of electricity")]
+    if energy.co2_kg is not None:
+        tiles.append((amount(energy.co2_kg), "kg of CO2", "from that electricity"))
+    return _section("Energy", wording.energy_basis(energy), _tiles(*tiles))
+
+
+def _usage_introduction(figures: Figures) -> str:
+    counts = [(len(figures.vos), "VO"), (len(figures.projects), "project")]
+    groups = wording.listed([counted(*pair) for pair in counts if pair[0]])
+    return f"Work came from {groups}, through {counted(figures.total.user_count, 'user account')}."
+
+
+def _details(figures: Figures, front_has_pledges: bool) -> list[Block | None]:
+    """The sections after the first page."""
+    is_long = len(figures.groups) > _MOST_ROWS_IN_FRONT
+    year, pledges = figures.pledges_year_to_date, figures.pledges
+    if year and pledges and year.first_month == pledges.first_month:
+        year = None
+    groups = _table(tables.groups(figures)) if figures.has_groups else None
+    lines = wording.completeness(figures)
+    method = [{"label": label, "text": text} for label, text in wording.method(figures)]
+    everyone = " They count the whole site's work." if figures.funder else ""
+    return [
+        _section(
+            "Adjustments to closed months",
+            "These changes came after the months were closed. They add to those months' reports, "
+            "and not to this period's totals.",
+            _table(tables.adjustments(figures, in_period=False)),
+        ),
+        _section(
+            "Changes since closing",
+            "This report includes these changes, which the closed monthly reports do not.",
+            _table(tables.adjustments(figures, in_period=True)),
+        ),
+        _section(
+            "Who used it",
+            _usage_introduction(figures) + " All are listed further on." * is_long,
+            _table(tables.largest_groups(figures, 15)) if is_long else groups,
+        ),
+        _section("Totals by VO", "", _table(tables.subtotals(figures, "vo"))),
+        _section("Totals by project", "", _table(tables.subtotals(figures, "project"))),
+        None
+        if front_has_pledges
+        else _section("Pledges", "", _table(tables.fulfilment("Pledges", pledges))),
+        _section(
+            "Pledges, year to date",
+            f"The pledge year began in {month_title(year.first_month)}." if year else "",
+            _table(tables.fulfilment("Year to date", year)),
+        ),
+        _section(
+            "Month by month", "", _table(tables.trend(figures)) if figures.trend[1:] else None
+        ),
+        _section("Grid and local use", "", _table(tables.origins(figures))),
+        _section(
+            "How full the machines were",
+            f"The rows are the generations of hardware installed at the site.{everyone}",
+            _table(tables.generations(figures)),
+        ),
+        _section("Efficiency", wording.efficiency(figures), _table(tables.outcomes(figures))),
+        _section("Waiting to start", "", _table(tables.waits(figures))),
+        _energy(figures),
+        _section("All VOs and projects", "", groups if is_long else None),
+        _section("Users", "", _table(tables.users(figures))),
+        _section("Method", "", {"kind": "terms", "terms": method}),
+        _section(
+            "Completeness", "", {"kind": "list", "lines": lines}, _table(tables.certainty(figures))
+        ),
+    ]
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _printable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_printable(item) for item in value]
+    return printable(value) if isinstance(value, str) else value
+
+
+def document_of(figures: Figures) -> Block:
+    pledges = figures.pledges
+    front_has_pledges = pledges is not None and len(pledges.vos) <= _FIRST_PAGE_ROWS + 1
+    if front_has_pledges:
+        closer = _section("Against the pledge", "", _table(tables.fulfilment("Pledges", pledges)))
+    else:
+        largest = tables.largest_groups(figures, _FIRST_PAGE_ROWS) if figures.has_groups else None
+        closer = _section("The largest shares", "", _table(largest))
+    front = [_trend_chart(figures), closer]
+    document: Block = _printable(
+        {
+            "site": figures.site,
+            "heading": "Computing delivered",
+            "period": figures.period_title,
+            "coverage": wording.coverage(figures),
+            "dateline": wording.dateline(figures),
+            "notices": [notice._asdict() for notice in wording.notices(figures)],
+            "headlines": _headlines(figures),
+            "summary": wording.summary(figures),
+            "glossary": wording.glossary(figures),
+            "front": list(filter(None, front)),
+            "details": list(filter(None, _details(figures, front_has_pledges))),
+        }
+    )
+    return document

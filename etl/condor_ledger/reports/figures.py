@@ -1,0 +1,195 @@
+"""Every number of one report. The JSON file is this model, and each other format shows it."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from condor_ledger.periods import span_title
+
+
+class Hours(BaseModel):
+    jobs: int
+    core_hours: float
+    cpu_hours: float
+    gpu_hours: float
+    # None where none of the work has a benchmark score.
+    hepspec_hours: float | None
+    unscaled_core_hours: float
+
+
+class Usage(Hours):
+    useful_core_hours: float
+    wasted_core_hours: float
+    cpu_efficiency: float | None
+    user_count: int
+
+
+class Total(Usage):
+    held_jobs: int
+    unbilled_jobs: int
+    estimated_core_hours: float
+    # Of jobs whose CPU time is unknown.
+    untimed_core_hours: float
+    first_ended_at: datetime | None
+    last_ended_at: datetime | None
+
+
+class Group(Usage):
+    vo: str | None
+    project: str | None
+
+
+class User(Group):
+    owner: str | None
+
+
+class Origin(Usage):
+    origin: Literal["grid", "local", "offsite"]
+
+
+class Outcome(Usage):
+    outcome: str
+
+
+class Month(Hours):
+    month: str
+    pledged_hepspec_hours: float | None
+    toward_pledge_hepspec_hours: float | None
+
+
+class Fulfilment(BaseModel):
+    vo: str | None
+    pledged_hepspec_hours: float
+    delivered_hepspec_hours: float
+    beyond_pledge_hepspec_hours: float
+    unscaled_core_hours: float
+    fulfilment: float
+
+
+class Pledges(BaseModel):
+    first_month: str
+    vos: list[Fulfilment]
+    total: Fulfilment
+
+
+class Generation(BaseModel):
+    generation: str
+    hosts: int
+    installed_core_hours: float
+    used_core_hours: float
+    utilisation: float
+
+
+class Wait(BaseModel):
+    size: str
+    jobs: int
+    median_wait_seconds: float
+    p90_wait_seconds: float
+
+
+class Score(BaseModel):
+    benchmark_source: str
+    benchmark_type: str
+    core_hours: float
+
+
+class Energy(BaseModel):
+    on_site_core_hours: float
+    on_site_gpu_hours: float
+    watts_per_core: float
+    watts_per_gpu: float | None
+    pue: float
+    co2_grams_per_kwh: float | None
+    energy_kwh: float
+    co2_kg: float | None
+
+
+class Adjustment(Hours):
+    month: str
+    # Whether the month is one of the period's own, whose figures hold the change already.
+    is_in_period: bool
+    cause: str
+    vo: str | None
+    project: str | None
+    jobs_affected: int
+
+
+class Completeness(BaseModel):
+    is_finished: bool
+    is_complete: bool
+    # What can still be put right, what the site has accepted as lost, and what is worth knowing.
+    problems: list[str]
+    accepted: list[str]
+    remarks: list[str]
+
+
+class Earlier(BaseModel):
+    """The same number of months, just before the period."""
+
+    first_month: str
+    last_month: str
+    core_hours: float
+    hepspec_hours: float
+
+
+class Figures(BaseModel):
+    format: int = 1
+    site: str
+    funder: str | None
+    title: str
+    covered_vos: list[str]
+    covered_projects: list[str]
+    period: str
+    first_month: str
+    last_month: str
+    # The period's last day, or the last day with jobs while it is unfinished.
+    counted_until: date
+    is_restated: bool
+    total: Total
+    groups: list[Group]
+    vos: list[Group]
+    projects: list[Group]
+    users: list[User]
+    origins: list[Origin]
+    outcomes: list[Outcome]
+    waits: list[Wait]
+    trend: list[Month]
+    earlier: Earlier | None
+    pledges: Pledges | None
+    pledges_year_to_date: Pledges | None
+    generations: list[Generation]
+    energy: Energy | None
+    adjustments: list[Adjustment]
+    scores: list[Score]
+    defaulted_core_hours: float
+    unmapped_core_hours: float
+    completeness: Completeness
+
+    @property
+    def period_title(self) -> str:
+        return span_title(self.first_month, self.last_month)
+
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.total.hepspec_hours)
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self.vos or self.projects)
+
+    @property
+    def leads_with_scores(self) -> bool:
+        """Whether HEPSPEC-hours are the main unit. They mislead if most work has no score."""
+        is_mostly_scaled = all(m.unscaled_core_hours <= m.core_hours / 2 for m in self.trend)
+        is_scored = any(month.hepspec_hours for month in self.trend)
+        return is_scored and (is_mostly_scaled or self.pledges is not None)
+
+    @property
+    def status(self) -> str:
+        if not self.completeness.is_finished:
+            return "unfinished"
+        return "complete" if self.completeness.is_complete else "incomplete"
+
+    def without_users(self) -> "Figures":
+        return self.model_copy(update={"users": []})

@@ -1,0 +1,70 @@
+"""Typesets a document as one self-contained HTML page, and as a PDF."""
+
+import base64
+import json
+import re
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from condor_ledger.errors import UsageError
+from condor_ledger.reports.document import Block
+from condor_ledger.reports.logo import Logo
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_TEMPLATES = Path(__file__).parent / "templates"
+# What Typst's own font lacks: all but Latin, Greek, Cyrillic and common signs.
+_OTHER_SCRIPTS = re.compile("[^\0-\u04ff\u1e00-\u2212]")
+_PDF_CHART_WIDTH = 660
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    return Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def html_of(document: Block, logo: Logo | None) -> bytes:
+    address = logo and f"data:{logo.media_type};base64,{base64.b64encode(logo.content).decode()}"
+    return _templates().get_template("report.html").render(document, logo=address).encode()
+
+
+def pdf_of(document: Block, logo: Logo | None) -> bytes:
+    import typst
+
+    charts = [b for part in document["front"] for b in part["blocks"] if b["kind"] == "chart"]
+    drawing = "".join(
+        _templates().get_template("trend.svg").render(chart=b["geometry"], width=_PDF_CHART_WIDTH)
+        for b in charts
+    )
+    logo_name = logo and "logo." + re.split("[/+]", logo.media_type)[1]
+    # The template gets all text as data, so none of it is read as markup.
+    data = json.dumps(document | {"logo": logo_name, "drawing": drawing}, ensure_ascii=False)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "report.typ").write_bytes((_TEMPLATES / "report.typ").read_bytes())
+        if logo and logo_name:
+            (folder / logo_name).write_bytes(logo.content)
+        try:
+            return typst.compile(
+                str(folder / "report.typ"),
+                sys_inputs={"data": data},
+                # System fonts differ between machines, so they are a last resort.
+                ignore_system_fonts=not _OTHER_SCRIPTS.search(data),
+            )
+        except typst.TypstError as error:
+            if logo is None:
+                raise
+            raise UsageError(
+                f"{logo.path}: the logo cannot be drawn: {error.message}. Save it again as a PNG."
+            ) from error

@@ -1,0 +1,264 @@
+"""The report's tables, with unrounded values. Each function gives None where there is no data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Any, Literal
+
+from condor_ledger.periods import month_title
+from condor_ledger.reports.figures import Adjustment, Figures, Group, Pledges, Usage
+from condor_ledger.reports.numerals import share
+
+Kind = Literal["text", "count", "hours", "change", "percent", "seconds"]
+Value = str | float | None
+UNMAPPED = "No VO or project"
+_ORIGINS = {
+    "grid": "Grid jobs, sent by outside collaborations",
+    "local": "Local jobs",
+    "offsite": "Jobs passed on to other sites",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    kind: Kind
+    value: Callable[[Any], Value]
+    # A bar beside each value: a share of the whole, of the largest row, or of a target of 100%.
+    bar: Literal["whole", "largest", "target"] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: list[list[Value]]
+    total: list[Value] | None
+
+
+def _table(
+    title: str, columns: Sequence[Column | None], items: Sequence[Any], total: Any = None
+) -> Table | None:
+    if not items:
+        return None
+    shown = [column for column in columns if column]
+    rows = [[column.value(item) for column in shown] for item in items]
+    if total is None or len(items) == 1:
+        return Table(title, shown, rows, None)
+    sums = [None if column.kind == "text" else column.value(total) for column in shown[1:]]
+    return Table(title, shown, rows, ["Total", *sums])
+
+
+def group_name(group: Group | Adjustment) -> str:
+    return " / ".join(name for name in (group.vo, group.project) if name is not None) or UNMAPPED
+
+
+def _usage_columns(figures: Figures) -> list[Column | None]:
+    total = figures.total
+    columns = [
+        (
+            True,
+            Column("Share", "percent", lambda u: share(u.core_hours, total.core_hours), "largest"),
+        ),
+        (True, Column("Core-hours", "hours", lambda u: u.core_hours)),
+        (figures.has_scores, Column("HEPSPEC-hours", "hours", lambda u: u.hepspec_hours)),
+        (
+            figures.has_scores and total.unscaled_core_hours,
+            Column("Unscaled core-hours", "hours", lambda u: u.unscaled_core_hours),
+        ),
+        (total.gpu_hours, Column("GPU-hours", "hours", lambda u: u.gpu_hours)),
+        (True, Column("CPU-hours", "hours", lambda u: u.cpu_hours)),
+        (True, Column("CPU efficiency", "percent", lambda u: u.cpu_efficiency)),
+        (True, Column("Jobs", "count", lambda u: u.jobs)),
+    ]
+    return [column for is_wanted, column in columns if is_wanted]
+
+
+def _group_header(figures: Figures) -> str:
+    if figures.vos and figures.projects:
+        return "VO or project"
+    return "VO" if figures.vos else "Project" if figures.projects else "Group"
+
+
+def groups(figures: Figures) -> Table | None:
+    columns = [Column(_group_header(figures), "text", group_name), *_usage_columns(figures)]
+    return _table("Usage", columns, figures.groups, figures.total)
+
+
+def largest_groups(figures: Figures, count: int) -> Table | None:
+    """The first `count` groups and one row for the rest, in few columns."""
+    rows: list[tuple[str, Sequence[Usage]]] = [(group_name(g), [g]) for g in figures.groups]
+    if len(rows) > count + 1:
+        rows[count:] = [(f"{len(rows) - count} others", figures.groups[count:])]
+
+    def summed(name: str) -> Callable[[Any], float | None]:
+        def value(row: tuple[str, Sequence[Usage]]) -> float | None:
+            known = [v for usage in row[1] if (v := getattr(usage, name)) is not None]
+            return fsum(known) if known else None
+
+        return value
+
+    core_hours, whole = summed("core_hours"), figures.total.core_hours
+    columns = [
+        Column(_group_header(figures), "text", lambda row: row[0]),
+        Column("Share", "percent", lambda row: share(core_hours(row), whole), "largest"),
+        Column("Core-hours", "hours", core_hours),
+        Column("HEPSPEC-hours", "hours", summed("hepspec_hours")) if figures.has_scores else None,
+        Column("Jobs", "count", summed("jobs")),
+    ]
+    return _table("Largest groups", columns, rows, ("", [figures.total]))
+
+
+def subtotals(figures: Figures, name: Literal["vo", "project"]) -> Table | None:
+    """Only where some VO, or some project, has several rows in the table of groups."""
+    rows = figures.vos if name == "vo" else figures.projects
+    if len(rows) == sum(getattr(group, name) is not None for group in figures.groups):
+        return None
+    header = Column("VO" if name == "vo" else "Project", "text", group_name)
+    return _table(f"{header.header} totals", [header, *_usage_columns(figures)], rows)
+
+
+def users(figures: Figures) -> Table | None:
+    def name(user: Any) -> str:
+        owner = user.owner or "Unknown"
+        return f"{owner} ({group_name(user)})" if figures.has_groups else owner
+
+    columns = [Column("User", "text", name), *_usage_columns(figures)]
+    return _table("Users", columns, figures.users, figures.total)
+
+
+def fulfilment(title: str, pledges: Pledges | None) -> Table | None:
+    if pledges is None:
+        return None
+    unscaled = Column("Unscaled core-hours", "hours", lambda p: p.unscaled_core_hours)
+    columns = [
+        Column("VO", "text", lambda p: p.vo),
+        Column("Of pledge", "percent", lambda p: p.fulfilment, "target"),
+        Column("Delivered HEPSPEC-hours", "hours", lambda p: p.delivered_hepspec_hours),
+        Column("Pledged HEPSPEC-hours", "hours", lambda p: p.pledged_hepspec_hours),
+        Column("HEPSPEC-hours beyond pledge", "hours", lambda p: p.beyond_pledge_hepspec_hours),
+        unscaled if pledges.total.unscaled_core_hours else None,
+    ]
+    return _table(title, columns, pledges.vos, pledges.total)
+
+
+def trend(figures: Figures) -> Table | None:
+    def where_used(header: str, name: str) -> Column | None:
+        is_used = any(getattr(month, name) for month in figures.trend)
+        return Column(header, "hours", lambda month: getattr(month, name)) if is_used else None
+
+    scaled = where_used("HEPSPEC-hours", "hepspec_hours")
+    pledged = where_used("Pledged HEPSPEC-hours", "pledged_hepspec_hours")
+    of_pledge = Column(
+        "Of pledge",
+        "percent",
+        lambda m: share(m.toward_pledge_hepspec_hours, m.pledged_hepspec_hours),
+    )
+    columns = [
+        Column("Month", "text", lambda month: month_title(month.month)),
+        Column("Core-hours", "hours", lambda month: month.core_hours),
+        scaled,
+        scaled and where_used("Unscaled core-hours", "unscaled_core_hours"),
+        pledged,
+        pledged and of_pledge,
+        where_used("GPU-hours", "gpu_hours"),
+        Column("Jobs", "count", lambda month: month.jobs),
+    ]
+    return _table("Trend", columns, figures.trend)
+
+
+def generations(figures: Figures) -> Table | None:
+    columns = [
+        Column("Generation", "text", lambda g: g.generation),
+        Column("Utilisation", "percent", lambda g: g.utilisation, "whole"),
+        Column("Core-hours used", "hours", lambda g: g.used_core_hours),
+        Column("Core-hours installed", "hours", lambda g: g.installed_core_hours),
+        Column("Machines", "count", lambda g: g.hosts),
+    ]
+    return _table("Utilisation", columns, figures.generations)
+
+
+def _shares(figures: Figures) -> list[Column | None]:
+    whole = figures.total.core_hours
+    return [
+        Column("Share", "percent", lambda u: share(u.core_hours, whole), "whole"),
+        Column("Core-hours", "hours", lambda u: u.core_hours),
+    ]
+
+
+def origins(figures: Figures) -> Table | None:
+    if all(row.origin == "local" for row in figures.origins):
+        return None
+    columns = [
+        Column("Kind of job", "text", lambda row: _ORIGINS[row.origin]),
+        *_shares(figures),
+        Column("Jobs", "count", lambda row: row.jobs),
+    ]
+    return _table("Grid and local", columns, figures.origins, figures.total)
+
+
+def outcomes(figures: Figures) -> Table | None:
+    columns = [
+        Column("Outcome", "text", lambda row: row.outcome.capitalize()),
+        *_shares(figures),
+        Column("Core-hours without result", "hours", lambda row: row.wasted_core_hours),
+        Column("Jobs", "count", lambda row: row.jobs),
+    ]
+    return _table("Outcomes", columns, figures.outcomes, figures.total)
+
+
+def waits(figures: Figures) -> Table | None:
+    columns = [
+        Column("Job size", "text", lambda row: row.size[0].upper() + row.size[1:]),
+        Column("Half started within", "seconds", lambda row: row.median_wait_seconds),
+        Column("Nine in ten within", "seconds", lambda row: row.p90_wait_seconds),
+        Column("Jobs", "count", lambda row: row.jobs),
+    ]
+    return _table("Waits", columns, figures.waits)
+
+
+def adjustments(figures: Figures, *, in_period: bool) -> Table | None:
+    rows = [row for row in figures.adjustments if row.is_in_period == in_period]
+
+    def changed(header: str, name: str) -> Column | None:
+        def value(row: Adjustment | list[Adjustment]) -> float:
+            return fsum(getattr(r, name) for r in (row if isinstance(row, list) else [row]))
+
+        return Column(header, "change", value) if any(map(value, rows)) else None
+
+    columns = [
+        Column("Closed month", "text", lambda row: month_title(row.month)),
+        Column("Cause", "text", lambda row: row.cause),
+        Column("VO or project", "text", group_name)
+        if any(r.vo or r.project for r in rows)
+        else None,
+        changed("Jobs", "jobs"),
+        changed("Core-hours", "core_hours"),
+        changed("HEPSPEC-hours", "hepspec_hours"),
+        changed("Unscaled core-hours", "unscaled_core_hours"),
+        changed("CPU-hours", "cpu_hours"),
+        changed("GPU-hours", "gpu_hours"),
+    ]
+    return _table("Changes since closing" if in_period else "Adjustments", columns, rows, rows)
+
+
+def certainty(figures: Figures) -> Table | None:
+    total = figures.total
+    is_scored = figures.has_scores or figures.pledges is not None
+    rows = [
+        (is_scored, "Unscaled: the machine has no benchmark score", total.unscaled_core_hours),
+        (is_scored, "Defaulted: scaled by the site's default score", figures.defaulted_core_hours),
+        (
+            True,
+            "Estimated: earlier runs booked on the job's last machine",
+            total.estimated_core_hours,
+        ),
+        (figures.has_groups, "Unmapped: no VO or project", figures.unmapped_core_hours),
+        (total.untimed_core_hours, "Untimed: the CPU time is unknown", total.untimed_core_hours),
+    ]
+    columns = [
+        Column("Hours that are less certain", "text", lambda row: row[1]),
+        Column("Core-hours", "hours", lambda row: row[2]),
+        Column("Share", "percent", lambda row: share(row[2], total.core_hours)),
+    ]
+    return _table("Certainty", columns, [row for row in rows if row[0] and total.core_hours])

@@ -1,0 +1,23 @@
+-- One row per VO with a pledge between the months $first and $last, then their total with no VO.
+with by_vo as (
+    select
+        min(vo) as vo,
+        sum(pledged_hepspec_hours) as pledged,
+        sum(hepspec_hours) as delivered,
+        sum(unscaled_core_hours) as unscaled
+    from pledge_months
+    where month between $first and $last and is_covered(pledge_months.vo, null::text)
+    group by lower(pledge_months.vo)
+)
+
+select
+    vo,
+    sum(pledged) as pledged_hepspec_hours,
+    sum(delivered) as delivered_hepspec_hours,
+    sum(greatest(delivered - pledged, 0)) as beyond_pledge_hepspec_hours,
+    sum(unscaled) as unscaled_core_hours,
+    sum(delivered)::double / sum(pledged)::double as fulfilment
+from by_vo
+group by rollup (vo)
+having sum(pledged) > 0
+order by grouping(vo), pledged_hepspec_hours desc, vo
