@@ -61,7 +61,7 @@ def geometry(trend: Trend) -> dict[str, Any]:
     stacked = [series for series in trend.series if not series.is_line]
     lines = [series for series in trend.series if series.is_line]
     totals = [sum(series.values[n] or 0 for series in stacked) for n in range(count)]
-    highest = max(*totals, *(value or 0 for line in lines for value in line.values))
+    highest = max(totals + [value or 0 for line in lines for value in line.values])
     # A young ledger's few months keep the width of a bar, and leave room for those to come.
     step, slot = _step(highest), (100 - _LEFT) / max(count, 6)
     ticks = [step * n for n in range(math.ceil(highest / step) + 1)]
