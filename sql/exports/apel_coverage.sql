@@ -4,7 +4,10 @@ with findings as (
         ad_hash,
         core_hours,
         hepspec_hours,
-        case when verdict in ('unscored', 'default_score') then host end as host,
+        case
+            when verdict in ('unscored', 'default_score')
+                then coalesce(host, 'the unknown host of ' || global_job_id)
+        end as host,
         global_job_id,
         unnest(case
             when verdict != 'published' then [verdict]

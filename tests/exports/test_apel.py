@@ -332,7 +332,10 @@ def test_changed_and_voided_job_records_are_noticed(grid):
     grid.load(routed(1))
     export(grid, "--records", "jobs")
     retype_host(grid)
-    assert "changes 1 job record published" in export(grid, "--records", "jobs").err
+    assert "changes 1 job record published" in export(grid, "--records", "jobs", status=1).err
+    assert [r["ServiceLevel"] for r in records(grid, JOB)] == ["{HEPscore23: 12.500}"]
+    export(grid, "--records", "jobs", "--old-keys", "forget")
+    assert [r["ServiceLevel"] for r in records(grid, JOB)] == ["{HEPSPEC: 12.500}"]
     grid.cli("void", "import:1")
     err = export(grid, "--records", "jobs", "--dry-run", status=1).err
     assert "1 job record published earlier" in err

@@ -55,12 +55,8 @@ def export_apel(
         Draft(books, views, memory, export, outbox).make(task)
         export.word_findings()
         _word_faults(export)
-        if export.corrected_jobs:
-            export.warnings.append(
-                f"This changes {counted(export.corrected_jobs, 'job record')} published earlier. "
-                "The server can keep a summary of the old values, so tell APEL support."
-            )
         may_publish = _judge_old_keys(config, export, is_trial=is_trial)
+        may_publish &= _judge_corrected_jobs(config, export, is_trial=is_trial)
         if not export.totals:
             export.problems.append(
                 f"{books.name} has no jobs to publish. Check the month, and what was left out."
@@ -151,6 +147,24 @@ def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bo
                 f"That stops the export. {remedy} If they were never sent, add --old-keys forget."
             )
     return may_publish
+
+
+def _judge_corrected_jobs(config: Config, export: ApelExport, *, is_trial: bool) -> bool:
+    """The server sums job records by VO, score and more, and never deletes such a sum."""
+    if not export.corrected_jobs:
+        return True
+    finding = (
+        f"This changes {counted(export.corrected_jobs, 'job record')} published earlier. "
+        "The server can keep its summary of the old values, and double-count."
+    )
+    if is_trial or config.apel.old_keys == "forget":
+        export.warnings.append(finding)
+        return True
+    export.problems.append(
+        f"{finding} That stops the export. Ask APEL support to clear the month, "
+        "then add --old-keys forget."
+    )
+    return False
 
 
 def _details(config: Config, export: ApelExport, folder: Path | None) -> dict[str, object]:

@@ -31,6 +31,7 @@ class ApelExport(Export):
     messages: int = 0
     # Records by how they stand to earlier publications: new, changed, unchanged or old.
     changes: Counter[str] = field(default_factory=Counter)
+    # Job records that were published with other values.
     corrected_jobs: int = 0
     totals: Totals = field(default_factory=lambda: defaultdict(Work))
     earlier_totals: Totals = field(default_factory=lambda: defaultdict(Work))
