@@ -51,9 +51,9 @@ def trend_of(figures: Figures) -> Trend:
 
 
 def _step(highest: float) -> float:
-    """A round distance that gives three to five grid lines."""
-    power = 10.0 ** math.floor(math.log10(highest / 4))
-    return next(size * power for size in (1, 2, 2.5, 5, 10) if size * power * 4 >= highest)
+    """A round distance that gives at most five grid lines above zero."""
+    power = 10.0 ** math.floor(math.log10(highest / 5))
+    return next(size * power for size in (1, 2, 2.5, 5, 10) if size * power * 5 >= highest)
 
 
 def geometry(trend: Trend) -> dict[str, Any]:

@@ -88,22 +88,19 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness
     else:
         problems = [
             f"The period, {span_title(period.first_month, period.last_month)}, has not ended. "
-            f"Jobs and pledges are counted up to {day_title(window.counted_until)}."
+            f"Jobs and pledges are counted up to {day_title(window.counted_until)}.",
+            *_unread(config, sources, imports, datetime.combine(window.counted_until, time())),
         ]
     remarks = []
     if not any(row["is_scheduled"] for row in sources):
         remarks.append(
             "The records were imported from files, so their continuity could not be checked."
         )
-    elif not problems:
+    elif config.sources and not problems:
         remarks.append("Every source has been read past the end of the period.")
-    if window.books_open_on is None or window.books_open_on >= end.date():
+    begin = window.books_open_on
+    if begin is None or begin >= end.date():
         problems.append("The records hold no job from this period or from before it.")
-    elif window.books_open_on > window.shown_from:
-        remarks.append(
-            f"The records begin on {day_title(window.books_open_on)}. "
-            "Any work that ended earlier is not counted."
-        )
     own = [hole for hole in holes if hole["is_in_period"]]
     problems += [_hole_text(hole) for hole in own if hole["note"] is None]
     accepted = [_hole_text(hole) for hole in own if hole["note"] is not None]
@@ -115,6 +112,7 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness
     return Completeness(
         is_finished=window.is_finished,
         is_complete=not (problems or accepted),
+        records_begin_on=begin if begin and begin > window.shown_from else None,
         problems=problems,
         accepted=accepted,
         remarks=remarks,

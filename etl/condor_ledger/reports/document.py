@@ -146,7 +146,7 @@ def _details(figures: Figures, front_has_pledges: bool) -> list[Block | None]:
         ),
         _section(
             "Who used it",
-            _usage_introduction(figures) + " All are listed further on." * is_long,
+            _usage_introduction(figures) + " The full list comes later." * is_long,
             _table(tables.largest_groups(figures, 15)) if is_long else groups,
         ),
         _section("Totals by VO", "", _table(tables.subtotals(figures, "vo"))),
@@ -171,7 +171,7 @@ def _details(figures: Figures, front_has_pledges: bool) -> list[Block | None]:
         _section("Efficiency", wording.efficiency(figures), _table(tables.outcomes(figures))),
         _section("Waiting to start", "", _table(tables.waits(figures))),
         _energy(figures),
-        _section("All VOs and projects", "", groups if is_long else None),
+        _section("The full list", "", groups if is_long else None),
         _section("Users", "", _table(tables.users(figures))),
         _section("Method", "", {"kind": "terms", "terms": method}),
         _section(

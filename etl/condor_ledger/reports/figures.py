@@ -118,6 +118,8 @@ class Adjustment(Hours):
 class Completeness(BaseModel):
     is_finished: bool
     is_complete: bool
+    # The end of the ledger's oldest job, if the months shown start before that.
+    records_begin_on: date | None
     # What can still be put right, what the site has accepted as lost, and what is worth knowing.
     problems: list[str]
     accepted: list[str]

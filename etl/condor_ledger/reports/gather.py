@@ -59,6 +59,16 @@ def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
     )
 
 
+def _warn_of_misspelling(views: Connection, where: str, column: str, names: Sequence[str]) -> None:
+    query = f"select distinct lower({column}) from day_lines where {column} is not null"
+    known = database.column(views, query)
+    for name in names:
+        if name.lower() not in known:
+            hint = suggestion(name, known)
+            hint = f" {hint}" if hint.startswith("Did") else ""
+            log.warning("%s names %s, which has no job in the months shown.%s", where, name, hint)
+
+
 @dataclass(frozen=True)
 class _Books:
     """A connection on which reports/prepare has run, and what all reports share."""
@@ -78,20 +88,9 @@ class _Books:
             listed = "null"
             if funder is not None:
                 names = getattr(self.config.funders[funder], f"{column}s")
-                self._warn_of_misspelling(f"funders.{funder}.{column}s", column, names)
+                _warn_of_misspelling(self.views, f"funders.{funder}.{column}s", column, names)
                 listed = f"[{', '.join(f'lower({quoted(name)})' for name in names)}]"
             database.run(self.views, f"set variable {column}s = {listed}::text[]")
-
-    def _warn_of_misspelling(self, where: str, column: str, names: Sequence[str]) -> None:
-        query = f"select distinct lower({column}) from day_lines where {column} is not null"
-        known = database.column(self.views, query)
-        for name in names:
-            if name.lower() not in known:
-                hint = suggestion(name, known)
-                hint = f" {hint}" if hint.startswith("Did") else ""
-                log.warning(
-                    "%s names %s, which has no job in the months shown.%s", where, name, hint
-                )
 
     def _pledges(self, first_month: str) -> Pledges | None:
         rows = self._rows("fulfilment", first=first_month, last=self.window.last_month)
@@ -198,5 +197,7 @@ def gather(
                 set variable counted_until = date '{window.counted_until}';
                 {sql_text("reports/prepare")}""",
         )
+        pledged = database.column(views, "select distinct vo from pledge_months order by vo")
+        _warn_of_misspelling(views, str(config.pledges), "vo", pledged)
         books = _Books(views, config, window, completeness, generations, is_restated)
         return [books.figures(funder) for funder in funders]

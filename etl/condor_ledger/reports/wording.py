@@ -46,16 +46,31 @@ def dateline(figures: Figures) -> str:
     return f"Data up to {day_title(newest or figures.counted_until)}"
 
 
+def _begins_too_late(figures: Figures) -> bool:
+    """Whether the first page quotes a span that starts before the records do."""
+    spans = (figures, figures.earlier, figures.pledges_year_to_date)
+    start = first_day(min(span.first_month for span in spans if span))
+    begin = figures.completeness.records_begin_on
+    return begin is not None and begin > start
+
+
 def notices(figures: Figures) -> list[Notice]:
     state, found = figures.completeness, []
     holes = [*state.problems, *state.accepted]
     if not state.is_finished:
         found.append(Notice("Unfinished", holes.pop(0), True))
     if holes:
-        more = f" The last page lists {counted(len(holes) - 1, 'further problem')}." * (
-            len(holes) > 1
+        more = (
+            f" The statement of completeness lists {counted(len(holes) - 1, 'further problem')}."
+            * (len(holes) > 1)
         )
         found.append(Notice("Incomplete", f"The figures may be too low. {holes[0]}{more}", True))
+    if state.records_begin_on and _begins_too_late(figures):
+        text = f"The records begin on {day_title(state.records_begin_on)}; earlier work is not counted."
+        year = figures.pledges_year_to_date
+        if year and first_day(year.first_month) < state.records_begin_on:
+            text += " Pledges count in full, so the year to date may read too low."
+        found.append(Notice("Short history", text, False))
     if figures.is_restated:
         text = (
             "These are the figures as the records now stand. The closed reports stay as they were."
@@ -69,7 +84,7 @@ def notices(figures: Figures) -> list[Notice]:
             sums.append(f"{change(fsum(row.hepspec_hours or 0 for row in earlier))} HEPSPEC-hours")
         text = (
             f"The closed figures of {named} have changed by {listed(sums)} in all. "
-            "This is not part of this period's totals; the causes are listed below."
+            "This is not part of this period's totals; the table of adjustments gives the causes."
         )
         found.append(Notice("Adjustments", text, False))
     return found
@@ -120,11 +135,8 @@ def _pledge_result(figures: Figures) -> str:
     text = (
         f"The site had pledged {amount(total.pledged_hepspec_hours)} HEPSPEC-hours to {holders}, "
         f"and delivered {amount(total.delivered_hepspec_hours)} toward that, "
-        f"or {percent(total.fulfilment)}"
+        f"or {percent(total.fulfilment)}."
     )
-    if year and year.first_month != pledges.first_month:
-        text += f"; since {month_title(year.first_month)} the figure is {percent(year.total.fulfilment)}"
-    text += "."
     short = [str(row.vo) for row in pledges.vos if row.fulfilment < 1 - 1e-9]
     if len(pledges.vos) > 1:
         if not short:
@@ -137,6 +149,11 @@ def _pledge_result(figures: Figures) -> str:
         text += (
             f" A further {amount(total.unscaled_core_hours)} core-hours of pledged VOs have no score, "
             "and could not be counted."
+        )
+    if year and year.first_month != pledges.first_month:
+        since = month_title(year.first_month)
+        text += (
+            f" The pledge year, which began in {since}, stands at {percent(year.total.fulfilment)}."
         )
     return text
 
@@ -218,6 +235,8 @@ def completeness(figures: Figures) -> list[str]:
         first, last = day_title(total.first_ended_at), day_title(total.last_ended_at)
         span = f"on {first}" if first == last else f"between {first} and {last}"
         lines.append(f"The jobs counted here ended {span}.")
+    if state.records_begin_on:
+        lines.append(f"The records begin on {day_title(state.records_begin_on)}.")
     return lines + state.remarks
 
 

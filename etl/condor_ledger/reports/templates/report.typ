@@ -61,12 +61,13 @@
   let rows = if part.total == none { part.rows } else { part.rows + (part.total,) }
   let width(index, column) = 1fr * {
     let longest = calc.max(..rows.map(cells => cells.at(index).text.clusters().len()))
-    let header = calc.max(..column.header.split(regex("[ -]")).map(str.len)) * 1.25
+    let header = calc.max(..column.header.split(regex(if is-wide { "[ -]" } else { " " })).map(str.len)) * 1.2
     if column.is_text { calc.clamp(longest, 12, if count > 3 { 34 } else { 60 }) }
     else if column.has_bar { if is-wide { 17 } else { 36 } }
     else { calc.max(longest * 1.1, header, if is-wide { 6 } else { 14 }) + 2.5 }
   }
   let cells(values) = values.map(cell => if cell.bar == none { name(cell.text) } else { with-bar(cell) })
+  let header(column) = if is-wide { column.header } else { column.header.split(" ").map(box).join(" ") }
   let total = if part.total == none { () } else {
     (table.hline(stroke: 0.5pt + axis), ..cells(part.total).map(strong))
   }
@@ -75,7 +76,7 @@
     align: (x, y) => (if part.columns.at(x).is_text { left } else { right }) + (if y == 0 { bottom } else { horizon }),
     inset: (x, y) => (left: if x == 0 { 0pt } else { 5pt }, right: 0pt, y: 4.2pt),
     stroke: (x, y) => (top: if y == 0 { none } else if y == 1 { 0.5pt + axis } else { 0.4pt + rule }),
-    table.header(..part.columns.map(column => text(size: 0.92em, fill: grey, column.header))),
+    table.header(..part.columns.map(column => text(size: 0.92em, fill: grey, header(column)))),
     ..part.rows.map(cells).flatten(),
     ..total,
   )
@@ -113,11 +114,14 @@
   stack(
     spacing: 10pt,
     text(size: 12pt, weight: "bold", fill: blue, name(data.site)),
-    text(size: 23pt)[*#data.heading* #h(3pt) #text(fill: grey, data.period)],
+    text(size: 22pt)[*#data.heading*#h(3pt) #box(text(fill: grey, data.period))],
     ..if data.coverage != "" { (pad(top: 2pt, text(fill: grey, name(data.coverage))),) },
   ),
   if data.logo != none {
-    align(right + top, box(width: 36mm, image(data.logo, width: 100%, height: 15mm, fit: "contain", alt: "Logo")))
+    context {
+      let logo = image.with(data.logo, alt: "Logo")
+      if measure(logo(height: 17mm)).width > 42mm { logo(width: 42mm) } else { logo(height: 17mm) }
+    }
   },
 )
 #v(10pt)
