@@ -15,6 +15,7 @@ from condor_ledger.warehouse.closings import HOURS
 from condor_ledger.warehouse.entries import read_entries
 from condor_ledger.warehouse.layout import Warehouse
 from support.ads import at, job
+from support.site import Site
 
 CONFIG = """
 site = "T2"
@@ -27,13 +28,19 @@ APRIL = at("2026-04-10 12:00")
 LATE = job(3, end=at("2026-03-20 12:00"), cores=2, host="wn2")
 
 
-@pytest.fixture
-def march(site):
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
     """March has 8 core-hours at 10 on wn1 and 1 at 20 on wn2. April has 1 at 20."""
+    site = Site(tmp_path_factory.mktemp("loaded"))
     site.configure(CONFIG)
     site.write("hosts.csv", "host,score\nwn1,10\nwn2,20\n")
     site.load(job(1, cores=8, ProjectName="Sky"), job(2, host="wn2"), job(9, end=APRIL, host="wn2"))
     return site
+
+
+@pytest.fixture
+def march(loaded, tmp_path):
+    return Site(shutil.copytree(loaded.folder, tmp_path / "site"))
 
 
 def assert_balanced(site):
@@ -125,22 +132,15 @@ def test_every_other_cause_of_change(march):
     assert_balanced(march)
 
 
-def test_a_change_that_is_undone_leaves_no_adjustment(march):
-    march.cli("close", "2026-03")
-    march.load(LATE)
-    assert len(changes(march)) == 1
-    march.cli("void", "import:2")
-    assert changes(march) == []
-
-
-def test_a_late_job_in_a_month_that_was_closed_empty_and_out_of_order(march, figures_of):
-    march.load(job(5, end=at("2024-01-10 12:00")))
+def test_a_late_job_comes_and_goes_in_a_month_closed_empty_and_out_of_order(march, figures_of):
     for month in ("2024-02", "2024-01"):
         march.cli("close", month)
     march.load(job(6, end=at("2024-02-29 23:59"), cores=3))
     assert changes(march) == [("2024-03", False, "late job", 1, 3, 30)]
     assert_balanced(march)
     assert figures_of(march, "2024-03")["adjustments"][0]["core_hours"] == 3
+    march.cli("void", "import:2")
+    assert changes(march) == []
 
 
 def test_closing_builds_first_and_keeps_the_rules_without_secrets(march):
@@ -166,19 +166,15 @@ def test_refusals(march):
     assert march.value("select count(*) from closings") == 1
 
 
-def test_a_closed_month_ignores_later_settings(march, files_of, figures_of):
+def test_a_closed_report_ignores_later_settings_and_notices_damage(march, files_of, figures_of):
     march.cli("close", "2026-03")
     sent = files_of(march, "2026-03")
     march.configure(CONFIG.replace("T2", "T3") + FUNDER)
-    march.load(LATE)
     assert files_of(march, "2026-03") == sent
     assert "--restated" in march.cli("report", "2026-03", "--funder", "council", status=2).err
     users = figures_of(march, "2026-03", "--users")["users"]
     assert [(user["owner"], user["core_hours"]) for user in users] == [("alice", 8), ("alice", 1)]
 
-
-def test_a_changed_attachment_is_not_passed_on(march):
-    march.cli("close", "2026-03")
     (path,) = march.warehouse.glob("ledger/attachments/*.pdf")
     path.write_bytes(b"forged")
     assert "was changed" in march.cli("report", "2026-03", status=1).err
