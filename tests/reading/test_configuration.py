@@ -20,8 +20,12 @@ HEADER = "host,score,cores,type,valid_from\n"
         "sep=;\nhost;score;cores;type;valid-from;notes\n wn1.example.org ;1,0E+02;8,0;HS23;31/03/2026;a, b\n",
         "Our farm, 2026\n\nHOST\tSCORE\tCORES\tTYPE\tValidFrom\n\nwn1.example.org.\t100\t8\tHEPscore 23\t3/31/26\n",
         '\ufeff"host","score","cores","type","valid_from"\n"wn1.example.org","100,00","8","HEPscore23","31 Mar 2026"\n',
-        (HEADER + "# old\nwn1.example.org\u00a0,100,8,HEPscore23,2026-03-31 00:00:00\n").encode("utf-16"),
-        ("Größe\n" + HEADER + 'wn1.example.org,100,8,HEPscore23,"March 31, 2026"\n').encode("cp1252"),
+        (HEADER + "# old\nwn1.example.org\u00a0,100,8,HEPscore23,2026-03-31 00:00:00\n").encode(
+            "utf-16"
+        ),
+        ("Größe\n" + HEADER + 'wn1.example.org,100,8,HEPscore23,"March 31, 2026"\n').encode(
+            "cp1252"
+        ),
         HEADER + "wn1.example.org,100,8,HEPscore23,46112\n",
         HEADER.replace("\n", "\r") + "wn1.example.org,100,8,HEPscore23,20260331\r",
     ],
@@ -35,9 +39,15 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (HEADER + "a,1,,,03/04/2026", "line 2: valid_from '03/04/2026' is ambiguous. Write 2026-03-04 or 2026-04-03"),
+        (
+            HEADER + "a,1,,,03/04/2026",
+            "line 2: valid_from '03/04/2026' is ambiguous. Write 2026-03-04 or 2026-04-03",
+        ),
         (HEADER + "a,1,,,2026-02-30", "line 2: valid_from '2026-02-30' is not a day"),
-        (HEADER + "a,1\n\nA,2,,,2026-01-01", "line 4: a also stands on line 2, and the two overlap"),
+        (
+            HEADER + "a,1\n\nA,2,,,2026-01-01",
+            "line 4: a also stands on line 2, and the two overlap",
+        ),
         (HEADER + "a,0", "line 2: score is 0"),
         (HEADER + "a,", "line 2: score is empty"),
         (HEADER + "a,fast", "line 2: score 'fast' is not a number"),
@@ -74,13 +84,25 @@ def test_a_configuration_saved_on_windows_loads(site, encoding):
         ('[benchmarks]\nsite = "S"', "Move site above the file's first [section]"),
         ("[sources.a]", "sources.a: it names no input"),
         ('[sources.a]\nhistory = "h"\nroutes_to = "x"', 'add kind = "ce"'),
-        ('[sources.a]\ncollector = "c"\ntimeout = 0', "sources.a.timeout: Input should be greater than 0"),
+        (
+            '[sources.a]\ncollector = "c"\ntimeout = 0',
+            "sources.a.timeout: Input should be greater than 0",
+        ),
         ('[sources."a/b"]\nhistory = "h"', "a source's name is"),
         ("site = \u201cS\u201d", "curly quotes"),
         ('site = "S"', "names no source"),
-        ('[benchmarks]\ntable = "gone.csv"\n[sources.a]\nhistory = "h"', "gone.csv: cannot read the host table"),
-        ('vo_map = "condor-ledger.toml"\n[sources.a]\nhistory = "h"', "line 2: expected three fields"),
-        ('[columns]\nowner = "Owner"\n[sources.a]\nhistory = "h"', "jobs has a column owner already"),
+        (
+            '[benchmarks]\ntable = "gone.csv"\n[sources.a]\nhistory = "h"',
+            "gone.csv: cannot read the host table",
+        ),
+        (
+            'vo_map = "condor-ledger.toml"\n[sources.a]\nhistory = "h"',
+            "line 2: expected three fields",
+        ),
+        (
+            '[columns]\nowner = "Owner"\n[sources.a]\nhistory = "h"',
+            "jobs has a column owner already",
+        ),
     ],
     ids=range(12),
 )

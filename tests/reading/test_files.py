@@ -14,7 +14,13 @@ import pytest
 from support.ads import Raw, body, history, job, record
 from support.site import RECORDED
 
-FILES = ["ap1/history", "exports/ap1.long", "exports/ap1.json", "exports/ap1.jsonl", "exports/ap1.xml"]
+FILES = [
+    "ap1/history",
+    "exports/ap1.long",
+    "exports/ap1.json",
+    "exports/ap1.jsonl",
+    "exports/ap1.xml",
+]
 TOTALS = "select count(*), sum(wall_seconds), round(sum(core_hours) * 3600), max(project) from jobs"
 CLEAN = (27, 119, 132, '=1+1 <b>Müller</b> "q" C:\\dir *** a = b')
 NAME = re.compile(rb'(?m)^\w+(?= = )|"\w+"(?=:)|(?<=<a n=")\w+')
@@ -24,10 +30,14 @@ VARIANTS = {
     "utf-16": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "latin-1": lambda data: data.decode().encode("latin-1"),
     "upper case": lambda data: NAME.sub(lambda name: name[0].upper(), data),
-    "blank lines": lambda data: b"\n\n" + data.replace(b"\n\n", b"\n\n \n\n").replace(b"\nOwner", b"\n\nOwner") + b"\n\n",
+    "blank lines": lambda data: (
+        b"\n\n" + data.replace(b"\n\n", b"\n\n \n\n").replace(b"\nOwner", b"\n\nOwner") + b"\n\n"
+    ),
     "double spaced": lambda data: data.replace(b"\n", b"\n\n"),
     "no last line end": lambda data: data.rstrip(),
-    "repeats": lambda data: data.replace(b"\nClusterId =", b"\nRemoteWallClockTime = 9e4\nProcId = -1\nClusterId ="),
+    "repeats": lambda data: data.replace(
+        b"\nClusterId =", b"\nRemoteWallClockTime = 9e4\nProcId = -1\nClusterId ="
+    ),
     "gzip": gzip.compress,
     "bzip2": bz2.compress,
     "xz": lzma.compress,
@@ -37,11 +47,19 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_variant_of_every_format_holds_the_same_jobs(site, variant):
-    paths = [site.write(f"in/{n}", VARIANTS[variant]((RECORDED / name).read_bytes())) for n, name in enumerate(FILES)]
+    paths = [
+        site.write(f"in/{n}", VARIANTS[variant]((RECORDED / name).read_bytes()))
+        for n, name in enumerate(FILES)
+    ]
     site.cli("import", paths[0].parent)
     assert site.row(TOTALS) == CLEAN
     assert site.row("select records_read, rejected, not_final from loads") == (27 * 5, 0, 0)
-    assert site.value("select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, ad_attr(ad, 'ProjectName'))) from ads") == 27
+    assert (
+        site.value(
+            "select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, ad_attr(ad, 'ProjectName'))) from ads"
+        )
+        == 27
+    )
 
 
 def test_standard_input_and_a_folder_of_everything(site):
@@ -49,7 +67,11 @@ def test_standard_input_and_a_folder_of_everything(site):
     assert site.row(TOTALS) == CLEAN
     site.cli("import", RECORDED / "ap1", RECORDED / "machines", RECORDED / "hook")
     assert site.row(TOTALS) == CLEAN
-    assert site.rows("select distinct kind from ads order by all") == [("epoch",), ("job",), ("machine",)]
+    assert site.rows("select distinct kind from ads order by all") == [
+        ("epoch",),
+        ("job",),
+        ("machine",),
+    ]
     assert site.value("select not_final from loads where load_id = 'import:2'") == 2
 
 
@@ -118,11 +140,19 @@ def test_a_bad_record_is_rejected_with_its_place_and_its_neighbours_are_stored(s
 
 @pytest.mark.parametrize(
     "bad",
-    ['{"GlobalJobId": "x#1.0#1", oops}', '{"A": ' + "[" * 5000 + "]" * 5000 + "}", "*** Warning: Bad history file"],
+    [
+        '{"GlobalJobId": "x#1.0#1", oops}',
+        '{"A": ' + "[" * 5000 + "]" * 5000 + "}",
+        "*** Warning: Bad history file",
+    ],
     ids=["syntax", "deep", "warning"],
 )
 def test_a_bad_json_record_costs_only_itself(site, bad):
-    site.cli("import", site.write("j", f"[\n{json.dumps(job(1))}\n,\n{bad}\n,\n{json.dumps(job(3))}\n]\n"), status=1)
+    site.cli(
+        "import",
+        site.write("j", f"[\n{json.dumps(job(1))}\n,\n{bad}\n,\n{json.dumps(job(3))}\n]\n"),
+        status=1,
+    )
     assert site.row("select stored, rejected from loads") == (2, 1)
 
 
@@ -136,7 +166,11 @@ def test_xml_entities_are_never_expanded(site):
 
 def test_a_decompression_bomb_is_stopped(site):
     filler = bz2.compress(b"Padding = 1" + b"1" * 2**26)
-    result = site.cli("import", site.write("bomb", bz2.compress(record(job(1)).encode()) + filler * 2000), status=1)
+    result = site.cli(
+        "import",
+        site.write("bomb", bz2.compress(record(job(1)).encode()) + filler * 2000),
+        status=1,
+    )
     assert "unpacks to over 500 times" in result.err
     assert site.value("select count(*) from jobs") == 1
 
@@ -151,7 +185,9 @@ def test_a_runaway_expression_is_stopped_and_cannot_dodge_the_bill(site):
         job(4, RequestMemory=Raw("time()")),
         job(5, RequestMemory=Raw("2 * 8")),
     )
-    assert site.by_cluster("core_hours, request_memory_mib") == dict.fromkeys(range(1, 5), (1, None)) | {5: (1, 16)}
+    assert site.by_cluster("core_hours, request_memory_mib") == dict.fromkeys(
+        range(1, 5), (1, None)
+    ) | {5: (1, 16)}
 
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJzM2NyZXQifQ.s3cretsignature"
@@ -174,13 +210,22 @@ def test_no_secret_reaches_the_warehouse_the_rejects_or_a_log(site):
     fqan = "/atlas/Role=NULL/Capability=NULL"
     damaged = record(job(2, **SECRETS)).replace("Owner =", "Owner", 1)
     glued = body(job(3))[:20] + 'Environment = "A=s3cret"\n' + record(job(4))
-    site.write("in/history", record(job(1, x509UserProxyFirstFQAN=fqan, **SECRETS)) + damaged + glued)
+    site.write(
+        "in/history", record(job(1, x509UserProxyFirstFQAN=fqan, **SECRETS)) + damaged + glued
+    )
     site.write("in/json", json.dumps(job(5, **SECRETS), indent=2)[:-2])
     site.write("in/jsonl", json.dumps(job(6, **SECRETS))[:-1])
     site.write("in/xml", '<c><a n="GlobalJobId"><s>x</s></a>\n<a n="ClaimId"><s>s3cret</s></a>\n')
     result = site.cli("import", "in", status=1)
     assert site.value("select count(*) from rejects") >= 5
-    texts = [str(pa.parquet.read_table(p, partitioning=None).to_pylist()) for p in site.warehouse.rglob("*.parquet")]
-    everything = "".join([*texts, *(p.read_text() for p in site.warehouse.rglob("*.json")), result.out, result.err])
+    texts = [
+        str(pa.parquet.read_table(p, partitioning=None).to_pylist())
+        for p in site.warehouse.rglob("*.parquet")
+    ]
+    everything = "".join(
+        [*texts, *(p.read_text() for p in site.warehouse.rglob("*.json")), result.out, result.err]
+    )
     assert not re.findall(".{20}(?:s3cret|eyJ)", everything)
-    assert site.row("select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' from jobs join ads using (ad_hash) where cluster_id = 1") == (fqan, True)
+    assert site.row(
+        "select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' from jobs join ads using (ad_hash) where cluster_id = 1"
+    ) == (fqan, True)

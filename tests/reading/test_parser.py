@@ -26,7 +26,14 @@ NUMBERS = st.one_of(
     st.sampled_from(["17.000000", "1.9E+04", "true", "FALSE", "undefined", "Error", 'real("INF")']),
 )
 EXPRESSIONS = st.sampled_from(
-    ["Other + 1", "ifThenElse(other > 2, 3, OTHER)", "TARGET.Cpus", "size(Str)", "MY.Other * 2.5", "[x = 2].x"]
+    [
+        "Other + 1",
+        "ifThenElse(other > 2, 3, OTHER)",
+        "TARGET.Cpus",
+        "size(Str)",
+        "MY.Other * 2.5",
+        "[x = 2].x",
+    ]
 )
 STRINGS = st.one_of(
     TEXT.map(lambda text: '"' + text.replace('"', '\\"') + '"'),
@@ -40,7 +47,9 @@ LINES = st.one_of(
 
 
 def parse_all(data):
-    return pa.concat_tables(Parser().parse(block) for block in read_blocks(as_utf8(io.BytesIO(data), "f"), "f"))
+    return pa.concat_tables(
+        Parser().parse(block) for block in read_blocks(as_utf8(io.BytesIO(data), "f"), "f")
+    )
 
 
 def classad_value(ad, name):
@@ -49,7 +58,10 @@ def classad_value(ad, name):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.lists(LINES, min_size=1, max_size=6), min_size=1, max_size=5), st.sampled_from(["\n", "\r\n"]))
+@given(
+    st.lists(st.lists(LINES, min_size=1, max_size=6), min_size=1, max_size=5),
+    st.sampled_from(["\n", "\r\n"]),
+)
 def test_values_equal_those_of_classad2(ads, line_end):
     texts = ["".join(f"{name} = {value}\n" for name, value in ad) for ad in ads]
     data = "".join(text + "***\n" for text in texts).replace("\n", line_end).encode()
@@ -59,7 +71,10 @@ def test_values_equal_those_of_classad2(ads, line_end):
         ad = classad2.parseOne(text, parser=classad2.ParserType.Old)
         assert [row[f.column] for f in FIELDS] == [classad_value(ad, f.attribute) for f in FIELDS]
         assert row["attribute_count"] == len(ad)
-        assert str(classad2.parseOne(row["ad"], parser=classad2.ParserType.Old)).lower() == str(ad).lower()
+        assert (
+            str(classad2.parseOne(row["ad"], parser=classad2.ParserType.Old)).lower()
+            == str(ad).lower()
+        )
 
 
 def real_records(name):
@@ -81,11 +96,16 @@ def test_a_write_torn_at_any_byte_never_changes_the_next_job(pair):
 
 def test_an_unsorted_torn_record_is_rescued_only_where_its_start_is_certain():
     def unsorted(ad):
-        return "".join(sorted(body(ad).splitlines(keepends=True), key=lambda line: line.split()[0][::-1]))
+        return "".join(
+            sorted(body(ad).splitlines(keepends=True), key=lambda line: line.split()[0][::-1])
+        )
 
     fragment, whole = unsorted(job(1, ProjectName="lent")), unsorted(job(2))
     rows = parse_all(f"{fragment}{whole}***\n".encode()).to_pylist()
-    assert [(row["cluster_id"], row["project_name"], bool(row["problem"])) for row in rows] == [(None, None, True), (2, None, False)]
+    assert [(row["cluster_id"], row["project_name"], bool(row["problem"])) for row in rows] == [
+        (None, None, True),
+        (2, None, False),
+    ]
     shuffled = "".join(whole.splitlines(keepends=True)[::-1])
     assert all(parse_all(f"{fragment}{shuffled}***\n".encode())["problem"].to_pylist())
 

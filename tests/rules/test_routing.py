@@ -26,7 +26,15 @@ def test_the_ce_ad_lends_credentials_but_never_usage(site, is_ce_first):
     ]
     for ads, source in loads if is_ce_first else loads[::-1]:
         site.load(*ads, source=source, status=None)
-    lent = ("ce1", f"ce1.example.org#1.0#{QUEUED}", "atlas", "/atlas/uk", "Role=pilot", 1, "2026-03")
+    lent = (
+        "ce1",
+        f"ce1.example.org#1.0#{QUEUED}",
+        "atlas",
+        "/atlas/uk",
+        "Role=pilot",
+        1,
+        "2026-03",
+    )
     columns = "ce, ce_job_id, vo, vo_group, vo_role, core_hours, month, project"
     assert site.by_cluster(columns) == {7: (*lent, "P"), 8: (*lent, "Own")}
 
@@ -39,7 +47,12 @@ def test_the_ce_ad_lends_credentials_but_never_usage(site, is_ce_first):
 def test_reused_ce_ids_join_by_time_and_an_ambiguous_match_stays_unjoined(site):
     site.configure(CE.format("ce1"))
     year = 365 * 86400
-    site.load(routed(7), routed(8, queued=QUEUED - year, end=NOON - year), routed(9, "2.0"), routed(10, "3.0"))
+    site.load(
+        routed(7),
+        routed(8, queued=QUEUED - year, end=NOON - year),
+        routed(9, "2.0"),
+        routed(10, "3.0"),
+    )
     site.load(
         incoming(1),
         incoming(1, queued=QUEUED - year, end=NOON - year),
@@ -62,9 +75,14 @@ def test_reused_ce_ids_join_by_time_and_an_ambiguous_match_stays_unjoined(site):
 
 def test_the_routers_name_tells_ces_of_one_schedd_apart(site):
     site.configure(CE.format("ce1") + CE.format("ce2"))
-    assert "Set router" in site.load(routed(7), routed(8, RoutedBy="second"), routed(9, RoutedBy="x")).err
+    assert (
+        "Set router"
+        in site.load(routed(7), routed(8, RoutedBy="second"), routed(9, RoutedBy="x")).err
+    )
     assert site.by_cluster("ce") == {7: None, 8: None, 9: None}
-    site.configure(f'{CE.format("ce1")}router = "htcondor-ce"\n{CE.format("ce2")}router = "second"\n')
+    site.configure(
+        f'{CE.format("ce1")}router = "htcondor-ce"\n{CE.format("ce2")}router = "second"\n'
+    )
     site.cli("rebuild")
     assert site.by_cluster("ce") == {7: "ce1", 8: "ce2", 9: None}
 
@@ -80,7 +98,15 @@ def test_a_renamed_ce_is_still_one_ce(site):
 
 def test_a_ce_in_front_of_slurm_bills_the_routed_ad_of_its_own_history(site):
     site.configure('[benchmarks]\ndefault = 10\n[sources.ce1]\nkind = "ce"\n')
-    grid = routed(2, schedd="ce1", host=None, JobUniverse=9, GridResource="batch slurm", cores=None, RequestCpus=8)
+    grid = routed(
+        2,
+        schedd="ce1",
+        host=None,
+        JobUniverse=9,
+        GridResource="batch slurm",
+        cores=None,
+        RequestCpus=8,
+    )
     site.load(grid, incoming(1, RoutedToJobId="2.0"), source="ce1")
     assert site.by_cluster("ce, ce_job_id is not null, hepspec_hours") == {2: ("ce1", True, 80)}
     assert site.by_cluster("ce", "ce_jobs") == {1: "ce1"}
@@ -90,7 +116,11 @@ def test_a_copy_without_routing_attributes_follows_the_incoming_copy_of_its_owne
     ad = incoming(1, schedd="ap1", wall=0)
     site.load(ad, changed(incoming(2, schedd="ap1"), Owner="bob"))
     assert set(site.by_cluster("owner")) == {1, 2}
-    site.load(changed(ad, RoutedToJobId="5.0"), incoming(2, schedd="ap1", wall=0, RoutedToJobId="6.0"), source="b")
+    site.load(
+        changed(ad, RoutedToJobId="5.0"),
+        incoming(2, schedd="ap1", wall=0, RoutedToJobId="6.0"),
+        source="b",
+    )
     assert site.by_cluster("owner") == {2: "bob"}
     assert site.by_cluster("owner", "ce_jobs") == {1: "alice", 2: "alice"}
 

@@ -24,7 +24,9 @@ def restarted(cluster, **more):
     )
     return final, [
         epoch(final, START, START + 2 * HOUR, "wn1", CpusProvisioned=4, RemoteUserCpu=HOUR),
-        epoch(final, START + 3 * HOUR, START + 4 * HOUR, "wn2", CpusProvisioned=1, RemoteUserCpu=HOUR),
+        epoch(
+            final, START + 3 * HOUR, START + 4 * HOUR, "wn2", CpusProvisioned=1, RemoteUserCpu=HOUR
+        ),
         epoch(final, NOON - 3 * HOUR, NOON, "wn3", RemoteUserCpu=4 * HOUR),
     ]
 
@@ -49,15 +51,25 @@ def test_whole_duplicated_missing_and_late_epochs(scored):
         4: (1, 12, 360, True),
         5: whole,
     }
-    assert scored.by_cluster("hepspec_per_core, useful_core_hours, wasted_core_hours")[1] == (280 / 15, 6, 9)
-    assert scored.rows("select cpu_hours, outcome from job_runs where global_job_id like '%#1.0#%' order by run_number") == [(1, "interrupted"), (1, "interrupted"), (4, "succeeded")]
+    assert scored.by_cluster("hepspec_per_core, useful_core_hours, wasted_core_hours")[1] == (
+        280 / 15,
+        6,
+        9,
+    )
+    assert scored.rows(
+        "select cpu_hours, outcome from job_runs where global_job_id like '%#1.0#%' order by run_number"
+    ) == [(1, "interrupted"), (1, "interrupted"), (4, "succeeded")]
 
 
 def test_a_run_without_a_score_is_declared_unscaled(scored):
     scored.write("hosts.csv", "host,score\nwn1,10\n")
     final, runs = restarted(1)
     scored.load(final, *runs)
-    assert scored.row("select hepspec_hours, unscaled_core_hours, hepspec_per_core from jobs") == (80, 7, 10)
+    assert scored.row("select hepspec_hours, unscaled_core_hours, hepspec_per_core from jobs") == (
+        80,
+        7,
+        10,
+    )
 
 
 def test_runs_sum_to_the_final_ad_whatever_the_epochs_claim(scored):
@@ -83,4 +95,6 @@ def test_runs_sum_to_the_final_ad_whatever_the_epochs_claim(scored):
         assert (run_wall, run_cpu) == pytest.approx((wall, cpu))
         assert smallest >= 0
     totals = "select sum(columns('_hours$')) from {}"
-    assert scored.row(totals.format("usage_daily")) == pytest.approx(scored.row(totals.format("jobs")))
+    assert scored.row(totals.format("usage_daily")) == pytest.approx(
+        scored.row(totals.format("jobs"))
+    )

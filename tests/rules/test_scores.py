@@ -28,19 +28,27 @@ def test_every_convention_reads_the_same_from_job_ads_and_machine_ads(site):
     jobs, machines, expected = [], [], {}
     for number, (attributes, score, kind) in enumerate(CONVENTIONS, start=1):
         copied = {f"MachineAttr{name}0": value for name, value in attributes.items()}
-        jobs += [job(number, cores=4, MachineAttrTotalCpus0=8, **copied), job(100 + number, host=f"m{number}")]
+        jobs += [
+            job(number, cores=4, MachineAttrTotalCpus0=8, **copied),
+            job(100 + number, host=f"m{number}"),
+        ]
         machines.append(machine(f"m{number}", NOON, TotalSlotCpus=4, **attributes))
         expected[number] = (score, score and "job_ad", kind)
         expected[100 + number] = (score, score and "machine_ad", kind)
     site.load(*jobs, job(50, MATCH_EXP_MachineRalScaling="1.25"))
     site.cli("import", site.write("machines", long_form(*machines)))
-    assert site.by_cluster(f"{SCORE}, benchmark_type") == expected | {50: (12.5, "job_ad", "HEPSPEC")}
+    assert site.by_cluster(f"{SCORE}, benchmark_type") == expected | {
+        50: (12.5, "job_ad", "HEPSPEC")
+    }
 
 
 def test_table_then_job_ad_then_machine_ad_then_default(site):
     site.configure('[benchmarks]\ntable = "hosts.csv"\nmachine_ads = "m"\ndefault = 4\n')
     site.write("hosts.csv", "host,score\nwn1,1\n")
-    site.write("m", long_form(*(machine(f"wn{n}", NOON, HEPSPEC06=Raw("24 / TotalCpus")) for n in (1, 2, 3))))
+    site.write(
+        "m",
+        long_form(*(machine(f"wn{n}", NOON, HEPSPEC06=Raw("24 / TotalCpus")) for n in (1, 2, 3))),
+    )
     site.cli("run")
     site.load(
         *(job(n, host=f"wn{n}", MachineAttrHEPSPEC060=2 if n < 3 else None) for n in (1, 2, 3, 4)),
@@ -78,10 +86,23 @@ def test_exact_names_beat_patterns_and_longer_patterns_beat_shorter(site):
 
 def test_a_machine_ad_counts_from_when_it_was_heard_in_any_order_of_arrival(site):
     site.load(*(job(n, end=NOON + n * DAY) for n in (1, 3, 5, 7)))
-    for heard, score, expected in ((4, 20, [20] * 4), (6, 30, [20, 20, 20, 30]), (2, 10, [10, 10, 20, 30])):
-        site.cli("import", site.write("m", long_form(machine("wn1", NOON + heard * DAY, HEPSPEC06=score))))
-        assert [score for _, score in sorted(site.by_cluster("hepspec_per_core").items())] == expected
-    assert site.rows("select hepspec_per_core from machines order by first_seen_at") == [(10,), (20,), (30,)]
+    for heard, score, expected in (
+        (4, 20, [20] * 4),
+        (6, 30, [20, 20, 20, 30]),
+        (2, 10, [10, 10, 20, 30]),
+    ):
+        site.cli(
+            "import",
+            site.write("m", long_form(machine("wn1", NOON + heard * DAY, HEPSPEC06=score))),
+        )
+        assert [
+            score for _, score in sorted(site.by_cluster("hepspec_per_core").items())
+        ] == expected
+    assert site.rows("select hepspec_per_core from machines order by first_seen_at") == [
+        (10,),
+        (20,),
+        (30,),
+    ]
     site.cli("void", "import:4")
     assert site.by_cluster("hepspec_per_core") == {1: 20, 3: 20, 5: 20, 7: 30}
 
@@ -103,8 +124,13 @@ def test_utilisation_is_work_over_installed_capacity(site):
     site.configure('[benchmarks]\ntable = "hosts.csv"\n[generations]\nOld = "wn1"\n')
     site.write("hosts.csv", "host,score,cores\nwn1,40,4\n")
     site.load(job(1, wall=6 * 3600, cores=4), job(2, host="wn2", cores=8, end=NOON + DAY))
-    site.cli("import", site.write("m", long_form(*(machine("wn2", NOON + n * DAY, HEPSPEC06=5) for n in (0, 1)))))
-    assert site.rows("select generation, installed_core_hours, utilisation from utilisation order by host") == [
+    site.cli(
+        "import",
+        site.write("m", long_form(*(machine("wn2", NOON + n * DAY, HEPSPEC06=5) for n in (0, 1)))),
+    )
+    assert site.rows(
+        "select generation, installed_core_hours, utilisation from utilisation order by host"
+    ) == [
         ("Old", 192, 24 / 192),
         ("5.0 per core", 384, pytest.approx(8 / 384)),
     ]

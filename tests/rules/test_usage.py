@@ -10,7 +10,13 @@ def test_cores_come_from_the_first_attribute_that_has_them(site):
         job(1, cores=8, RequestCpus=2),
         job(2, cores=None, MachineAttrCpus0=6, RequestCpus=2),
         job(3, cores=-1, MATCH_EXP_JOB_GLIDEIN_Cpus="48", RequestCpus=2),
-        job(4, cores=None, RequestCpus=Raw("ifThenElse(Big, Half * 2, 1)"), Big=True, Half=Raw("1 + 1")),
+        job(
+            4,
+            cores=None,
+            RequestCpus=Raw("ifThenElse(Big, Half * 2, 1)"),
+            Big=True,
+            Half=Raw("1 + 1"),
+        ),
         job(5, cores=None, RequestCpus=Raw("TARGET.TotalCpus"), OriginalCpus=3),
         job(6, cores=Raw("undefined"), RequestCpus=Raw("error")),
         job(7, cores=2, JobUniverse=11, AllRemoteHosts="slot1@a,slot1@b, slot2@b", MaxHosts=1),
@@ -24,11 +30,18 @@ def test_cpu_time_and_gpus(site):
     cpu = {"RemoteUserCpu": 100, "RemoteSysCpu": 10, "CumulativeRemoteSysCpu": 20}
     site.load(
         job(1, **cpu, CumulativeRemoteUserCpu=200, GpusProvisioned=2, RequestGPUs=1),
-        job(2, **cpu, CumulativeRemoteUserCpu=200, NumJobStarts=2, AssignedGPUs="GPU-a, GPU-b,GPU-c"),
+        job(
+            2, **cpu, CumulativeRemoteUserCpu=200, NumJobStarts=2, AssignedGPUs="GPU-a, GPU-b,GPU-c"
+        ),
         job(3, RemoteUserCpu=0, CumulativeRemoteUserCpu=50, RequestGpus=Raw("2 - 1")),
         job(4, RemoteUserCpu=90, CumulativeRemoteUserCpu=0, NumJobStarts=2),
     )
-    assert site.by_cluster("cpu_seconds, gpu_hours") == {1: (110, 2), 2: (220, 3), 3: (50, 1), 4: (90, 0)}
+    assert site.by_cluster("cpu_seconds, gpu_hours") == {
+        1: (110, 2),
+        2: (220, 3),
+        3: (50, 1),
+        4: (90, 0),
+    }
 
 
 def test_an_absurd_value_flags_one_job_and_stops_nothing(site):
@@ -39,7 +52,11 @@ def test_an_absurd_value_flags_one_job_and_stops_nothing(site):
         job(4, RemoteWallClockTime=Raw('real("INF")')),
         job(5, cores=1e30, RequestCpus=2, NumJobStarts=1e40, ExitCode=1e99, RequestMemory=-1e308),
         job(6, CompletionDate=99999999999999999, JobStartDate=-1, JobCurrentStartDate=1e200),
-        job(7, RemoteWallClockTime=Raw("3.6E+03"), NumHoldsByReason=Raw("[ A = 99999999999999; B = 2 ]")),
+        job(
+            7,
+            RemoteWallClockTime=Raw("3.6E+03"),
+            NumHoldsByReason=Raw("[ A = 99999999999999; B = 2 ]"),
+        ),
     )
     assert "impossible values" in result.err
     assert site.by_cluster("core_hours, cpu_seconds is null, flags") == {
@@ -70,7 +87,11 @@ def test_only_jobs_that_held_one_of_our_slots_are_billable(site):
 
 
 def test_unfinished_jobs_and_other_daemons_records_are_counted_but_not_stored(site):
-    text = history(*(job(status, JobStatus=status) for status in (1, 2, 5)), job(8, StarterExitStatus=0), job(9))
+    text = history(
+        *(job(status, JobStatus=status) for status in (1, 2, 5)),
+        job(8, StarterExitStatus=0),
+        job(9),
+    )
     text += 'MyType = "Scheduler"\nName = "ap1"\n*** SCHEDD CurrentTime=1\n'
     text += 'TransferFileBytes = 5\n*** INPUT ClusterId=9 ProcId=0 RunInstanceId=0 Owner="a" CurrentTime=1\n'
     site.cli("import", site.write("mixed", text))
@@ -82,12 +103,21 @@ def test_removed_jobs_count_and_end_when_they_were_removed(site):
     removed = {"JobStatus": 3, "EnteredCurrentStatus": NOON + 99}
     site.load(
         job(1, **removed, CompletionDate=0, ExitCode=3),
-        job(2, **removed, CompletionDate=None, RemoteWallClockTime=None, RemoteUserCpu=None, host=None),
+        job(
+            2,
+            **removed,
+            CompletionDate=None,
+            RemoteWallClockTime=None,
+            RemoteUserCpu=None,
+            host=None,
+        ),
         job(3, **removed),
         job(4, ExitSignal=15),
         job(5, ExitBySignal=True, ExitSignal=9),
     )
-    assert site.by_cluster(f"status, epoch(ended_at) - {NOON}, core_hours, exit_code, exit_signal") == {
+    assert site.by_cluster(
+        f"status, epoch(ended_at) - {NOON}, core_hours, exit_code, exit_signal"
+    ) == {
         1: ("removed", 99, 1, None, None),
         2: ("removed", 99, 0, None, None),
         3: ("removed", 0, 1, 0, None),
@@ -123,8 +153,13 @@ def test_columns_for_diagnosis_have_the_right_units(site):
         )
     )
     assert site.row("select columns('_mib$') from jobs") == (2442, 4096, 2048, 10, 20, 5)
-    assert site.row("select holds, hold_code, accounting_group, site, sites, container_image, cpu_efficiency from jobs") == (3, 3, "group_a.b", "B", ["B", "A", "Z"], "x.sif", 0.5)
-    assert site.rows("select reason, holds from holds order by all") == [("JobPolicy", 2), ("UserRequest", 1)]
+    assert site.row(
+        "select holds, hold_code, accounting_group, site, sites, container_image, cpu_efficiency from jobs"
+    ) == (3, 3, "group_a.b", "B", ["B", "A", "Z"], "x.sif", 0.5)
+    assert site.rows("select reason, holds from holds order by all") == [
+        ("JobPolicy", 2),
+        ("UserRequest", 1),
+    ]
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/Los_Angeles"])
@@ -140,9 +175,20 @@ def test_months_and_days_are_utc_in_any_time_zone(site, zone):
 
 def test_the_winning_copy_has_more_wall_time_then_more_attributes_then_the_later_end(site):
     later = {"CompletionDate": NOON + 40 * 86400}
-    site.load(changed(job(1), RemoteWallClockTime=7200), changed(job(2), Extra=1), job(3), source="a")
-    site.load(changed(job(1), Extra=1, **later), changed(job(2), **later), changed(job(3), **later), source="b")
-    assert site.by_cluster("month, core_hours") == {1: ("2026-03", 2), 2: ("2026-03", 1), 3: ("2026-04", 1)}
+    site.load(
+        changed(job(1), RemoteWallClockTime=7200), changed(job(2), Extra=1), job(3), source="a"
+    )
+    site.load(
+        changed(job(1), Extra=1, **later),
+        changed(job(2), **later),
+        changed(job(3), **later),
+        source="b",
+    )
+    assert site.by_cluster("month, core_hours") == {
+        1: ("2026-03", 2),
+        2: ("2026-03", 1),
+        3: ("2026-04", 1),
+    }
 
 
 def test_an_id_without_a_time_is_told_apart_by_qdate(site):

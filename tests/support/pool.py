@@ -50,11 +50,11 @@ def folder(host):
     return CHROOT / "srv" / host
 
 
-def wait_until(condition, what, seconds=150):
+def wait_until(condition, what, seconds=150, pause_seconds=0.5):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting until {what}"
-        time.sleep(0.5)
+        time.sleep(pause_seconds)
     return result
 
 
@@ -83,11 +83,15 @@ def submit(host, *arguments, user="alice", **options):
 
 
 def queued(host, constraint="true"):
-    return len(on(host, "condor_q", "-allusers", "-constraint", constraint, "-af", "ClusterId").split())
+    return len(
+        on(host, "condor_q", "-allusers", "-constraint", constraint, "-af", "ClusterId").split()
+    )
 
 
 def await_queue(host, constraint, count):
-    wait_until(lambda: queued(host, constraint) == count, f"{host} has {count} jobs with {constraint}")
+    wait_until(
+        lambda: queued(host, constraint) == count, f"{host} has {count} jobs with {constraint}"
+    )
 
 
 def await_running(host, case):
@@ -136,8 +140,14 @@ def await_schedd(host):
     address_file = folder(host) / "log/.schedd_address"
 
     def is_advertised():
-        found = on(host, "condor_status", "-schedd", f"{host}.example.org", "-af", "MyAddress").strip()
+        found = on(
+            host, "condor_status", "-schedd", f"{host}.example.org", "-af", "MyAddress"
+        ).strip()
         files = [f for f in (address_file, folder(host) / "spool/.schedd_address") if f.exists()]
-        return found and daemon_pid(host, "condor_schedd") and any(found in f.read_text() for f in files)
+        return (
+            found
+            and daemon_pid(host, "condor_schedd")
+            and any(found in f.read_text() for f in files)
+        )
 
     wait_until(is_advertised, f"{host}'s schedd is advertised")

@@ -95,7 +95,9 @@ class Lines:
         is_doubtful = self.is_quoted & ~flags_of(pc.ends_with(values, '"'))
         is_doubtful |= flags_of(pc.match_substring(values, " = "))
         doubtful = np.flatnonzero(is_doubtful & (self.role == Role.ATTRIBUTE))
-        is_well_formed = flags_of(pc.match_substring_regex(values.take(doubtful), WELL_FORMED_VALUE))
+        is_well_formed = flags_of(
+            pc.match_substring_regex(values.take(doubtful), WELL_FORMED_VALUE)
+        )
         self.role[doubtful[~is_well_formed]] = Role.MALFORMED
         is_dropped = np.array([scrubber.drops(name) for name in self.names])[self.name]
         self.role[is_dropped & (self.role == Role.ATTRIBUTE)] = Role.IGNORED

@@ -50,7 +50,11 @@ def long_records(stream: Peeked, name: str) -> Iterator[Record]:
     if current and previous and not current.text.endswith(b"\n"):
         # An editor may drop the last line end; a cut also loses the attributes after it.
         last, usual = _names(current.text), _names(previous.text)
-        if last and last[-1:] != usual[-1:] and (len(last) < len(usual) or last[-1] in _COLUMN_NAMES):
+        if (
+            last
+            and last[-1:] != usual[-1:]
+            and (len(last) < len(usual) or last[-1] in _COLUMN_NAMES)
+        ):
             current = current._replace(problem=current.problem or CUT_SHORT)
     if current:
         yield current

@@ -76,7 +76,7 @@ class _File:
     def __init__(self, path: Path, file: BinaryIO, *, is_live: bool) -> None:
         self._path = path
         self._file = file
-        self._is_live = is_live
+        self.is_live = is_live
         self.size = os.fstat(file.fileno()).st_size
         head = os.pread(file.fileno(), _HEAD_BYTES, 0)
         self._is_packed = is_packed(head) or is_utf16(head)
@@ -122,7 +122,7 @@ class _File:
         stream: Readable = as_utf8(self._file, str(self._path)) if self._is_packed else self._file
         splitter = BannerSplitter(stream, str(self._path), mark.offset, mark.lines)
         # In the live file, text after the last banner is a record still being written.
-        is_finished = self._is_packed or not self._is_live
+        is_finished = self._is_packed or not self.is_live
         span = turn.writer.add(turn.name, splitter.blocks(is_finished=is_finished), witness)
         moved = Mark(
             head=self._head,
@@ -145,8 +145,12 @@ def read_history(path: Path, turn: Turn) -> Reading:
         except OSError as error:
             raise unreadable(Path(error.filename or path), error, setting) from error
         # A schedd makes its history only when the first job leaves.
-        if not files and (marks or not path.with_name("job_queue.log").exists()):
+        if not files and (marks or not os.path.exists(path.with_name("job_queue.log"))):
             raise unreadable(path, FileNotFoundError(2, "No such file"), setting)
+        # Names are in local time and misorder at a clock change, so what was read before goes first.
+        files.sort(
+            key=lambda f: (f.is_live, marks.index(m) if (m := f.find_mark(marks)) else len(marks))
+        )
         known = [file.find_mark(marks) for file in files]
         turn.expect(sum(f.size - (m.offset if m else 0) for f, m in zip(files, known, strict=True)))
         witness = next((mark.last for mark in reversed(marks) if mark.last), None)

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from condor_ledger.progress import Progress
 from condor_ledger.warehouse import changes, closings, database
 from condor_ledger.warehouse.derive import prepare_batch, rows_by_day
-from condor_ledger.warehouse.index import read_index
+from condor_ledger.warehouse.index import read_index, require_unchanged_files
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.loads import KINDS
 from condor_ledger.warehouse.machines import store_machine_spans
@@ -213,4 +213,7 @@ def build(
     warehouse: Warehouse, rules: Rules, progress: Progress, *, from_scratch: bool = False
 ) -> BuildResult:
     with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
+        if plan.is_whole:
+            # A damaged file can still be readable, and would then change the totals unseen.
+            require_unchanged_files(warehouse, plan.bench.index)
         return finish(plan, {}, progress)

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from condor_ledger.errors import DamageError
+from condor_ledger.files import sha256_of
 from condor_ledger.warehouse.entries import Entry, entry_journal, read_entries
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.loads import Load, Stream, streams_in
@@ -26,7 +27,7 @@ LOADS = pa.schema(
     | {"router": _TEXT, "gaps": pa.list_(_GAP)}
 )
 FILES = pa.schema(
-    dict.fromkeys(("load_id", "stream", "path", "kind"), _TEXT)
+    dict.fromkeys(("load_id", "stream", "path", "kind", "sha256"), _TEXT)
     | dict.fromkeys(("number", "rows", "first_queued_date", "last_record_date"), _COUNT)
     | {"days": _DAYS, "born_days": _DAYS, "schedds": _TEXTS, "has_routed_jobs": pa.bool_()}
 )
@@ -48,6 +49,13 @@ class Index:
     def live_files(self) -> pa.Table:
         is_voided = pc.is_in(self.files["load_id"], pa.array(self.voided, _TEXT))
         return self.files.filter(pc.invert(is_voided))
+
+
+def require_unchanged_files(warehouse: Warehouse, index: Index) -> None:
+    for file in index.live_files().select(["path", "sha256"]).to_pylist():
+        path = warehouse.root / file["path"]
+        if not path.is_file() or sha256_of(path) != file["sha256"]:
+            raise DamageError(f"{path} is missing or was changed")
 
 
 def read_load(warehouse: Warehouse, stream: Stream, number: int) -> Load:

@@ -1,0 +1,100 @@
+"""`verify` finds every kind of damage, and a damaged ledger never builds to a lower total."""
+
+import json
+
+import pyarrow.parquet as pq
+import pytest
+
+from condor_ledger.resources import SQL_FOLDER
+from condor_ledger.warehouse import build
+from support.ads import NOON, job
+
+
+@pytest.fixture
+def books(site):
+    for cluster in (1, 2, 3):
+        site.load(job(cluster, end=NOON + cluster * 86400))
+    site.cli("verify")
+    return site
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage", "message"),
+    [
+        ("ledger/job/import/*2-*", flip_a_byte, "was changed"),
+        ("ledger/job/import/*2-*", lambda path: path.unlink(), "is missing"),
+        ("ledger/loads/import/*2.json", lambda path: path.unlink(), "00000002.json is missing"),
+        ("ledger/loads/import/*3.json", lambda path: path.unlink(), "00000003.json is missing"),
+        (
+            "ledger/loads/import/*1.json",
+            lambda path: path.write_text(json.dumps(json.loads(path.read_text()) | {"files": []})),
+            "was changed",
+        ),
+    ],
+    ids=["changed file", "lost file", "lost record", "lost last record", "edited record"],
+)
+def test_damage_to_the_ledger(books, pattern, damage, message):
+    (path,) = books.warehouse.glob(pattern)
+    damage(path)
+    assert message in books.cli("verify", status=1).err
+    assert path.name in books.cli("rebuild", status=1).err
+    assert books.value("select count(*) from jobs") == 3
+
+
+def test_damage_to_the_partitions_is_found_and_mended(books):
+    first, second, _ = sorted(books.warehouse.glob("jobs/*/*.parquet"))
+    flip_a_byte(first)
+    pq.write_table(pq.ParquetFile(second).read(), second.with_name("copy.parquet"))
+    message = books.cli("verify", status=1).err
+    assert "was changed" in message
+    assert "copy.parquet is from no build" in message
+    books.cli("rebuild")
+    books.cli("verify")
+
+
+def test_tables_that_do_not_follow_from_the_ledger(books, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(build.changes, "days_of_changed_ads", lambda _: set())
+        books.load(job(4))
+    assert "jobs differs from the ledger" in books.cli("verify", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("check", "view", "sabotage"),
+    [
+        ("unique_jobs", "jobs", "from real union all from real"),
+        (
+            "runs_sum_to_jobs",
+            "job_runs",
+            "select * replace (core_hours * 1.001 as core_hours) from real",
+        ),
+        ("balanced_loads", "loads", "select * replace (stored + 1 as stored) from real"),
+        ("high_scores", "job_runs", "select * replace (2972 as hepspec_per_core) from real"),
+    ],
+)
+def test_each_check_can_fail(books, check, view, sabotage):
+    query = (SQL_FOLDER / f"checks/{check}.sql").read_text()
+    assert books.rows(query) == []
+    assert books.rows(
+        f"create table real as from {view}; create or replace view {view} as {sabotage}; {query}"
+    )
+
+
+def test_a_warehouse_of_a_newer_format_is_refused_untouched(books):
+    books.write("warehouse/ledger/format.json", '{"format": 99}')
+    before = {path: path.stat().st_mtime_ns for path in books.warehouse.rglob("*")}
+    for command in (
+        ["import", "import.ads"],
+        ["rebuild"],
+        ["sql", "select 1"],
+        ["verify"],
+        ["status"],
+    ):
+        assert "Upgrade condor-ledger" in books.cli(*command, status=2).err
+    assert {path: path.stat().st_mtime_ns for path in books.warehouse.rglob("*")} == before

@@ -1,0 +1,147 @@
+"""Real schedds that die, hang, refuse, forget and truncate."""
+
+import os
+import signal
+
+import pytest
+
+from condor_ledger.sources import remote
+from support.pool import LAB, folder
+
+ONE = f'[sources.lab]\ncollector = "{LAB}"\nschedd = "lab1.example.org"\n'
+BOTH = f'[sources.lab]\ncollector = "{LAB}"\n'
+
+
+@pytest.fixture
+def lab(pool, site):
+    """A site that polls lab1, whose history is empty."""
+    pool.restart_schedd("lab1", forgets_history=True)
+    site.configure(ONE)
+    return site
+
+
+def stored(site):
+    return [job for (job,) in site.rows("select global_job_id from jobs order by all")]
+
+
+def test_a_scan_limit_is_a_gap_even_on_the_first_poll_and_raising_it_heals(pool, lab):
+    pool.restart_schedd("lab1", "HISTORY_HELPER_MAX_HISTORY = 5")
+    pool.add_removed_jobs("lab1", 8)
+    assert "Raise HISTORY_HELPER_MAX_HISTORY" in lab.cli("run", status=1).err
+    assert len(stored(lab)) == 5
+    pool.add_removed_jobs("lab1", 2)
+    lab.cli("run")
+    pool.add_removed_jobs("lab1", 7)
+    assert "Raise HISTORY_HELPER_MAX_HISTORY" in lab.cli("run", status=1).err
+    assert (len(stored(lab)), lab.value("select count(*) from gaps")) == (12, 2)
+    lab.cli("status", status=1)
+
+    pool.restart_schedd("lab1")
+    lab.cli("run")
+    assert stored(lab) == sorted(pool.history("lab1"))
+    lab.cli("status")
+
+
+def test_rotation_is_quiet_until_it_passes_the_cursor(pool, lab):
+    pool.restart_schedd("lab1", "MAX_HISTORY_LOG = 10000\nMAX_HISTORY_ROTATIONS = 1")
+    lab.configure(f'{ONE}[sources.files]\nhistory = "{folder("lab1")}/spool/history"\n')
+    seen = set()
+    for _ in range(3):
+        pool.add_removed_jobs("lab1", 3)
+        seen |= set(pool.history("lab1"))
+        lab.cli("run")
+    assert list((folder("lab1") / "spool").glob("history.2*"))
+    assert stored(lab) == sorted(seen)
+
+    pool.add_removed_jobs("lab1", 30)
+    assert "Raise MAX_HISTORY_LOG" in lab.cli("run", status=1).err
+    assert lab.rows("select input from gaps order by all") == [("history",), ("remote_history",)]
+    assert stored(lab) == sorted(seen | set(pool.history("lab1")))
+    lab.cli("run")
+
+
+def test_a_killed_schedd_and_reused_cluster_ids_lose_nothing(pool, lab):
+    pool.restart_schedd("lab1", forgets_queue=True)
+    pool.add_removed_jobs("lab1", 3)
+    lab.cli("run")
+    killed = pool.daemon_pid("lab1", "condor_schedd")
+    os.kill(killed, signal.SIGKILL)
+    pool.wait_until(
+        lambda: pool.daemon_pid("lab1", "condor_schedd") not in (killed, None), "it restarts"
+    )
+    pool.restart_schedd("lab1", forgets_queue=True)
+    pool.add_removed_jobs("lab1", 3)
+    lab.cli("run")
+    assert stored(lab) == sorted(pool.history("lab1"))
+    assert lab.row("select count(*), count(distinct cluster_id) from jobs") == (6, 1)
+
+
+def test_a_silent_or_vanished_schedd_costs_only_its_own_turn(pool, lab):
+    lab.configure(BOTH + "timeout = 6\n")
+    for host in ("lab1", "lab2"):
+        pool.add_removed_jobs(host, 2)
+    silent = pool.daemon_pid("lab1", "condor_schedd")
+    os.kill(silent, signal.SIGSTOP)
+    try:
+        message = lab.cli("run", status=1).err
+    finally:
+        os.kill(silent, signal.SIGCONT)
+    assert "lab1.example.org timed out after 6 s" in message
+    assert f"condor_history -pool {LAB} -name lab1.example.org" in message
+    assert stored(lab) == sorted(pool.history("lab2"))
+
+    lab.configure(BOTH)
+    lab.cli("run")
+    assert stored(lab) == sorted(pool.history("lab1") | pool.history("lab2"))
+    pool.stop_schedd("lab1")
+    assert "lab1.example.org" in lab.cli("run", status=1).err
+    lab.configure(BOTH + 'ignore_schedds = "lab1.*"\n')
+    lab.cli("run")
+    lab.cli("status")
+
+
+def test_a_schedd_that_wants_a_token_gets_the_one_of_its_source(pool, lab):
+    pool.add_removed_jobs("lab1", 2)
+    (key := folder("lab1") / "passwords.d/POOL").write_bytes(os.urandom(32).hex().encode())
+    key.chmod(0o600)
+    settings = "SCHEDD.SEC_READ_AUTHENTICATION = REQUIRED\nSCHEDD.SEC_READ_AUTHENTICATION_METHODS = IDTOKENS"
+    pool.restart_schedd("lab1", settings)
+    token = pool.on(
+        "lab1", "condor_token_create", "-identity", "ledger@lab.example.org", user="root"
+    )
+    lab.write("tokens/lab", token).chmod(0o600)
+    lab.configure(
+        ONE + ONE.replace("sources.lab", "sources.trusted") + 'token_directory = "tokens"\n'
+    )
+    result = lab.cli("run", status=1)
+    assert "lab@lab1.example.org: The schedd lab1.example.org could not be queried" in result.err
+    assert lab.rows("select source, stored from loads order by source") == [
+        ("lab", 0),
+        ("trusted", 2),
+    ]
+
+
+def test_a_backlog_comes_in_slices_and_later_polls_start_from_the_stop_record(
+    pool, lab, monkeypatch
+):
+    for name, value in (("FIRST_QUERY_ADS", 10), ("SLICE_ADS", 8), ("STOP_DISTANCE", 3)):
+        monkeypatch.setattr(remote, name, value)
+    for counts in ((11, 9), (2,), (), (14,)):
+        for count in counts:
+            pool.add_removed_jobs("lab1", count)
+        lab.cli("run")
+        assert (
+            lab.row("select records_read, stored from loads order by started_at desc limit 1")
+            == (sum(counts),) * 2
+        )
+    assert stored(lab) == sorted(pool.history("lab1"))
+
+
+def test_text_that_is_not_utf8_survives_a_remote_query(pool, lab):
+    pool.add_removed_jobs("lab1", 1)
+    path = folder("lab1") / "spool/history"
+    path.write_bytes(
+        path.read_bytes().replace(b"Owner = ", b'ProjectName = "M\xfcller \\x"\nOwner = ', 1)
+    )
+    lab.cli("run")
+    assert lab.value("select project from jobs") == "Müller \\x"

@@ -1,0 +1,81 @@
+"""Writes the pages that are made from the code: docs/views.md and docs/keys.md."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import get_args, get_origin
+
+from pydantic import BaseModel
+
+import condor_ledger
+from condor_ledger.config.model import Config
+from condor_ledger.operations.nightly import run_import
+from condor_ledger.progress import Progress
+
+DOCS = Path(__file__).parents[2] / "docs"
+GENERATED = "<!-- Written by `make docs` from {}. -->"
+
+
+def views_page(warehouse):
+    connection = condor_ledger.connect(warehouse)
+    views = connection.sql(
+        "select view_name, comment from duckdb_views() where schema_name = 'main' and not internal order by all"
+    ).fetchall()
+    lines = ["# Views", "", GENERATED.format("sql/views and sql/columns.toml"), ""]
+    lines += [
+        "Times are UTC. `ad_attr(ad, 'Name')` reads any attribute of a stored ad, as text.",
+        "",
+    ]
+    lines += [
+        "| View | Grain |",
+        "|---|---|",
+        *(f"| [`{v}`](#{v}) | {text} |" for v, text in views),
+    ]
+    for view, _ in views:
+        columns = connection.execute(
+            "select column_name, lower(data_type), comment from duckdb_columns() "
+            "where schema_name = 'main' and table_name = ? order by column_index",
+            [view],
+        ).fetchall()
+        assert [name for name, _, text in columns if not text] == [], (
+            f"{view} has undescribed columns"
+        )
+        lines += ["", f"## {view}", "", "| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [f"| `{name}` | {kind} | {text} |" for name, kind, text in columns]
+    return "\n".join([*lines, ""])
+
+
+def section_of(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_of, get_args(annotation))), None)
+
+
+def key_lines(title, section, prefix=""):
+    lines, later = ["", f"## {title}", "", "| Key | Default | Meaning |", "|---|---|---|"], []
+    for name, field in section.model_fields.items():
+        if inner := section_of(field.annotation):
+            header = {dict: "[{}.NAME]", list: "[[{}]]"}.get(get_origin(field.annotation), "[{}]")
+            later += key_lines(f"`{header.format(prefix + name)}`", inner, f"{prefix}{name}.")
+            continue
+        assert field.description, f"{name} has no description"
+        is_shown = not field.is_required() and field.default not in (None, "", [], {})
+        default = f"`{json.dumps(field.default, default=str)}`" if is_shown else ""
+        lines.append(
+            f"| `{name}` | {'required' if field.is_required() else default} | {field.description} |"
+        )
+    return lines + later
+
+
+def keys_page():
+    head = ["# Configuration keys", "", GENERATED.format("etl/condor_ledger/config")]
+    return "\n".join([*head, *key_lines("Top level", Config), ""])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        (empty := Path(folder, "empty")).touch()
+        config = Config.model_validate({}, context={"folder": Path(folder)})
+        run_import(config, [empty], "import", Progress())
+        (DOCS / "views.md").write_text(views_page(config.warehouse))
+    (DOCS / "keys.md").write_text(keys_page())
