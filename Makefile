@@ -34,4 +34,4 @@ docs: .venv/.dev
 	$(BIN)/python tests/support/reference.py
 
 benchmark: .venv/.dev
-	$(BIN)/python -m benchmarks $(ARGS)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)

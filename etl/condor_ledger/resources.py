@@ -1,4 +1,4 @@
-"""The SQL and DAG files: beside the package in a wheel, at the top of a checkout."""
+"""The SQL, DAG and unit files: beside the package in a wheel, at the top of a checkout."""
 
 from functools import cache
 from pathlib import Path
@@ -7,6 +7,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parents[1]
 SQL_FOLDER = _ROOT / "sql"
 DAG_FOLDER = _ROOT / "dags"
+SYSTEMD_FOLDER = _ROOT / "systemd"
 
 
 @cache

@@ -1,6 +1,7 @@
 """Puts the commands together, and turns errors into messages and exit statuses."""
 
 import errno
+import logging
 import os
 import signal
 import sys
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 from condor_ledger import __version__
-from condor_ledger.cli import books, exporting, health, questions, reporting, setup
+from condor_ledger.cli import books, exporting, health, operating, questions, reporting, setup
 from condor_ledger.cli.options import ConfigOption
 from condor_ledger.errors import LedgerError
 
@@ -20,8 +21,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 complete; 1 something needs attention; 2 wrong usage or configuration.",
 )
-for commands in (setup, books, questions, health, reporting, exporting):
+for commands in (setup, operating, books, questions, health, reporting, exporting):
     app.add_typer(commands.app)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from condor_ledger.cli.output import tell, warn
+
+        (warn if record.levelno >= logging.WARNING else tell)(record.getMessage())
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -42,9 +50,9 @@ def _before_any_command(
 
     Try it on a made-up site with: condor-ledger demo
     """
-    from condor_ledger.cli.output import log_to_stderr
-
-    log_to_stderr()
+    logger = logging.getLogger("condor_ledger")
+    logger.handlers = [_ToStderr()]
+    logger.setLevel(logging.INFO)
     if config:
         os.environ["CONDOR_LEDGER_CONFIG"] = str(config)
 
@@ -61,6 +69,8 @@ def _as_ledger_error(error: Exception) -> LedgerError | None:
         )
     duckdb = sys.modules.get("duckdb")
     if duckdb and isinstance(error, duckdb.Error):
+        if isinstance(error, duckdb.BinderException | duckdb.ParserException):
+            return None
         is_memory = isinstance(error, duckdb.OutOfMemoryException)
         advice = (
             "Raise limits.memory_mib"

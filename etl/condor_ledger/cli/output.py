@@ -1,6 +1,5 @@
 """Results go to standard output, and progress and messages to standard error."""
 
-import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -45,17 +44,6 @@ def complain(text: str) -> None:
 
 def warn(text: str) -> None:
     tell(text, "Warning: ", "yellow")
-
-
-class _Handler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        (warn if record.levelno >= logging.WARNING else tell)(record.getMessage())
-
-
-def log_to_stderr() -> None:
-    logger = logging.getLogger("condor_ledger")
-    logger.handlers = [_Handler()]
-    logger.setLevel(logging.INFO)
 
 
 def number_text(value: float) -> str:

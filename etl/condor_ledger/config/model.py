@@ -24,6 +24,7 @@ from condor_ledger.config.keys import (
     key,
 )
 from condor_ledger.config.reports import Funder, FunderName, Reports
+from condor_ledger.config.schedule import Schedule
 from condor_ledger.errors import UsageError
 from condor_ledger.text import suggestion
 
@@ -182,6 +183,7 @@ class Config(Section):
     columns: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Column] = key(
         "Further columns of `jobs`, each from an attribute.", {}
     )
+    schedule: Schedule = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
     limits: Limits = Limits()
 
     _file: Path | None = PrivateAttr(None)

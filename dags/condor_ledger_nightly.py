@@ -1,0 +1,90 @@
+"""Extracts each source, builds what changed, and runs the checks.
+
+What did arrive is built even if a source failed, and the run then fails.
+Trigger it with `rebuild` set to derive every table again, spread over the workers.
+"""
+
+from airflow.sdk import DAG, Param, TriggerRule, get_current_context, task
+
+from condor_ledger.scheduling.airflow import (
+    config_for_parsing,
+    configured,
+    dag_options,
+    fail_on,
+    name_this_task,
+    warehouse_asset,
+)
+
+CONFIG = config_for_parsing()
+
+
+# Tasks import their work when they run, which keeps parsing quick.
+@task
+def list_streams() -> list[str]:
+    from condor_ledger.scheduling import nightly
+
+    with configured() as config:
+        return nightly.list_streams(config)
+
+
+@task(map_index_template="{{ name }}")
+def extract(stream: str) -> None:
+    from condor_ledger.scheduling import nightly
+
+    name_this_task(stream)
+    with configured() as config:
+        nightly.extract_stream(config, stream)
+
+
+@task(trigger_rule=TriggerRule.ALL_DONE)
+def plan() -> list[list[str]]:
+    from condor_ledger.scheduling import nightly
+
+    with configured() as config:
+        return nightly.plan_batches(config, from_scratch=get_current_context()["params"]["rebuild"])
+
+
+@task(map_index_template="{{ name }}")
+def derive(days: list[str]) -> None:
+    from condor_ledger.scheduling import nightly
+
+    name_this_task(f"{days[0]} to {days[-1]}")
+    with configured() as config:
+        nightly.derive_days(config, days)
+
+
+@task(trigger_rule=TriggerRule.ALL_DONE, outlets=[warehouse_asset(CONFIG)])
+def build() -> list[str]:
+    from condor_ledger.scheduling import nightly
+
+    with configured() as config:
+        return nightly.publish(config, from_scratch=get_current_context()["params"]["rebuild"])
+
+
+@task
+def check(days: list[str]) -> None:
+    from condor_ledger.scheduling import nightly
+
+    with configured() as config:
+        fail_on(nightly.check(config, days))
+
+
+# A run takes the state of its last tasks, so without this one a failed source would go unseen.
+@task(trigger_rule=TriggerRule.ONE_FAILED, retries=0)
+def fail_if_a_source_failed() -> None:
+    fail_on(["A source failed; see the log of its task. All other sources are stored."])
+
+
+with DAG(
+    "condor_ledger_nightly",
+    schedule=CONFIG.schedule.nightly,
+    params={"rebuild": Param(False, type="boolean", description="Derive every table again.")},
+    doc_md=__doc__,
+    **dag_options(CONFIG),
+):
+    extracted = extract.expand(stream=list_streams())
+    batches, built = plan(), build()
+    extracted >> batches
+    derive.expand(days=batches) >> built
+    check(built)
+    extracted >> fail_if_a_source_failed()

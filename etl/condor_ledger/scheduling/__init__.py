@@ -1,0 +1,1 @@
+"""Unattended operation: the steps that Airflow's tasks and systemd's services run."""

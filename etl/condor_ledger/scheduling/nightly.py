@@ -1,0 +1,101 @@
+"""The nightly run, cut into steps that separate machines can take. Each can be repeated.
+
+Steps pass each other only names and days. Their results stay in the warehouse.
+"""
+
+import logging
+import shutil
+from datetime import date
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import SourceError
+from condor_ledger.files import write_durably
+from condor_ledger.operations.extract import configured_streams, discover, extract
+from condor_ledger.operations.nightly import require_sources, review
+from condor_ledger.progress import Progress
+from condor_ledger.warehouse.build import BuildResult, derive_batch, finish, planned
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import Stream
+from condor_ledger.warehouse.manifest import Day
+from condor_ledger.warehouse.rules import Rules
+
+log = logging.getLogger(__name__)
+_DAYS = TypeAdapter(dict[str, Day])
+# Airflow maps at most 1,024 tasks by default.
+_MOST_TASKS = 1000
+
+
+def list_streams(config: Config) -> list[str]:
+    """Each source's files, and each remote schedd."""
+    require_sources(config)
+    Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse, create=True)
+    streams: list[Stream] = []
+    for stream in configured_streams(config):
+        try:
+            found = discover(config, warehouse, stream)
+        except SourceError:
+            # Its own task asks again, with retries, and records the failure.
+            found = [stream]
+        streams += found if len(streams) + len(found) < _MOST_TASKS else [stream]
+    return [str(stream) for stream in streams]
+
+
+def extract_stream(config: Config, name: str) -> None:
+    loads = extract(config, Warehouse.open(config.warehouse), [Stream.named(name)], Progress())
+    for load in loads:
+        counts = ("records_read", "stored", "already_known", "not_final", "rejected")
+        log.info("Load %s: %s", load.load_id, ", ".join(f"{n} {getattr(load, n)}" for n in counts))
+    if errors := [f"{load.stream}: {error}" for load in loads for error in load.errors]:
+        raise SourceError("\n".join(errors))
+
+
+def plan_batches(config: Config, *, from_scratch: bool) -> list[list[str]]:
+    """The batches of days to derive side by side. None, if one task does as well."""
+    with planned(
+        Warehouse.open(config.warehouse), Rules.read(config), from_scratch=from_scratch
+    ) as plan:
+        batches = [[day.isoformat() for day in batch] for batch in plan.batches()]
+    return batches[:_MOST_TASKS] if len(batches) > 1 else []
+
+
+def _staged(warehouse: Warehouse) -> Path:
+    return warehouse.derived / "staged"
+
+
+def derive_days(config: Config, days: list[str]) -> None:
+    warehouse = Warehouse.open(config.warehouse)
+    with planned(warehouse, Rules.read(config)) as plan:
+        derived = derive_batch(plan.bench, [date.fromisoformat(day) for day in days])
+        write_durably(_staged(warehouse) / plan.key / f"{days[0]}.json", _DAYS.dump_json(derived))
+
+
+def publish(config: Config, *, from_scratch: bool) -> list[str]:
+    """Publish the staged days that still fit the ledger, deriving the rest. Returns the days."""
+    warehouse = Warehouse.open(config.warehouse)
+    rules = Rules.read(config)
+    with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
+        staged = {
+            name: day
+            for path in (_staged(warehouse) / plan.key).glob("*.json")
+            for name, day in _DAYS.validate_json(path.read_bytes()).items()
+            if all(part.is_present(warehouse) for part in day.parts.values())
+        }
+        log.info("%d of %d days were derived by other tasks.", len(staged), len(plan.days))
+        result = finish(plan, staged, Progress())
+        shutil.rmtree(_staged(warehouse), ignore_errors=True)
+    for month, (before, after) in result.moved.items():
+        log.info("%s moved from %s to %s", month, before, after)
+    return [day.isoformat() for day in result.days]
+
+
+def check(config: Config, days: list[str]) -> list[str]:
+    """What newly needs attention."""
+    built = BuildResult([date.fromisoformat(day) for day in days])
+    outcome = review(config, Warehouse.open(config.warehouse), [], built)
+    for warning in outcome.warnings:
+        log.warning("%s", warning)
+    return outcome.problems

@@ -1,0 +1,54 @@
+"""Fits the units in systemd/ to one installation and its configuration."""
+
+import sys
+from pathlib import Path
+
+from condor_ledger.config.model import Config
+from condor_ledger.config.schedule import cron_fields
+from condor_ledger.resources import SYSTEMD_FOLDER
+
+_WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def calendar_events(cron: str) -> list[str]:
+    """OnCalendar values for a cron line."""
+    *fields, weekdays = cron_fields(cron)
+    minutes, hours, days, months = (",".join(f"{n:02d}" for n in f) if f else "*" for f in fields)
+    by_date = f"*-{months}-{days} {hours}:{minutes} UTC"
+    if weekdays is None:
+        return [by_date]
+    names = ",".join(dict.fromkeys(_WEEKDAYS[number] for number in weekdays))
+    # Cron runs on the day of the month or of the week; systemd would ask for both.
+    return [f"{names} *-{months}-* {hours}:{minutes} UTC", *([] if days == "*" else [by_date])]
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def write_units(config: Config, folder: Path, user: str) -> list[Path]:
+    schedule = config.schedule
+    folder.mkdir(parents=True, exist_ok=True)
+    written = []
+    for name, command, cron in (
+        ("condor-ledger", "run", schedule.nightly),
+        ("condor-ledger-monthly", "monthly", schedule.monthly),
+        ("condor-ledger-verify", "verify", schedule.verify),
+    ):
+        settings = {
+            "User": [user],
+            "Environment": [_quoted(f"CONDOR_LEDGER_CONFIG={config.file}")],
+            "ExecStart": [f"{_quoted(sys.executable)} -P -m condor_ledger {command}"],
+            "TimeoutStartSec": [f"{schedule.timeout_hours * 3600:.0f}"],
+            "OnCalendar": calendar_events(cron),
+        }
+        for unit in (f"{name}.service", f"{name}.timer"):
+            lines = []
+            for line in (SYSTEMD_FOLDER / unit).read_text(encoding="utf-8").splitlines():
+                setting = line.partition("=")[0]
+                lines += (
+                    [f"{setting}={v}" for v in settings[setting]] if setting in settings else [line]
+                )
+            (folder / unit).write_text("\n".join(lines) + "\n", encoding="utf-8")
+            written.append(folder / unit)
+    return written
