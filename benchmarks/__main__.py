@@ -1,0 +1,28 @@
+"""Prints the table in docs/performance.md. Needs root, zstd, strace, and 50 GB of disk."""
+
+import argparse
+import shutil
+
+from filelock import FileLock
+from support import pool
+
+from benchmarks.scenarios import SCENARIOS, Bench
+
+parser = argparse.ArgumentParser(prog="make benchmark ARGS=", description=__doc__)
+parser.add_argument("scenarios", nargs="*", help=f"Default: all of {', '.join(SCENARIOS)}.")
+parser.add_argument("--million", type=int, default=10**6, help="Scales every size.")
+parser.add_argument("--keep", action="store_true", help="Leave the files for another run.")
+options = parser.parse_args()
+
+bench = Bench(pool.CHROOT / "var/tmp/benchmark", options.million)
+with FileLock(f"{pool.CHROOT}.lock"):
+    pool.control("reset")
+    try:
+        pool.control("up")
+        print("| Work | Measured | Target | |\n|---|---|---|---|")
+        for name in options.scenarios or SCENARIOS:
+            SCENARIOS[name](bench)
+    finally:
+        pool.control("down")
+        if not options.keep:
+            shutil.rmtree(bench.folder, ignore_errors=True)

@@ -1,0 +1,66 @@
+"""Runs a command and records its time and the peak memory of all its processes."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+COMMAND = Path(sys.executable).with_name("condor-ledger")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_gb: float
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for member in (process, *process.children(recursive=True)):
+            total += member.memory_info().rss
+    return total
+
+
+def measure(*command: object, cwd: Path | None = None) -> Cost:
+    with tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        process = psutil.Popen(
+            list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors
+        )
+        peak = 0
+        while True:
+            try:
+                status = process.wait(0.1)
+                break
+            except psutil.TimeoutExpired:
+                peak = max(peak, _resident_bytes(process))
+        seconds = time.perf_counter() - began
+        if status:
+            errors.seek(0)
+            raise RuntimeError(f"{command} ended with {status}:\n{errors.read().decode()[-2000:]}")
+    return Cost(seconds, peak / 1e9)
+
+
+def ledger(site: Path, *arguments: object) -> Cost:
+    return measure(COMMAND, *arguments, cwd=site)
+
+
+def median_seconds(action: Callable[[], Cost], times: int = 3) -> float:
+    return statistics.median(action().seconds for _ in range(times))
+
+
+def show(work: str, measured: str, target: str = "", is_met: bool | None = None) -> None:
+    verdict = "" if is_met is None else "met" if is_met else "missed"
+    print(f"| {work} | {measured} | {target} | {verdict} |", flush=True)
+
+
+def show_ratio(work: str, ours: float, base: float, what: str, most: float) -> None:
+    measured = f"{ours:.1f} s, {ours / base:.2f} x {what} ({base:.1f} s)"
+    show(work, measured, f"at most {most:g} x", ours <= most * base)
