@@ -4,9 +4,9 @@ import argparse
 import shutil
 
 from filelock import FileLock
-from support import pool
 
 from benchmarks.scenarios import SCENARIOS, Bench
+from support import pool
 
 parser = argparse.ArgumentParser(prog="make benchmark ARGS=", description=__doc__)
 parser.add_argument("scenarios", nargs="*", help=f"Default: all of {', '.join(SCENARIOS)}.")

@@ -10,8 +10,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from support import pool
-from support.site import RECORDED
 
 import condor_ledger
 from benchmarks.ads import chunks, evenly, write_history
@@ -20,6 +18,8 @@ from condor_ledger.warehouse.index import read_load
 from condor_ledger.warehouse.journal import prefix_of
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.loads import Stream
+from support import pool
+from support.site import RECORDED
 
 DAY = 86_400
 DAYS = 1096

@@ -73,6 +73,6 @@ with DAG(
     doc_md=__doc__,
     **dag_options(CONFIG),
 ):
-    closed = close()
+    closed: Any = close()
     export(closed)
     mail.expand(letter=report(closed))

@@ -4,6 +4,8 @@ What did arrive is built even if a source failed, and the run then fails.
 Trigger it with `rebuild` set to derive every table again, spread over the workers.
 """
 
+from typing import Any
+
 from airflow.sdk import DAG, Param, TriggerRule, get_current_context, task
 
 from condor_ledger.scheduling.airflow import (
@@ -83,7 +85,8 @@ with DAG(
     **dag_options(CONFIG),
 ):
     extracted = extract.expand(stream=list_streams())
-    batches, built = plan(), build()
+    batches = plan()
+    built: Any = build()
     extracted >> batches
     derive.expand(days=batches) >> built
     check(built)

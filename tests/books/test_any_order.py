@@ -115,7 +115,8 @@ def test_incremental_builds_in_any_order_equal_a_rebuild(site, seed):
         if random.random() < 0.3:
             site.write(
                 "t.csv",
-                f"host,score,valid_from\nwn{random.choice('01*')},{number + 1},2026-03-{random.randint(10, 31)}\n",
+                "host,score,valid_from\n"
+                f"wn{random.choice('01*')},{number + 1},2026-03-{random.randint(10, 31)}\n",
             )
         site.cli("import", site.write("ads", long_form(*piece)), "--source", source, status=None)
         if number == 6:

@@ -135,7 +135,7 @@ def test_a_reader_during_a_build_gets_one_whole_build(site):
 HOLDER = """
 import duckdb, sys
 connection = duckdb.connect(sys.argv[1], read_only=sys.argv[2] == "True")
-connection.sql("create temp table mine as select 1" if sys.argv[2] == "True" else "create table mine as select 1")
+connection.sql(f"create {'temp' * (sys.argv[2] == 'True')} table mine as select 1")
 print("holding", flush=True)
 sys.stdin.readline()
 print(connection.sql("select count(*) from jobs").fetchall()[0][0], flush=True)

@@ -33,10 +33,10 @@ import airflow.sdk
 def refuse(event, arguments):
     assert event not in ("socket.connect", "sqlite3.connect"), event
 sys.addaudithook(refuse)
-found = {}
+found, real_enter = [], airflow.sdk.DAG.__enter__
+airflow.sdk.DAG.__enter__ = lambda dag: found.append([dag.schedule, dag.max_active_runs]) or real_enter(dag)
 for path in sys.argv[1:]:
-    (dag,) = {operator.dag for value in runpy.run_path(path).values() if (operator := getattr(value, "operator", None))} or [None]
-    found[path] = dag and [dag.schedule, dag.max_active_runs]
+    runpy.run_path(path)
 print(json.dumps([found, sorted({"duckdb", "pyarrow", "htcondor2"} & set(sys.modules))]))
 """
 
@@ -50,7 +50,7 @@ def test_parsing_takes_the_schedule_from_the_configuration_and_connects_to_nothi
     )
     assert done.returncode == 0, done.stderr
     found, heavy_modules = json.loads(done.stdout.splitlines()[-1])
-    assert list(found.values())[:2] == [["0 7 10 * *", 1], ["0 */6 * * *", 1]]
+    assert found == [["0 7 10 * *", 1], ["0 */6 * * *", 1], ["45 4 * * 0", 1]]
     assert heavy_modules == []
 
 

@@ -6,7 +6,10 @@ from support.pool import CHROOT, REMOTE_SITE, description, folder
 from support.site import Site
 
 BURN = "timeout 3 sha256sum /dev/zero; true"
-WITH_CASE = "(select *, ad_attr(ad, 'Case') as kind from jobs join (select distinct ad_hash, ad from ads) using (ad_hash))"
+WITH_CASE = """(
+    select *, ad_attr(ad, 'Case') as kind
+    from jobs join (select distinct ad_hash, ad from ads) using (ad_hash)
+)"""
 
 
 def token(vo):
@@ -108,7 +111,8 @@ def test_each_routed_job_is_joined_to_its_own_ce_job(pool, polled):
         "select global_job_id, ce, ce_job_id from jobs where ce is not null order by all"
     ) == sorted(expected)
     assert polled.rows(
-        "select ce, sum(incoming), sum(never_routed), sum(rerouted) from ce_reconciliation group by ce order by ce"
+        "select ce, sum(incoming), sum(never_routed), sum(rerouted) "
+        "from ce_reconciliation group by ce order by ce"
     ) == [("ce1", 4, 1, 1), ("ce2", 2, 0, 0)]
 
 
@@ -152,7 +156,8 @@ def test_remote_epochs_put_each_run_on_its_own_machine(pool, polled):
         (j, float(w), float(n)) for j, (case, w, n) in ads.items() if case == "moved"
     ]
     runs = polled.rows(
-        f"select hepspec_per_core, wall_seconds from job_runs where global_job_id = '{job}' order by run_number"
+        f"select hepspec_per_core, wall_seconds from job_runs "
+        f"where global_job_id = '{job}' order by run_number"
     )
     assert runs == [(10, pytest.approx(wall - last, abs=2)), (20, pytest.approx(last, abs=2))]
     assert runs[0][1] + runs[1][1] == pytest.approx(wall)
@@ -180,7 +185,8 @@ def test_a_real_starter_calls_the_hook(polled):
 
 def test_files_of_the_same_schedds_give_the_same_books(polled, site):
     sources = [
-        f'[sources.{host}]\nhistory = "{folder(host)}/spool/history"\nper_job_dir = "{folder(host)}/per-job"\n'
+        f'[sources.{host}]\nhistory = "{folder(host)}/spool/history"\n'
+        f'per_job_dir = "{folder(host)}/per-job"\n'
         for host in ("ap1", "ap2", "ce1", "ce2")
     ]
     sources[0] += f'epochs = "{folder("ap1")}/spool/epoch_history"\n'

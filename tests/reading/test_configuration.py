@@ -18,8 +18,10 @@ HEADER = "host,score,cores,type,valid_from\n"
         HEADER + "wn1.example.org,100,8,HEPscore23,2026-03-31",
         "Host;Score;Cores;Type;Valid From\r\nWN1.example.org;100,0;8;hs23;31.03.2026\r\n;;;;\r\n",
         "sep=;\nhost;score;cores;type;valid-from;notes\n wn1.example.org ;1,0E+02;8,0;HS23;31/03/2026;a, b\n",
-        "Our farm, 2026\n\nHOST\tSCORE\tCORES\tTYPE\tValidFrom\n\nwn1.example.org.\t100\t8\tHEPscore 23\t3/31/26\n",
-        '\ufeff"host","score","cores","type","valid_from"\n"wn1.example.org","100,00","8","HEPscore23","31 Mar 2026"\n',
+        "Our farm, 2026\n\nHOST\tSCORE\tCORES\tTYPE\tValidFrom\n\n"
+        "wn1.example.org.\t100\t8\tHEPscore 23\t3/31/26\n",
+        '\ufeff"host","score","cores","type","valid_from"\n'
+        '"wn1.example.org","100,00","8","HEPscore23","31 Mar 2026"\n',
         (HEADER + "# old\nwn1.example.org\u00a0,100,8,HEPscore23,2026-03-31 00:00:00\n").encode(
             "utf-16"
         ),

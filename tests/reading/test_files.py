@@ -56,7 +56,8 @@ def test_a_variant_of_every_format_holds_the_same_jobs(site, variant):
     assert site.row("select records_read, rejected, not_final from loads") == (27 * 5, 0, 0)
     assert (
         site.value(
-            "select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, ad_attr(ad, 'ProjectName'))) from ads"
+            "select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, "
+            "ad_attr(ad, 'ProjectName'))) from ads"
         )
         == 27
     )
@@ -227,5 +228,6 @@ def test_no_secret_reaches_the_warehouse_the_rejects_or_a_log(site):
     )
     assert not re.findall(".{20}(?:s3cret|eyJ)", everything)
     assert site.row(
-        "select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' from jobs join ads using (ad_hash) where cluster_id = 1"
+        "select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' "
+        "from jobs join ads using (ad_hash) where cluster_id = 1"
     ) == (fqan, True)

@@ -19,7 +19,8 @@ GENERATED = "<!-- Written by `make docs` from {}. -->"
 def views_page(warehouse):
     connection = condor_ledger.connect(warehouse)
     views = connection.sql(
-        "select view_name, comment from duckdb_views() where schema_name = 'main' and not internal order by all"
+        "select view_name, comment from duckdb_views() "
+        "where schema_name = 'main' and not internal order by all"
     ).fetchall()
     lines = ["# Views", "", GENERATED.format("sql/views and sql/columns.toml"), ""]
     lines += [

@@ -68,7 +68,9 @@ def blocks_of(records: Iterable[Record], origin: str) -> Iterator[Block]:
 
 
 def count_lines(data: bytes | memoryview) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    octets = np.frombuffer(data, np.uint8)
+    pieces = (octets[start : start + 2**18] for start in range(0, len(octets), 2**18))
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def end_of_banner(data: bytes, *, last: bool) -> int:

@@ -1,6 +1,7 @@
 """The child process behind `expressions`: one request a line in, one result a line out."""
 
 import json
+import re
 import resource
 import signal
 import sys
@@ -9,6 +10,19 @@ from typing import Any
 import classad2
 
 from condor_ledger.ads import limits
+
+# An expression that reads the clock would give another ledger on every read.
+_UNREPEATABLE = re.compile(r"\b(time|random)\s*\(|\bcurrenttime\b", re.IGNORECASE)
+
+
+def _without_clock(ad: str) -> str:
+    if not _UNREPEATABLE.search(ad):
+        return ad
+    lines = [line.partition(" = ") for line in ad.split("\n")[:-1]]
+    return "".join(
+        f"{name} = {'undefined' if _UNREPEATABLE.search(value) else value}\n"
+        for name, _, value in lines
+    )
 
 
 def _plain(value: Any) -> float | str | None:
@@ -23,7 +37,7 @@ def _plain(value: Any) -> float | str | None:
 
 
 def _evaluate(attribute: str, text: str) -> Any:
-    ad = classad2.parseOne(text, parser=classad2.ParserType.Old)
+    ad = classad2.parseOne(_without_clock(text), parser=classad2.ParserType.Old)
     if attribute not in ad:
         return {"failure": "unparsable"}
     value = ad.eval(attribute)

@@ -1,6 +1,5 @@
 """Turns a block into an Arrow table with one row per record, without a loop over attributes."""
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,14 +12,13 @@ from xxhash import xxh3_64_intdigest
 
 from condor_ledger.ads import torn
 from condor_ledger.ads.blocks import Block, Record
-from condor_ledger.ads.fields import COPIED_FROM_MACHINE, FIELDS, Field
-from condor_ledger.ads.lines import Lines, Role, offsets_of
+from condor_ledger.ads.fields import FIELDS, Field
+from condor_ledger.ads.layout import Layout
+from condor_ledger.ads.lines import Lines, offsets_of
 from condor_ledger.ads.secrets import Scrubber
 from condor_ledger.ads.values import Values
 from condor_ledger.text import decode
 
-_MAX_CELLS = 2**23
-_MAX_RECORDS = 2**15
 _BANNER = (
     r"^\*\*\* ?(?P<type>[A-Z]{4,} )?(?:Offset ?= ?-?\d+ )?"
     r"(?:ClusterId ?= ?(?P<cluster_id>\d{1,15}) ProcId ?= ?(?P<proc_id>-?\d{1,15}) )?"
@@ -38,81 +36,11 @@ _RECORD_COLUMNS = [
     pa.field("ad", pa.string()),
 ]
 
-Numbers = NDArray[np.int64]
-
 
 def _hashes(texts: pa.Array) -> pa.Array:
     data = memoryview(texts.buffers()[2] or b"")
     spans = pairwise(offsets_of(texts).tolist())
     return pa.array([xxh3_64_intdigest(data[start:end]) for start, end in spans], pa.uint64())
-
-
-def _per_record(is_counted: NDArray[np.bool_], ends: Numbers) -> Numbers:
-    """How many of each record's items are flagged, given where each record's items end."""
-    return np.diff(np.searchsorted(np.flatnonzero(is_counted), ends), prepend=0)
-
-
-class _Layout:
-    """Which record each line belongs to, and which line has the last word on each name."""
-
-    def __init__(self, block: Block, lines: Lines) -> None:
-        self.lines = lines
-        role = lines.role.take(lines.entry)
-        self.ends: Numbers = (
-            np.flatnonzero(role == Role.BANNER) + 1
-            if block.ends is None
-            else np.searchsorted(lines.offsets, block.ends)
-        )
-        self.starts = np.concatenate([[0], self.ends[:-1]]).astype(np.int64)
-        self._role = role
-
-    def is_too_wide(self) -> bool:
-        records = len(self.ends)
-        return records > _MAX_RECORDS or 1 < records > _MAX_CELLS / len(self.lines.names)
-
-    def scatter(self) -> None:
-        is_attribute = self._role == Role.ATTRIBUTE
-        records = len(self.ends)
-        self.entries = self.lines.entry[is_attribute]
-        others = _per_record(~is_attribute, self.ends)
-        self.counts = self.ends - self.starts - others
-        self.is_suspect = _per_record(self._role == Role.MALFORMED, self.ends) > 0
-        self.name = self.lines.name.take(self.entries)
-        record = np.repeat(np.arange(records), self.counts)
-        cell = self.name * np.int64(records) + record
-        self.cells = np.full((len(self.lines.names), records), -1, np.int32)
-        self.cells.ravel()[cell] = self.entries
-        # The schedd sorts names, so an ad that starts again from A follows a torn one.
-        falls = np.flatnonzero(self.name[1:] < self.name[:-1]) + 1
-        rank, before = (self.lines.spelling_rank[self.entries[n]] for n in (falls, falls - 1))
-        falls = falls[(record[falls] == record[falls - 1]) & (rank < before)]
-        is_nearly_sorted = np.bincount(record[falls], minlength=records) <= 3
-        restarted = record[falls[self.name[falls] < bisect(self.lines.names, "c")]]
-        self.is_suspect[restarted] |= is_nearly_sorted[restarted]
-        firsts = np.unique(self.name[(np.cumsum(self.counts) - self.counts)[self.counts > 0]])
-        for name in torn.glued_names(self.lines.names, [self.lines.names[n] for n in firsts[:20]]):
-            self.is_suspect |= self.cells[self.lines.number_of[name]] >= 0
-        if np.count_nonzero(self.cells >= 0) < len(cell):
-            self._keep_last_of_repeats(cell, is_nearly_sorted)
-
-    def _keep_last_of_repeats(self, cell: Numbers, is_nearly_sorted: NDArray[np.bool_]) -> None:
-        position = np.arange(len(cell))
-        last = np.zeros(self.cells.size, np.int64)
-        np.maximum.at(last, cell, position)
-        is_kept = last[cell] == position
-        ends = np.cumsum(self.counts)
-        # Old versions repeat attributes all over an ad; a torn write repeats the ad's start.
-        is_identity = np.array([name in torn.IDENTITY for name in self.lines.names])[self.name]
-        self.is_suspect |= _per_record(~is_kept & is_identity, ends) > 0
-        self.is_suspect |= (_per_record(~is_kept, ends) > 0) & is_nearly_sorted
-        self.counts = _per_record(is_kept, ends)
-        self.entries, self.name = self.entries[is_kept], self.name[is_kept]
-        self.cells.ravel()[cell[is_kept]] = self.entries
-
-    def machine_attributes(self) -> pa.Array:
-        names = self.lines.names
-        copied = self.cells[[n for n, x in enumerate(names) if COPIED_FROM_MACHINE.fullmatch(x)]].T
-        return self.lines.join(copied[copied >= 0], (copied >= 0).sum(axis=1))
 
 
 class Parser:
@@ -125,7 +53,7 @@ class Parser:
 
     def parse(self, block: Block, *, may_be_torn: bool = True) -> pa.Table:
         """One row per record, in order. A record that cannot be read has a `problem`."""
-        layout = _Layout(block, Lines(block.data, self._scrubber))
+        layout = Layout(block, Lines(block.data, self._scrubber))
         if not len(layout.ends):
             return self.schema.empty_table()
         if layout.is_too_wide():
@@ -158,10 +86,10 @@ class Parser:
         return self._with_pieces(block, layout, table, is_plain, pieces)
 
     def _columns(
-        self, block: Block, layout: _Layout, values: Values
+        self, block: Block, layout: Layout, values: Values
     ) -> tuple[dict[str, pa.Array], set[int]]:
         records = len(layout.ends)
-        texts = layout.lines.join(layout.entries, layout.counts)
+        texts = layout.lines.join_without(layout.left_out, layout.ends)
         nothing = pa.nulls(records, pa.string())
         unevaluated = nothing
         if values.unevaluated:
@@ -181,7 +109,7 @@ class Parser:
         }
         disagreeing: set[int] = set()
         if block.ends is None:
-            banners = layout.lines.trimmed.take(layout.lines.entry[layout.ends - 1])
+            banners = layout.lines.texts.take(layout.ends - 1)
             stated = pc.extract_regex(banners, _BANNER)
             columns["banner_type"] = pc.ascii_rtrim_whitespace(stated.field("type"))
             for name in {"cluster_id", "proc_id"} & set(columns):
@@ -193,7 +121,7 @@ class Parser:
     def _with_pieces(
         self,
         block: Block,
-        layout: _Layout,
+        layout: Layout,
         table: pa.Table,
         is_plain: NDArray[np.bool_],
         pieces: dict[int, list[torn.Piece]],
@@ -230,15 +158,15 @@ class Parser:
         }
 
 
-def _text(block: Block, layout: _Layout, record: int) -> str:
-    offsets = layout.lines.offsets
+def _text(block: Block, layout: Layout, record: int) -> str:
+    offsets = layout.lines.source_offsets
     return decode(bytes(block.data[offsets[layout.starts[record]] : offsets[layout.ends[record]]]))
 
 
-def _halves(block: Block, layout: _Layout) -> tuple[Block, Block]:
+def _halves(block: Block, layout: Layout) -> tuple[Block, Block]:
     middle = len(layout.ends) // 2
     line = int(layout.starts[middle])
-    cut = int(layout.lines.offsets[line])
+    cut = int(layout.lines.source_offsets[line])
     first = replace(block, data=block.data[:cut])
     second = replace(block, data=block.data[cut:], first_line=block.first_line + line)
     if block.ends and block.places and block.problems:

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,10 +47,11 @@ class Scrubber:
 
     def __init__(self, extra_patterns: Iterable[str] = ()) -> None:
         patterns = [fnmatch.translate(pattern.lower()) for pattern in extra_patterns]
-        self._dropped = re.compile("|".join([_SECRET_NAMES.pattern, *patterns]))
+        dropped = re.compile("|".join([_SECRET_NAMES.pattern, *patterns]))
+        self._match = lru_cache(maxsize=4096)(dropped.fullmatch)
 
     def drops(self, lower_case_name: str) -> bool:
-        return self._dropped.fullmatch(lower_case_name) is not None
+        return self._match(lower_case_name) is not None
 
     def scrub_unreadable(self, text: str) -> str:
         """Clean a record of unknown shape, in any format. Where in doubt, more goes."""

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -18,91 +19,86 @@ _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _KEYWORDS = pa.array(["false", "true", "undefined", "error"])
 _KEYWORD_NUMBERS = np.array([0, 1, np.nan, np.nan])
 _IDENTIFIER = re.compile(r"[a-z_]\w*")
-# An expression that reads the clock would give another ledger on every read.
-_UNREPEATABLE = re.compile(r"\b(time|random)\s*\(|\bcurrenttime\b", re.IGNORECASE)
 
-Entries = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+
+def _literal_numbers(values: pa.Array) -> tuple[NDArray[np.float64], Flags]:
+    """The number that each value spells, and which values are expressions instead."""
+    # $$() substitution leaves numbers as strings: MATCH_EXP_JOB_GLIDEIN_Cpus = "8".
+    is_number = flags_of(pc.match_substring_regex(values, f'^(?:{_NUMBER}|"{_NUMBER}")$'))
+    keyword = pc.index_in(pc.ascii_lower(values), _KEYWORDS).fill_null(-1).to_numpy()
+    numbers = _KEYWORD_NUMBERS[keyword]
+    numbers[is_number] = pc.ascii_trim(values.filter(is_number), '"+').cast(pa.float64())
+    return numbers, ~is_number & (keyword < 0)
+
+
+def _literal_texts(values: pa.Array) -> tuple[pa.Array, Flags]:
+    """Strings without their quotes, and which values are something else."""
+    inner = pc.binary_slice(values.view(pa.binary()), 1, -1).view(pa.string())
+    is_string = flags_of(pc.starts_with(values, '"')) & flags_of(pc.ends_with(values, '"'))
+    if b'"' in bytes(inner.buffers()[2] or b""):
+        # The old syntax has one escape, \", so any other inner quote makes an expression.
+        is_string &= flags_of(
+            pc.equal(pc.count_substring(inner, '"'), pc.count_substring(inner, '\\"'))
+        )
+        inner = pc.replace_substring(inner, '\\"', '"')
+    if is_string.all():
+        return inner, ~is_string
+    is_missing = flags_of(pc.is_in(pc.ascii_lower(values), _KEYWORDS[2:]))
+    texts = pc.if_else(is_missing, None, pc.if_else(is_string, inner, values))
+    return texts, ~is_string & ~is_missing
 
 
 class Values:
-    """The typed columns of a block. `cells[name, record]` is a line's entry, or -1."""
+    """The typed columns of a block. `cells[record, name]` is a line's number, or -1."""
 
-    def __init__(self, lines: Lines, cells: Entries, fields: Sequence[Field]) -> None:
+    def __init__(self, lines: Lines, cells: NDArray[np.int32], fields: Sequence[Field]) -> None:
         self._lines = lines
         self._cells = cells
+        self._encoded: dict[int, tuple[pa.Array, NDArray[np.int32]]] = {}
+        self._nulls = {kind: pa.nulls(len(cells), kind) for kind in (pa.float64(), pa.string())}
         self.unparsable: dict[int, str] = {}
         self.unevaluated: dict[int, list[str]] = defaultdict(list)
-        # The extra last item serves the entry -1.
-        size = len(lines.values) + 1
-        self._is_expression = np.zeros(size, np.bool_)
-        self._numbers = np.full(size, np.nan)
-        self._text_slots = np.full(size, -1, np.int32)
-        self._read_numbers(self._entries_of([f for f in fields if f.kind == "number"]))
-        self._read_texts(self._entries_of([f for f in fields if f.kind != "number"]))
         self.columns = {field.column: self._column(field) for field in fields}
 
-    def _entries_of(self, fields: list[Field]) -> NDArray[np.intp]:
-        wanted = {field.attribute.lower() for field in fields}
-        is_wanted = np.array([name in wanted for name in self._lines.names])
-        return np.flatnonzero(is_wanted[self._lines.name])
-
-    def _read_numbers(self, entries: NDArray[np.intp]) -> None:
-        values = self._lines.values.take(entries)
-        is_digits = flags_of(pc.ascii_is_decimal(values))
-        self._numbers[entries[is_digits]] = values.filter(is_digits).cast(pa.float64())
-        entries, values = entries[~is_digits], values.filter(~is_digits)
-
-        # $$() substitution leaves numbers as strings: MATCH_EXP_JOB_GLIDEIN_Cpus = "8".
-        is_number = flags_of(pc.match_substring_regex(values, f'^(?:{_NUMBER}|"{_NUMBER}")$'))
-        numbers = pc.ascii_trim(values.filter(is_number), '"+').cast(pa.float64())
-        self._numbers[entries[is_number]] = numbers
-        entries, values = entries[~is_number], values.filter(~is_number)
-
-        keyword = pc.index_in(pc.ascii_lower(values), _KEYWORDS).fill_null(-1).to_numpy()
-        self._numbers[entries] = _KEYWORD_NUMBERS[keyword]
-        self._is_expression[entries[keyword < 0]] = True
-
-    def _read_texts(self, entries: NDArray[np.intp]) -> None:
-        values = self._lines.values.take(entries)
-        inner = pc.binary_slice(values.view(pa.binary()), 1, -1).view(pa.string())
-        # The old syntax has one escape, \", so any other inner quote makes an expression.
-        is_string = (
-            self._lines.is_quoted[entries]
-            & flags_of(pc.ends_with(values, '"'))
-            & flags_of(pc.equal(pc.count_substring(inner, '"'), pc.count_substring(inner, '\\"')))
-        )
-        is_missing = flags_of(pc.is_in(pc.ascii_lower(values), _KEYWORDS[2:]))
-        self._texts = pc.if_else(is_string, pc.replace_substring(inner, '\\"', '"'), values)
-        self._text_slots[entries[~is_missing]] = np.flatnonzero(~is_missing)
-        self._is_expression[entries[~is_string & ~is_missing]] = True
+    def _distinct(self, name: int) -> tuple[pa.Array, NDArray[np.int32]]:
+        """An attribute's distinct values, and which of them each record has; -1 for none."""
+        if name not in self._encoded:
+            encoded = self._lines.values(self._cells[:, name]).dictionary_encode()
+            choice = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+            self._encoded[name] = encoded.dictionary, choice.to_numpy()
+        return self._encoded[name]
 
     def _column(self, field: Field) -> pa.Array:
         name = self._lines.number_of.get(field.attribute.lower())
         if name is None:
-            return pa.nulls(self._cells.shape[1], field.type)
-        entries = self._cells[name]
-        is_expression = self._is_expression[entries]
-        needs_evaluation = field.is_evaluated and bool(is_expression.any())
+            return self._nulls[field.type]
         if field.kind == "number":
-            numbers = self._numbers[entries]
-            if needs_evaluation:
-                results, result_of = self._evaluate(field, np.flatnonzero(is_expression))
-                numbers[is_expression] = np.array([_as_number(r) for r in results])[result_of]
-            return pa.array(numbers, from_pandas=True)
-        slots = self._text_slots[entries]
-        texts = self._texts.take(pa.array(slots, mask=slots < 0))
-        if needs_evaluation:
-            results, result_of = self._evaluate(field, np.flatnonzero(is_expression))
-            evaluated = pa.array([None if r is None else str(r) for r in results], pa.string())
-            texts = pc.replace_with_mask(texts, pa.array(is_expression), evaluated.take(result_of))
-        return texts
+            lines = self._cells[:, name]
+            # Arrow would also read words such as nan, which are attribute names here.
+            if ((self._lines.first_octets.take(lines) <= ord("9")) | (lines < 0)).all():
+                with suppress(pa.ArrowInvalid):
+                    return self._lines.values(lines).cast(pa.float64())
+        distinct, choice = self._distinct(name)
+        literals, is_expression = (_literal_numbers if field.kind == "number" else _literal_texts)(
+            distinct
+        )
+        column = pa.array(literals, from_pandas=True) if field.kind == "number" else literals
+        column = column.take(pa.array(choice, mask=choice < 0))
+        if not (field.is_evaluated and is_expression.any()):
+            return column
+        needs_result = is_expression[choice] & (choice >= 0)
+        results, result_of = self._evaluate(field, name, np.flatnonzero(needs_result))
+        convert = _as_number if field.kind == "number" else _as_text
+        evaluated = pa.array(map(convert, results), field.type, from_pandas=True)
+        return pc.replace_with_mask(column, pa.array(needs_result), evaluated.take(result_of))
 
-    def _referenced(self, name: int, records: NDArray[np.intp]) -> list[int]:
+    def _referenced(self, name: int) -> list[int]:
         """This name and every name that its values mention, directly or not."""
         found, queue = {name}, [name]
         while queue:
-            entries = np.unique(self._cells[queue.pop(), records])
-            text = " ".join(self._lines.values.take(entries[entries >= 0]).to_pylist()).lower()
+            text = " ".join(self._distinct(queue.pop())[0].to_pylist()).lower()
             mentioned = {self._lines.number_of.get(word) for word in _IDENTIFIER.findall(text)}
             new = {number for number in mentioned if number is not None} - found
             found |= new
@@ -110,16 +106,18 @@ class Values:
         return sorted(found)
 
     def _evaluate(
-        self, field: Field, records: NDArray[np.intp]
+        self, field: Field, name: int, records: NDArray[np.intp]
     ) -> tuple[list[float | str | None], NDArray[np.intp]]:
         """Evaluate once for each distinct set of the values that the expressions refer to."""
-        names = self._referenced(self._lines.number_of[field.attribute.lower()], records)
-        inputs = np.ascontiguousarray(self._cells[names][:, records].T)
-        as_bytes = inputs.view(f"V{inputs.itemsize * len(names)}").ravel()
-        _, firsts, result_of = np.unique(as_bytes, return_index=True, return_inverse=True)
-        distinct = inputs[firsts]
-        ads = self._lines.join(distinct[distinct >= 0], (distinct >= 0).sum(axis=1)).to_pylist()
-        outcomes = evaluate_all(field.attribute, [_without_clock(ad) for ad in ads])
+        names = self._referenced(name)
+        result_of = np.zeros(len(records), np.intp)
+        for referenced in names:
+            values, choice = self._distinct(referenced)
+            combined = result_of * (len(values) + 1) + choice[records] + 1
+            _, firsts, result_of = np.unique(combined, return_index=True, return_inverse=True)
+        inputs = self._cells[records[firsts]][:, names]
+        ads = self._lines.join(inputs[inputs >= 0], (inputs >= 0).sum(axis=1)).to_pylist()
+        outcomes = evaluate_all(field.attribute, ads)
         for number, outcome in enumerate(outcomes):
             if outcome is Outcome.UNPARSABLE:
                 affected = records[result_of == number].tolist()
@@ -130,14 +128,8 @@ class Values:
         return [None if isinstance(o, Outcome) else o for o in outcomes], result_of
 
 
-def _without_clock(ad: str) -> str:
-    if not _UNREPEATABLE.search(ad):
-        return ad
-    lines = [line.partition(" = ") for line in ad.split("\n")[:-1]]
-    return "".join(
-        f"{name} = {'undefined' if _UNREPEATABLE.search(value) else value}\n"
-        for name, _, value in lines
-    )
+def _as_text(result: float | str | None) -> str | None:
+    return None if result is None else str(result)
 
 
 def _as_number(result: float | str | None) -> float:

@@ -183,7 +183,7 @@ class Config(Section):
     columns: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Column] = key(
         "Further columns of `jobs`, each from an attribute.", {}
     )
-    schedule: Schedule = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    schedule: Schedule = Field(default_factory=dict, validate_default=True)
     limits: Limits = Limits()
 
     _file: Path | None = PrivateAttr(None)

@@ -117,7 +117,7 @@ def _decimal_mark(cell: str) -> str | None:
 
 def _clean(cell: str) -> str:
     visible = "".join(c for c in cell if unicodedata.category(c) != "Cf")
-    text = " ".join(unicodedata.normalize("NFKC", visible).split())
+    text = " ".join(unicodedata.normalize("NFC", visible).split())
     return re.sub(r'^="(.*)"$', r"\1", text).strip("'")
 
 

@@ -24,10 +24,10 @@ class Generation(NamedTuple):
 
 
 GENERATIONS = (
-    Generation("Broadwell 2017", "bdw", 4, 24, 9.8, None, last_month=8),
-    Generation("Skylake 2019", "skx", 4, 32, 11.4, "HEPSPEC06"),
-    Generation("Rome 2021", "rome", 2, 64, 14.2, "HEPSPEC"),
-    Generation("Genoa 2024", "gen", 2, 96, 21.6, "HEPscore23", first_month=6),
+    Generation("Broadwell 2017", "bdw", 3, 16, 9.8, None, last_month=8),
+    Generation("Skylake 2019", "skx", 4, 20, 11.4, "HEPSPEC06"),
+    Generation("Rome 2021", "rome", 2, 32, 14.2, "HEPSPEC"),
+    Generation("Genoa 2024", "gen", 2, 64, 21.6, "HEPscore23", first_month=6),
     Generation("GPU 2023", "gpu", 1, 32, 16.5, "HEPscore23", gpus=4),
 )
 # A machine on loan that nobody benchmarked, and one with a bad disk.

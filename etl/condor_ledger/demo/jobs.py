@@ -21,6 +21,7 @@ from condor_ledger.demo.farm import (
 Ad = dict[str, Any]
 # The one schedd that keeps no epochs and copies no machine attributes.
 PLAIN_SCHEDD = "ap2"
+_ALL_CORES = sum(generation.machines * generation.cores for generation in GENERATIONS)
 _HOLDS = (("JobOutOfResources", 34), ("TransferInputError", 13), ("JobPolicy", 3))
 _MIRRORED = [
     "RemoteWallClockTime",
@@ -73,7 +74,7 @@ class Workload:
         while True:
             share = self._random.random()
             cores = sum(g.machines * g.cores for g in self._in_service(share * MONTHS))
-            if self._random.random() < cores / 640 * (0.9 + 0.1 * math.sin(share * 23)):
+            if self._random.random() < cores / _ALL_CORES * (0.9 + 0.1 * math.sin(share * 23)):
                 return self._start_date + int(share * self._span_seconds)
 
     def _in_service(self, month: float) -> list[Generation]:

@@ -31,7 +31,9 @@ def encode(table: pa.Table) -> memoryview:
         compression_level=1,
         use_dictionary=[name for name in table.column_names if name not in encodings],
         column_encoding=encodings,
-        write_statistics=[f.name for f in table.schema if pa.types.is_temporal(f.type)],
+        write_statistics=[
+            f.name for f in table.schema if pa.types.is_temporal(f.type) or f.name == "cluster_id"
+        ],
         data_page_size=4 * 2**20,
         row_group_size=2**17,
         store_schema=False,
