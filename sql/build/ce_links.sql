@@ -1,46 +1,48 @@
 -- One row per routed job: its CE, and what its incoming ad may lend it.
 create or replace table ce_links as
-with route_choices as (
+with routed_jobs as materialized (
     select
-        routes.schedd,
-        routes.routed_by,
+        ad_hash,
+        routed_from_job_id,
+        queued_date,
+        lower(schedd) as schedd,
+        coalesce(routed_by, '') as routed_by,
+        -- Jobs between the same two retirements of a CE have the same choices.
+        coalesce(list_min(list_filter(retirements, lambda day: day >= queued_date)), 1e12::bigint) as era
+    from job_facts, (select list(retired_date) as retirements from ce_routes)
+    where routed_from_job_id is not null
+),
+
+route_choices as (
+    select
+        routes.*,
         ce_routes.ce,
-        case
-            when ce_routes.router = routes.routed_by then 1
-            when ce_routes.router is null then 2
-            else 3
-        end as rank,
-        count(*) over (partition by routes.schedd, routes.routed_by) as choices
-    from (
-        select distinct schedd, routed_by from job_facts where routed_from_job_id is not null
-    ) as routes
-    join ce_routes on ce_routes.schedd = lower(routes.schedd)
-    qualify rank = min(rank) over (partition by routes.schedd, routes.routed_by)
+        case when router = routed_by then 1 when router is null then 2 else 3 end as rank,
+        -- A CE that was replaced keeps the jobs of its time.
+        case when retired_date >= era then retired_date when retired_date is null then 2e12 else 3e12 end
+            as succession,
+        count(*) over same_route as choices
+    from (select distinct schedd, routed_by, era from routed_jobs) as routes
+    join ce_routes using (schedd)
+    window same_route as (partition by routes.schedd, routed_by, era)
+    qualify rank() over (same_route order by rank, succession) = 1
 ),
 
 route_ces as (
     select
         schedd,
         routed_by,
-        case
-            when count(distinct ce) = 1 and (min(rank) < 3 or min(choices) = 1) then min(ce)
-        end as ce
+        era,
+        count(*) > 1 or (min(rank) = 3 and min(choices) > 1) as is_ce_ambiguous,
+        case when not is_ce_ambiguous then min(ce) end as ce
     from route_choices
-    group by schedd, routed_by
+    group by schedd, routed_by, era
 ),
 
 routed as (
-    select
-        jobs.ad_hash,
-        jobs.routed_from_job_id,
-        jobs.queued_date,
-        route_ces.ce,
-        route_ces.schedd is not null and route_ces.ce is null as is_ce_ambiguous
-    from job_facts as jobs
-    left join route_ces
-        on route_ces.schedd = jobs.schedd
-        and route_ces.routed_by is not distinct from jobs.routed_by
-    where jobs.routed_from_job_id is not null
+    select ad_hash, routed_from_job_id, queued_date, ce, is_ce_ambiguous is true as is_ce_ambiguous
+    from routed_jobs
+    left join route_ces using (schedd, routed_by, era)
 ),
 
 matches as materialized (

@@ -1,8 +1,10 @@
 -- One row per gap that another input, or a later whole read, covers.
 with holdings as (
-    select held.global_job_id, held.record_date, held.input, held.load_id, loads.stream, loads.number
+    select held.*, loads.stream, loads.number
     from held_jobs as held
     join loads using (load_id)
+    -- A sighting stands for a stored copy, which may have been voided since.
+    where held.global_job_id in (select global_job_id from held_jobs where is_stored)
 ),
 
 -- An input holds both bounding jobs. Each import is an input of its own.
@@ -19,7 +21,21 @@ bridges as (
         on later.global_job_id = gaps.before_job_id
         and later.stream = earlier.stream
         and later.input = earlier.input
-    where later.input != 'import' or later.number = earlier.number
+    where later.input != 'import' or (
+        later.number = earlier.number
+        -- Files from both sides of the gap prove nothing, unless they hold a job from within it.
+        and (later.origin = earlier.origin or exists (
+            select 1
+            from holdings as inside
+            where
+                inside.load_id = later.load_id
+                and schedd_of(inside.global_job_id) = schedd_of(later.global_job_id)
+                and inside.record_date between least(after_date, before_date) and greatest(after_date, before_date)
+                and inside.global_job_id not in (
+                    select global_job_id from holdings where stream = gaps.stream and input = gaps.input
+                )
+        ))
+    )
 ),
 
 -- A first poll has no earlier bound, so one read must reach further back than it did.
@@ -40,7 +56,7 @@ reaches as (
 select distinct covers.gap_id
 from (select * from bridges union select * from reaches) as covers
 -- An input that lost the same stretch holds both bounds too.
-anti join raw_gaps as own
+anti join breaks as own
     on own.stream = covers.stream
     and own.input = covers.input
     and own.number between covers.first_number and covers.last_number

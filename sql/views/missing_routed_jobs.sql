@@ -11,9 +11,15 @@ select
     resolutions.note is null as is_open
 from ce_jobs
 anti join jobs on jobs.ce_job_id = ce_jobs.global_job_id
+-- A routed job whose CE is unknown or ambiguous is billed all the same.
+anti join (select * from jobs where routed_from_job_id is not null and ce_job_id is null) as unjoined
+    on unjoined.routed_from_job_id = ce_jobs.cluster_id || '.' || ce_jobs.proc_id
+    and unjoined.queued_at
+    between ce_jobs.queued_at - interval 5 minute and ce_jobs.ended_at + interval 5 minute
+    and coalesce(unjoined.ce = ce_jobs.ce, true)
 left join stored.resolutions
     on resolutions.subject = coalesce(ce_jobs.ce, ce_jobs.schedd) || ':' || ce_jobs.ended_at::date
-left join stored.ce_openings using (ce)
+left join stored.ce_openings on ce_openings.ce = ce_jobs.ce
 where
     ce_jobs.mirrored_wall_seconds > 0
     and epoch(ce_jobs.ended_at) < epoch(now()) - 86400

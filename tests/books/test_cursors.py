@@ -121,7 +121,11 @@ def test_a_truncated_history_is_a_gap(schedd):
     schedd.cli("run", status=1)
     schedd.append(LIVE, job(3))
     schedd.cli("run")
-    assert schedd.row("select after_job_id like '%#2.0#%', before_job_id from gaps") == (True, None)
+    bounds = job(2, end=NOON + 60)["GlobalJobId"], job(3)["GlobalJobId"]
+    assert schedd.row("select gap_id, after_job_id, before_job_id from gaps") == (
+        "ap1:2:history",
+        *bounds,
+    )
 
 
 def test_only_one_input_that_holds_both_bounds_covers_a_gap(schedd):
@@ -133,7 +137,7 @@ def test_only_one_input_that_holds_both_bounds_covers_a_gap(schedd):
     assert schedd.value("select count(*) from gaps") == 1
     schedd.load(bounds[0], job(3), bounds[1], source="ap1")
     assert schedd.value("select count(*) from gaps") == 0
-    schedd.cli("void", "ap1:5")
+    schedd.cli("void", "ap1:5", status=1)
     assert schedd.value("select count(*) from gaps") == 1
 
 
@@ -196,3 +200,63 @@ def test_a_source_that_fails_costs_only_its_own_turn(schedd, content, message):
     assert "other failed in the last run" in schedd.cli("status", status=1).out
     schedd.cli("run", "--source", "ap1")
     assert "Did you mean ap1?" in schedd.cli("run", "--source", "ap", status=2).err
+
+
+def test_files_from_both_sides_of_a_gap_do_not_cover_it(schedd):
+    schedd.write("old/before", (schedd.folder / LIVE).read_text())
+    lose_job_3(schedd)
+    schedd.cli("run", status=1)
+    schedd.cli("import", "old", LIVE)
+    assert schedd.value("select count(*) from gaps") == 1
+    schedd.write("elsewhere/within", history(job(3, end=NOON + 99)))
+    (schedd.folder / "old/link").symlink_to("../elsewhere")
+    schedd.cli("import", "old", LIVE)
+    assert schedd.value("select count(*) from gaps") == 0
+
+    schedd.cli("import", "old", LIVE)
+    message = schedd.cli("void", "import:2", status=1).err
+    assert "import:3 skipped jobs" in message
+    assert "Gap ap1:2:history" in message
+
+
+def test_a_per_job_folder_that_something_else_empties_covers_no_gap(site):
+    site.configure(HISTORY + 'per_job_dir = "each"\n')
+    for night, status in (([1, 2], 0), ([7, 8], 1)):
+        site.write(LIVE, history(*map(job, night)))
+        for path in site.folder.glob("each/*"):
+            path.unlink()
+        for cluster in night:
+            site.write(f"each/history.{cluster}.0", body(job(cluster)))
+        site.cli("run", status=status)
+
+
+def test_deleting_per_job_files_spares_a_rotated_history_and_guards_void(site):
+    site.configure('[sources.ap1]\nper_job_dir = "spool"\ndelete_per_job_files = true\n')
+    rotation = site.write("spool/history.20260301T000000", history(job(1), job(2)))
+    site.write("spool/history.3.0", body(job(3)))
+    site.cli("run")
+    assert list(rotation.parent.iterdir()) == [rotation]
+    assert "--for-good" in site.cli("void", "ap1:1", status=2).err
+    site.cli("void", "ap1:1", "--for-good")
+    assert clusters(site) == []
+
+
+def test_a_new_schedd_has_no_history_yet_but_a_typo_is_reported(site):
+    site.write("spool/job_queue.log", "")
+    site.configure(HISTORY)
+    site.cli("run")
+    site.configure(HISTORY.replace("/history", "/histroy"))
+    assert "histroy: No such file" in site.cli("run", status=1).err
+
+
+def test_a_damaged_rotation_does_not_hold_up_the_live_file(schedd):
+    schedd.write(f"{LIVE}.20260301T000000.gz", gzip.compress(history(job(9)).encode())[:30])
+    schedd.append(LIVE, job(3))
+    assert "damaged or cut short" in schedd.cli("run", status=1).err
+    assert (clusters(schedd), schedd.rows("from gaps")) == ([1, 2, 3], [])
+
+
+def test_a_forgotten_kind_is_put_right_by_correcting_it(schedd):
+    schedd.configure(HISTORY + 'kind = "ce"\n')
+    schedd.cli("run", status=None)
+    assert (clusters(schedd), sorted(schedd.by_cluster("owner", "ce_jobs"))) == ([], [1, 2])

@@ -60,10 +60,14 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
         ("host,score\na,12,5", "line 2: the row has more cells than the header"),
         (HEADER + "a,12,5,,,", "line 2: the row has more cells than the header"),
         ("host,score,core\na,1,8", "line 1: unknown column 'core'. Did you mean cores?"),
+        ("host,score,ncpus\na,160,16", "unknown column 'ncpus'. Did you mean cores?"),
+        ("host,score,start\na,16,2027-01-01", "Did you mean valid_from?"),
+        (HEADER + "a,160,#N/A", "cores '#N/A' is not a number"),
+        (HEADER + "wn[01-16],20", "matches one character"),
         ("machine,hepspec\na,1", "no header row with the columns host and score"),
         (b"PK\x03\x04\x00", "Save the host table as CSV"),
     ],
-    ids=range(15),
+    ids=range(19),
 )
 def test_what_is_ambiguous_is_refused_with_its_line(site, content, message):
     with pytest.raises(UsageError) as refusal:
@@ -84,6 +88,7 @@ def test_a_configuration_saved_on_windows_loads(site, encoding):
         ('[sources.a]\nhistroy = "h"', "unknown key sources.a.histroy. Did you mean history?"),
         ('[source.a]\nhistory = "h"', "unknown key source. Did you mean sources?"),
         ('[benchmarks]\nsite = "S"', "Move site above the file's first [section]"),
+        ('drop_attributes = "*Cpus*"\n[sources.a]\nhistory = "h"', "which billing needs"),
         ("[sources.a]", "sources.a: it names no input"),
         ('[sources.a]\nhistory = "h"\nroutes_to = "x"', 'add kind = "ce"'),
         (
@@ -106,7 +111,7 @@ def test_a_configuration_saved_on_windows_loads(site, encoding):
             "jobs has a column owner already",
         ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_wrong_configuration_changes_nothing_and_names_the_key(site, text, message):
     site.configure(text)

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from condor_ledger.ads.blocks import Block
+from condor_ledger.ads.parser import Parser
 from support.ads import Raw, body, history, job, record
 from support.site import RECORDED
 
@@ -231,3 +233,36 @@ def test_no_secret_reaches_the_warehouse_the_rejects_or_a_log(site):
         "select fqan, ad_attr(ad, 'Nested') like '%Kept = 1%' "
         "from jobs join ads using (ad_hash) where cluster_id = 1"
     ) == (fqan, True)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "text", "stored"),
+    [
+        ("MATCH_EXP_Environment", "A=s3cret", None),
+        (
+            "Args",
+            "--token 's3cret99' --hf_token s3cret99 -n 1",
+            "--token '[removed]' --hf_token [removed] -n 1",
+        ),
+        ("Args", 'HF_TOKEN=s3cret --api-key="s3cret"', 'HF_TOKEN=[removed] --api-key="[removed]"'),
+        (
+            "Args",
+            "https://u:s3cret@h/?token=s3cret&a=1",
+            "https://u:[removed]@h/?token=[removed]&a=1",
+        ),
+        ("ProjectName", "SurveyJanuary2026.analysis", "SurveyJanuary2026.analysis"),
+        ("x509userproxysubject", "/CN=Paul Bearer pbearer01", "/CN=Paul Bearer pbearer01"),
+        ("Args", "--max-token 512 --token --verbose", "--max-token 512 --token --verbose"),
+    ],
+    ids=range(7),
+)
+def test_secrets_go_and_ordinary_text_stays(attribute, text, stored):
+    (ad,) = Parser().parse(Block(record(job(**{attribute: text})).encode(), "f"))["ad"].to_pylist()
+    assert ad == body(job(**{attribute: stored}))
+
+
+def test_an_imported_per_job_file_that_was_cut_short_is_not_billed(site):
+    site.write("each/history.1.0", body(job(wall=36000)).removesuffix("000.0\n"))
+    site.write("each/history.2.0", "")
+    site.cli("import", "each", status=1)
+    assert site.row("select stored, rejected from loads") == (0, 2)

@@ -127,3 +127,13 @@ def test_many_tiny_records_are_parsed_in_halves():
     table = parse_all(b"".join(b"ClusterId = %d\n***\n" % n for n in range(70_000)))
     assert table["cluster_id"].to_pylist() == list(range(70_000))
     assert table["line"].to_pylist() == list(range(1, 140_000, 2))
+
+
+def test_a_name_that_ends_like_another_is_no_torn_write():
+    ads = (
+        job(1, Args="a"),
+        job(2, AcctGroup="g", Args="a", BatchArgs="b", BatchQueue="q", ProjectName=123),
+    )
+    table = parse_all("".join(map(record, ads)).encode())
+    assert table["ad"].to_pylist() == list(map(body, ads))
+    assert table["project_name"].to_pylist() == [None, "123"]

@@ -180,3 +180,21 @@ def test_the_vo_follows_the_ces_order_and_then_the_sites_rules(site):
         8: (None, None, None, None),
     }
     assert site.rows("select owner, core_hours from unmapped_usage") == [("eve", 3)]
+
+
+def test_a_replaced_ce_keeps_the_jobs_of_its_time(site):
+    later = {"queued": NOON + 9000, "end": NOON + 20_000}
+    site.configure(CE.format("old"))
+    site.load(routed(7), routed(8, **later))
+    site.load(incoming(1, "old"), source="old")
+    site.configure(CE.format("new"))
+    site.load(incoming(1, "new", **later), source="new")
+    assert site.by_cluster("ce, ce_job_id[:3]") == {7: ("old", "old"), 8: ("new", "new")}
+
+
+def test_two_ways_into_one_ce_share_their_routes(site):
+    site.load(routed(7), incoming(1, RoutedToJobId="7.0"))
+    site.configure('[sources.a]\nkind = "ce"\n' + CE.format("b"))
+    for source in "ab":
+        site.load(incoming(1), source=source, status=None)
+    assert site.by_cluster("ce, ce_job_id is not null") == {7: ("a", True)}

@@ -110,6 +110,12 @@ FIELDS = (
     Field("hook_date", "LedgerHookDate"),
 )
 
+# All but those that only describe a job or say whose it is.
+_DESCRIPTIVE = re.compile(r"owner|.*(proxy|token|image|group|name|dagman|_mib|_kib|hold).*")
+BILLED_ATTRIBUTES = [
+    field.attribute for field in FIELDS if not _DESCRIPTIVE.fullmatch(field.column)
+]
+
 # What the schedd copied from the machine, kept together in the column `machine_attributes`.
 # A site can then name a new benchmark attribute without every stored ad being read again.
 COPIED_FROM_MACHINE = re.compile(r"machineattr.+0|machineattrglidein_resourcename\d|match_.+")

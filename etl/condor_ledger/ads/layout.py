@@ -60,8 +60,8 @@ class Layout:
         restarted = cell[falls[name[falls] < bisect(lines.names, "c")]] // width
         self.is_suspect[restarted] |= is_nearly_sorted[restarted]
         firsts = np.unique(name[(np.cumsum(self.counts) - self.counts)[self.counts > 0]])
-        for glued in torn.glued_names(lines.names, [lines.names[n] for n in firsts[:20]]):
-            self.is_suspect |= self.cells[:, lines.number_of[glued]] >= 0
+        for glued in torn.glued_names(lines.spellings, [lines.names[n] for n in firsts[:20]]):
+            self.is_suspect |= self.cells[:, lines.number_of.get(glued, 0)] >= 0
         if np.count_nonzero(self.cells >= 0) < len(cell):
             self._keep_last_of_repeats(cell, attributes, is_nearly_sorted)
 

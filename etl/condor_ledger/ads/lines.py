@@ -138,6 +138,7 @@ class Lines:
 
         written = spelled.dictionary.to_pylist()
         spellings = [name.strip().lstrip("\ufeff") for name in written]
+        self.spellings = spellings
         roles = [role_of(name) if name else Role.IGNORED for name in spellings]
         pairs = list(zip(spellings, roles, strict=True))
         lowered = [name.lower() if role == Role.ATTRIBUTE else "" for name, role in pairs]

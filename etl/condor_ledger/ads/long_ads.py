@@ -34,6 +34,11 @@ def _continues(earlier: Record, later: Record) -> bool:
     return not (len(before) > 10 and before[0] < b"c" and after[0] < b"c" < before[-1])
 
 
+def is_cut_short(text: bytes) -> bool:
+    """Whether a file of one ad is empty, or stops in a value that the books would use."""
+    return not text.endswith(b"\n") and set(_names(text)[-1:]) <= _COLUMN_NAMES
+
+
 def long_records(stream: Peeked, name: str) -> Iterator[Record]:
     paragraphs = _BLANK_LINES.split(stream.head[: 2**16])[:-1]
     is_double_spaced = len(paragraphs) > 5 and not any(b"\n" in p.strip() for p in paragraphs)

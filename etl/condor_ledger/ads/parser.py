@@ -72,7 +72,7 @@ class Parser:
             for record, problem in (problems | given).items()
         }
         for record in np.flatnonzero(layout.is_suspect).tolist() if may_be_torn else ():
-            separated = torn.separate(_text(block, layout, record), layout.lines.names)
+            separated = torn.separate(_text(block, layout, record), layout.lines.spellings)
             if record not in given and any(piece.problem for piece in separated):
                 if record in disagreeing:
                     separated = [torn.Piece(p.text, p.problem or torn.MERGED) for p in separated]

@@ -12,16 +12,19 @@ REMOVED = "[removed]"
 
 _SECRET_NAMES = re.compile(
     r"(?!.*publicclaimid).*claimid(s|list)?"
-    r"|(orig_)?(env|environment|osg_environment|capability|transferkey)"
+    r"|(orig_|match_exp_|match_|remote_|submit_)*(env|environment|osg_environment|capability|transferkey)"
     r"|_condor_priv.*|.*(password|passwd|secret|sessionkey|bearertoken|accesstoken).*"
 )
 _NAMES_IN_TEXT = r"claimid(?:s|list)?|environment|env|transferkey|\bcapability|password|secret"
 # Each pattern's first group is the context that stays. The syntax is RE2's.
 _SECRET_VALUES = (
-    r"()eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",
-    r"(?i)(bearer(?:[ :=]|%20|' ')+)[\w.~+/=-]{8,}",
-    r"(?i)((?:authz|(?:access|bearer|refresh)[_-]?token|--?token|--?password)(?:=|' '| ))"
-    r"[^\s\"'&\\\[]+",
+    r"(^|[^A-Za-z]|%[0-9A-Fa-f]{2})eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",
+    r"(?i)((?:authorization\W{1,9}|authz=|[\"'=])bearer(?:[ :=]|%20|' ')+)[\w.~+/=-]{4,}",
+    r"(?i)(bearer(?:[ :=]|%20|' ')+)[\w.~+/=-]{16,}",
+    # In arguments, a quote or a space is written with further quotes around it.
+    r"(?i)((?:authz|token|password|passwd|secret|api[_-]?key)=[\\\"']*)[^\s\"'&\\\[=]{4,}=*",
+    r"(?i)(-[\w-]*(?:token|password|api[_-]?key)(?:' ')?[ \\\"']+)[^\s\"'&\\\[-][^\s\"'&\\]{5,}",
+    r"(://[^/\s:@\"]+:)[^/\s@\"\[]+@",
     r"(>#\d+#\d+#)(?:\[[^\]]*\])?[0-9a-fA-F]{8,}",
     # A secret attribute in a nested ad, or glued to a line that a torn write cut off.
     rf'(?i)((?:\b(?:orig_)?|\d)(?:{_NAMES_IN_TEXT}) = ")(?:[^"\\]|\\.)*',
@@ -38,7 +41,8 @@ def scrub_values(values: pa.Array) -> pa.Array:
         return values
     suspects = values.filter(is_suspect)
     for pattern in _SECRET_VALUES:
-        suspects = pc.replace_substring_regex(suspects, pattern, rf"\1{REMOVED}")
+        replacement = rf"\1{REMOVED}" + ("@" if pattern.endswith("@") else "")
+        suspects = pc.replace_substring_regex(suspects, pattern, replacement)
     return pc.replace_with_mask(values, is_suspect, suspects)
 
 
@@ -57,6 +61,10 @@ class Scrubber:
         """Clean a record of unknown shape, in any format. Where in doubt, more goes."""
         lines = []
         in_secret = False
+        first, newline, rest = text.partition("\n")
+        if first.rstrip().endswith('"') and " = " not in first and first.count('"') % 2:
+            # The text starts inside a string, whose attribute is unknown.
+            text = REMOVED + newline + rest
         for line in text.split("\n"):
             found = list(_ASSIGNMENT.finditer(line))
             cuts = [match.end() for match in found if self.drops(match[1][-256:].lower())]

@@ -12,7 +12,7 @@ from condor_ledger.ads.lines import WELL_FORMED_VALUE, Role, role_of
 
 IDENTITY = ("clusterid", "globaljobid", "procid")
 TORN = "a torn write left only the start of this record; restore the job from another input"
-MERGED = "a torn write merged two records, and where one ends cannot be told"
+MERGED = "several records run together, from a torn write or from joining per-job files"
 _ASSIGNMENT = re.compile(r"(?<!\w)(\w+) = ")
 _LONGEST_FRAGMENT_LINES = 2000
 _SHORTEST_REAL_AD_LINES = 30
@@ -35,18 +35,23 @@ def _is_well_formed(value: str) -> bool:
     return bool(pc.match_substring_regex(value, WELL_FORMED_VALUE).as_py())
 
 
-def glued_names(names: Collection[str], first_names: Collection[str]) -> list[str]:
-    """Names that are the start of a known name, run together with a record's first."""
-    early = [name for name in names if "" < name < IDENTITY[0]]
-    return [
-        name
+def glued_names(spellings: Collection[str], first_names: Collection[str]) -> list[str]:
+    """Names made of a known one, cut in mid-word, and a record's first: BlockReArgs, not BatchArgs."""
+    early = [name for name in spellings if "" < name.lower() <= IDENTITY[0]]
+    starts = [
+        (name.lower(), name[: -len(first)])
         for name in early
         for first in first_names
-        if name != first
-        and name.endswith(first)
-        and any(
-            other.startswith(name.removesuffix(first)) and not other.endswith(first)
-            for other in [*early, first + " ", IDENTITY[0]]
+        if name.lower() != first and name.lower().endswith(first)
+    ]
+    return [
+        name
+        for name, start in starts
+        if any(
+            other.startswith(start)
+            and other.lower() != name
+            and not other[len(start) :][:1].isupper()
+            for other in early
         )
     ]
 
@@ -129,12 +134,12 @@ def _starts_like_an_ad(head: list[_Line], tail: list[_Line]) -> bool:
     return is_evident and not _falls(head) and "globaljobid" not in names
 
 
-def separate(text: str, known_names: Collection[str]) -> list[Piece]:
+def separate(text: str, spellings: Collection[str]) -> list[Piece]:
     """The readable and the unreadable parts of a record that looks suspect."""
     lines = [line for part in text.split("\n") if (line := _read(part))]
     if not lines:
         return [Piece(text)]
-    early_names = [name for name in known_names if "a" < name < "c"]
+    early_names = [name for name in map(str.lower, spellings) if "a" < name < "c"]
     for number, (line, following) in enumerate(pairwise(lines[:_LONGEST_FRAGMENT_LINES])):
         # A record starts like the fragment did or, if sorted, with a name before its second.
         first_names = {lines[0].name}
@@ -143,8 +148,12 @@ def separate(text: str, known_names: Collection[str]) -> list[Piece]:
         halves = _unglue(line, first_names)
         if halves and _is_whole(tail := [halves[1], *lines[number + 1 :]]):
             head = [*lines[:number], halves[0]]
-            is_glued = line.is_malformed or line.name in glued_names(known_names, [tail[0].name])
-            if is_glued or _overlap(head, tail[1:]) or _sorting_restarts(lines[:number], tail):
+            is_glued = line.is_malformed or line.name in glued_names(spellings, [tail[0].name])
+            if (
+                is_glued
+                or _overlap(head, tail[1:])
+                or _sorting_restarts(lines[: number + 1], tail[1:])
+            ):
                 return _split(head, tail)
 
     malformed = [line for line in lines if line.is_malformed]

@@ -129,7 +129,9 @@ class Values:
 
 
 def _as_text(result: float | str | None) -> str | None:
-    return None if result is None else str(result)
+    if isinstance(result, float):
+        return repr(result).removesuffix(".0")
+    return result
 
 
 def _as_number(result: float | str | None) -> float:

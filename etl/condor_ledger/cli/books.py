@@ -77,6 +77,9 @@ def rebuild(config: ConfigOption = None) -> None:
 def void(
     load: Annotated[str, typer.Argument(metavar="LOAD", help="A load_id from the view loads.")],
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")] = "",
+    for_good: Annotated[
+        bool, typer.Option("--for-good", help="Even if its files were deleted.")
+    ] = False,
     config: ConfigOption = None,
 ) -> None:
     """Reverse a mistaken load. Its records can then be loaded again.
@@ -85,7 +88,11 @@ def void(
     """
     from condor_ledger.operations import corrections
 
-    _perform(lambda progress: corrections.void(read_config(config), load, note, progress))
+    _perform(
+        lambda progress: corrections.void(
+            read_config(config), load, note, progress, for_good=for_good
+        )
+    )
 
 
 @app.command()

@@ -25,6 +25,10 @@ def _host_score(row: Row, default_type: str) -> HostScore:
     pattern = row.required("host").lower().rpartition("@")[2].rstrip(".")
     if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
         row.refuse(f"host {pattern!r} is no host name or pattern. Give each its own row.")
+    if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
+        row.refuse(
+            f"[...] in {pattern!r} matches one character. For wn[01-16] write wn0[1-9] and wn1[0-6]."
+        )
     row.required("score")
     cores = row.number("cores")
     score = (row.number("score") or 0) / (cores or 1)

@@ -55,6 +55,8 @@ def _syntax_hint(text: str, error: Exception) -> str:
     line = text.split("\n")[int(number[1]) - 1] if number else ""
     if re.search("[\u201c\u201d\u2018\u2019]", line):
         return 'Replace the curly quotes with plain ones (").'
+    if "\u00a0" in line:
+        return "Replace the no-break space on that line with a plain one."
     if "\\" in line:
         return "Put text with backslashes in 'single quotes'."
     if re.search(r"=\s*\d+,\d", line):

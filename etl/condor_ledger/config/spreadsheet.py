@@ -18,7 +18,14 @@ from condor_ledger.text import suggestion
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
-_NOTHING = {"", "-", "n/a", "#n/a", "na", "null", "none", "nan"}
+_NOTHING = {"", "-", "n/a", "na", "null", "none", "nan"}
+# Other names for a column, which must not be passed over as notes.
+_SYNONYMS = {
+    "cores": r"n?(um_?)?(cpus?|threads|slots|cores?)|total_?cpus",
+    "valid_from": r"start|begin|since|(start|from)_?date",
+    "valid_to": r"end|until|expires|(end|to)_?date|valid_?until",
+    "type": r"benchmark",
+}
 _MIDNIGHT = re.compile(r"[ T]+(00?:00(:00(\.0+)?)?|12:00(:00)? ?AM)(Z|\+00:?00| UTC)?$", re.I)
 _DATE_FORMATS = ("%Y %m %d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -164,7 +171,8 @@ def _check_header(row: Row, header: list[str], known: list[str]) -> None:
             row.refuse(f"the column {name} stands twice. Keep one.")
         # Extra columns are welcome, but a misspelt one would silently change every figure.
         is_part = any(name in other.split("_") or other in name.split("_") for other in missing)
-        hint = suggestion(name, missing)
+        meant = next((m for m in missing if re.fullmatch(_SYNONYMS.get(m, m), name)), name)
+        hint = suggestion(meant, missing)
         if name not in known and (hint.startswith("Did") or is_part):
             row.refuse(f"unknown column {name!r}. {hint} If not, give it a less similar name.")
 

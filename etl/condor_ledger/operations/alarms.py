@@ -14,8 +14,8 @@ from condor_ledger.warehouse.catalog import views_of
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.manifest import Manifest
 
-_LOADS_WITH_HOLES = "select load_id from stored.loads where rejected > 0 or len(gaps) > 0"
-_NEW_GAPS = "from gaps where is_open and list_contains($loads, load_id) order by gap_id"
+_LOADS_WITH_REJECTS = "select load_id from stored.load_index where rejected > 0"
+_OPEN_GAPS = "from gaps where is_open order by gap_id"
 _NEW_REJECTS = """
     select load_id, reason, count(*) as records, min(place) as place
     from rejects
@@ -39,6 +39,7 @@ class _Given(BaseModel):
     """The alarms that a run has given. Those of a run that was killed come with the next."""
 
     load_ids: set[str] = set()
+    gap_ids: set[str] = set()
     missing_gap_ids: set[str] = set()
     day: date = date(1971, 1, 1)
 
@@ -65,14 +66,16 @@ def new_alarms(warehouse: Warehouse, manifest: Manifest, built_days: list[date])
 
 
 def _load_alarms(warehouse: Warehouse, manifest: Manifest, given: _Given) -> list[str]:
-    with closing(views_of(warehouse, manifest, _LOADS_WITH_HOLES)) as views:
-        load_ids = set(database.column(views, _LOADS_WITH_HOLES)) - given.load_ids
-    if not load_ids:
-        return []
+    with closing(views_of(warehouse, manifest, f"{_LOADS_WITH_REJECTS} {_OPEN_GAPS}")) as views:
+        load_ids = set(database.column(views, _LOADS_WITH_REJECTS)) - given.load_ids
+        open_gaps = database.rows(views, _OPEN_GAPS)
+    gaps = [gap for gap in open_gaps if gap["gap_id"] not in given.gap_ids]
     given.load_ids |= load_ids
-    with closing(views_of(warehouse, manifest, _NEW_GAPS + _NEW_REJECTS)) as views:
-        gaps = database.rows(views, _NEW_GAPS, {"loads": list(load_ids)})
-        rejects = database.rows(views, _NEW_REJECTS, {"loads": list(load_ids)})
+    given.gap_ids = {gap["gap_id"] for gap in open_gaps}
+    rejects = []
+    if load_ids:
+        with closing(views_of(warehouse, manifest, _NEW_REJECTS)) as views:
+            rejects = database.rows(views, _NEW_REJECTS, {"loads": list(load_ids)})
     alarms = [
         f"Gap {gap['gap_id']}: jobs that ended {span_text(gap)} may be missing, because "
         f"{gap['cause']}. Import a copy that covers the gap, or accept it with: "

@@ -10,8 +10,9 @@ from condor_ledger.warehouse import database
 from condor_ledger.warehouse.build import build
 from condor_ledger.warehouse.catalog import open_views
 from condor_ledger.warehouse.entries import append_entry
-from condor_ledger.warehouse.index import read_index
+from condor_ledger.warehouse.index import Index, read_index, read_load
 from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import Load, Stream
 from condor_ledger.warehouse.manifest import read_manifest
 from condor_ledger.warehouse.rules import Rules
 
@@ -22,7 +23,9 @@ _HOLES = """
 """
 
 
-def void(config: Config, load_id: str, note: str, progress: Progress) -> Outcome:
+def void(
+    config: Config, load_id: str, note: str, progress: Progress, *, for_good: bool = False
+) -> Outcome:
     """Have every build ignore a load. Its source is read again from where that load began."""
     rules = Rules.read(config)
     warehouse = Warehouse.open(config.warehouse)
@@ -33,8 +36,46 @@ def void(config: Config, load_id: str, note: str, progress: Progress) -> Outcome
         )
     if load_id in index.voided:
         raise UsageError(f"The load {load_id} is voided already.")
+    stream, _, number = load_id.rpartition(":")
+    load = read_load(warehouse, Stream.named(stream), int(number))
+    source = config.sources.get(load.source)
+    if (
+        source
+        and source.delete_per_job_files
+        and load.command == "run"
+        and load.stored
+        and not for_good
+    ):
+        raise UsageError(
+            f"The per-job files of {load_id} were deleted, so its jobs may never be read again. "
+            "To void it all the same, add --for-good."
+        )
+    dependents = _imports_that_skipped(warehouse, index, load)
     append_entry(warehouse, "void", load_id, note)
-    return review(config, warehouse, [], build(warehouse, rules, progress))
+    outcome = review(config, warehouse, [], build(warehouse, rules, progress))
+    outcome.problems += [
+        f"{other} skipped jobs because {load_id} held them. If that import was right, repeat it."
+        for other in dependents
+    ]
+    return outcome
+
+
+def _imports_that_skipped(warehouse: Warehouse, index: Index, load: Load) -> list[str]:
+    """A run reads such jobs again by itself, but nothing repeats an import."""
+    held = [file.path for file in load.files if file.kind == "job"]
+    later = [
+        file["path"]
+        for file in index.live_files().select(["path", "kind", "stream", "number"]).to_pylist()
+        if (file["kind"], file["stream"]) == ("sighting", str(load.stream))
+        and file["number"] > load.number
+    ]
+    if not (held and later):
+        return []
+    query = f"""select distinct seen.load_id from {database.parquet_scan(warehouse.root, later)} as seen
+                semi join {database.parquet_scan(warehouse.root, held)} as held using (global_job_id)
+                where seen.input = 'import' order by all"""
+    with closing(database.new_connection()) as connection:
+        return database.column(connection, query)
 
 
 def resolve(config: Config, hole_id: str, note: str, progress: Progress) -> Outcome:

@@ -21,7 +21,7 @@ _FILES_OF_BIRTHDAY = """
         and load_id not in (select load_id from stored.voided)
 """
 _COPIES = """
-    select load_id, input, {origin} as origin, {ad_hash} as ad_hash, $kind as kind,
+    select load_id, input, origin, {ad_hash} as ad_hash, $kind as kind,
            make_timestamp(record_date * 1000000) as recorded_at
     from {scan} where global_job_id = $id
 """
@@ -62,13 +62,9 @@ class _Books:
         found = []
         for kind in ("job", "epoch", "sighting"):
             if paths := [file["path"] for file in files if file["kind"] == kind]:
-                columns = (
-                    dict.fromkeys(("origin", "ad_hash"), "null")
-                    if kind == "sighting"
-                    else {"origin": "origin", "ad_hash": "ad_hash"}
-                )
+                scan = database.parquet_scan(self._warehouse.root, paths)
                 query = _COPIES.format(
-                    scan=database.parquet_scan(self._warehouse.root, paths), **columns
+                    scan=scan, ad_hash="null" if kind == "sighting" else "ad_hash"
                 )
                 found += database.rows(
                     self._index, f"{query} order by all", {"id": global_job_id, "kind": kind}

@@ -104,7 +104,7 @@ def _failing(error: SourceError) -> Callable[[Turn], Reading]:
 
 
 def _resume_point(
-    warehouse: Warehouse, stream: Stream, index: Index, number: int
+    warehouse: Warehouse, stream: Stream, index: Index, number: int, kind: str
 ) -> tuple[dict[str, Cursor], list[int]]:
     """The cursors to start from: the last ones, or those from before a newly voided load."""
     if number == 1:
@@ -120,7 +120,9 @@ def _resume_point(
     resume = min(newly, default=number) - 1
     while resume and stream.load_id(resume) in voided:
         resume -= 1
-    cursors = read_load(warehouse, stream, resume).cursors if resume else {}
+    earlier = read_load(warehouse, stream, resume) if resume else None
+    # The kind decides an ad's side, so a corrected kind reads everything again.
+    cursors = earlier.cursors if earlier and earlier.source_kind == kind else {}
     return cursors, sorted(reversed_numbers)
 
 
@@ -137,13 +139,14 @@ def _load(
     with warehouse.lock(f"load-{stream.folder_name}"):
         index = read_index(warehouse, read_manifest(warehouse), only=stream)
         with journal.appending() as number:
-            cursors, rewound_for = _resume_point(warehouse, stream, index, number)
+            kind = "machines" if stream.source == MACHINE_ADS else source.kind
+            cursors, rewound_for = _resume_point(warehouse, stream, index, number, kind)
             load = Load(
                 source=stream.source,
                 schedd=stream.schedd,
                 number=number,
                 command=command,
-                source_kind="machines" if stream.source == MACHINE_ADS else source.kind,
+                source_kind=kind,
                 routes_to=source.routes_to,
                 router=source.router,
                 started_date=time.time(),
@@ -151,7 +154,7 @@ def _load(
                 rewound_for=rewound_for,
             )
             task = progress.task(str(stream), "records")
-            known = KnownRecords(warehouse, index.live_files())
+            known = KnownRecords(warehouse, index.live_files(source_kind=kind))
             cache_folder = warehouse.derived / "seen" / stream.folder_name
             with closing(LoadWriter(config, warehouse, load, known, task.advance)) as writer:
                 readings = [
@@ -183,6 +186,8 @@ def _read(source_input: Input, turn: Turn, load: Load) -> Reading:
     load.errors += reading.errors
     if reading.cursor or turn.name in load.cursors:
         load.cursors[turn.name] = reading.cursor
+    if reading.was_thinned:
+        load.thinned_inputs.append(turn.name)
     if reading.gap:
         load.gaps.append(reading.gap)
     if reading.history_held_seconds is not None:

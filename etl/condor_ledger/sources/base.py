@@ -29,6 +29,8 @@ class Reading:
     gap: Gap | None = None
     # Failures that cost part of the input, and do not hold its cursor back.
     errors: list[str] = field(default_factory=list)
+    # Whether something else deleted files since the last turn, so that the input covers no gap.
+    was_thinned: bool = False
     history_held_seconds: float | None = None
     after_commit: Callable[[], None] | None = None
 

@@ -20,7 +20,8 @@ from condor_ledger.files import write_durably
 from condor_ledger.sources.base import Reading, Turn, unreadable
 from condor_ledger.text import decode
 
-_PER_JOB_NAME = re.compile(r"history\..+")
+# Never a rotated history, should the folder be the spool.
+_PER_JOB_NAME = re.compile(r"history\.(?!\d{8}T\d{6}).+")
 _HOOK_NAME = re.compile(r"[^.].*", re.DOTALL)
 _HOOK_BYTES = 2**20
 _CUT_SHORT = "the file is empty or ends in the middle of a line; its disk may have been full"
@@ -40,6 +41,7 @@ class _Folder:
         # The files that are in the ledger, whole, once this load commits.
         self.stored: dict[str, int] = {}
         self._seen: list[int] = []
+        self._newest: int | None = None
 
     def read(self, names: re.Pattern[str], *, is_untrusted: bool) -> None:
         try:
@@ -55,7 +57,9 @@ class _Folder:
         digest = xxh3_64_hexdigest(content)
         if not (cache := self._cache(digest)).exists():
             write_durably(cache, content)
-        self.reading.cursor = {"seen": digest}
+        earlier = self._turn.cursor.get("newest")
+        self.reading.cursor = {"seen": digest, "newest": self._newest or earlier}
+        self.reading.was_thinned = earlier is not None and earlier not in self._seen
 
     def _cache(self, digest: str) -> Path:
         return self._turn.cache_folder / f"{self._turn.name}-{digest}"
@@ -103,7 +107,8 @@ class _Folder:
             except OSError as error:
                 failures.append(f"{place}: {error.strerror}")
                 continue
-            self._note(name, listed, _signature(name, listed))
+            self._newest = _signature(name, listed)
+            self._note(name, listed, self._newest)
             if not self._is_ordinary(status) or (is_untrusted and status.st_nlink > 1):
                 size_mb = self._limit_bytes // 2**20
                 yield Record(b"", place, f"skipped: it is no plain file of up to {size_mb} MB")
@@ -141,6 +146,7 @@ class _Folder:
 def read_per_job_dir(path: Path, turn: Turn, *, deletes_files: bool) -> Reading:
     folder = _Folder(path, turn, limits.RECORD_BYTES)
     folder.read(_PER_JOB_NAME, is_untrusted=False)
+    folder.reading.was_thinned &= not deletes_files
     folder.reading.after_commit = lambda: folder.tidy(deletes_files=deletes_files)
     return folder.reading
 

@@ -8,9 +8,10 @@ import hashlib
 import os
 import re
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
@@ -40,6 +41,12 @@ class Mark(BaseModel):
     packed_bytes: int | None = None
     first: Job | None = None
     last: Job | None = None
+
+
+class _Result(NamedTuple):
+    known: Mark | None
+    mark: Mark
+    span: Span
 
 
 def _digest(data: bytes) -> str:
@@ -136,36 +143,70 @@ class _File:
         return moved, span
 
 
-def read_history(path: Path, turn: Turn) -> Reading:
-    marks = [Mark.model_validate(mark) for mark in turn.cursor.get("marks", [])]
+def _is_awaited(path: Path) -> bool:
+    """A schedd makes its files only when the first job leaves. Another name may be a typo."""
+    return path.name in ("history", "epoch_history") and os.path.exists(
+        path.with_name("job_queue.log")
+    )
+
+
+def _read_files(
+    path: Path, turn: Turn, marks: list[Mark], witness: Job | None, errors: list[str]
+) -> list[_Result]:
+    """A damaged file costs only itself."""
     setting = "JOB_EPOCH_HISTORY" if turn.name == "epochs" else "HISTORY"
     with ExitStack() as stack:
         try:
-            files = [_File(p, file, is_live=p == path) for p, file in _open_all(path, stack)]
+            opened = _open_all(path, stack)
         except OSError as error:
             raise unreadable(Path(error.filename or path), error, setting) from error
-        # A schedd makes its history only when the first job leaves.
-        if not files and (marks or not os.path.exists(path.with_name("job_queue.log"))):
+        if not opened and (marks or not _is_awaited(path)):
             raise unreadable(path, FileNotFoundError(2, "No such file"), setting)
+        files = []
+        for name, file in opened:
+            with _noting(errors):
+                found = _File(name, file, is_live=name == path)
+                files.append((found, found.find_mark(marks)))
         # Names are in local time and misorder at a clock change, so what was read before goes first.
         files.sort(
-            key=lambda f: (f.is_live, marks.index(m) if (m := f.find_mark(marks)) else len(marks))
+            key=lambda pair: (pair[0].is_live, marks.index(pair[1]) if pair[1] else len(marks))
         )
-        known = [file.find_mark(marks) for file in files]
-        turn.expect(sum(f.size - (m.offset if m else 0) for f, m in zip(files, known, strict=True)))
-        witness = next((mark.last for mark in reversed(marks) if mark.last), None)
-        results = [
-            file.read_from(mark, turn, witness.global_job_id if witness else None)
-            for file, mark in zip(files, known, strict=True)
-        ]
-    new_marks = [mark for mark, _ in results if mark.offset]
-    reading = Reading({"marks": [mark.model_dump(mode="json") for mark in new_marks]})
+        turn.expect(sum(found.size - (known.offset if known else 0) for found, known in files))
+        results = []
+        for found, known in files:
+            with _noting(errors):
+                mark, span = found.read_from(
+                    known, turn, witness.global_job_id if witness else None
+                )
+                results.append(_Result(known, mark, span))
+        return results
+
+
+@contextmanager
+def _noting(errors: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except SourceError as error:
+        errors.append(str(error))
+
+
+def read_history(path: Path, turn: Turn) -> Reading:
+    marks = [Mark.model_validate(mark) for mark in turn.cursor.get("marks", [])]
+    witness = next((mark.last for mark in reversed(marks) if mark.last), None)
+    reading = Reading()
+    results = _read_files(path, turn, marks, witness, reading.errors)
+    new_marks = [result.mark for result in results if result.mark.offset]
+    reading.cursor = {"marks": [mark.model_dump(mode="json") for mark in new_marks]}
     if turn.name == "epochs":
         # Lost epochs lose no usage: their jobs are billed whole, and marked as estimated.
         return reading
     if oldest := next((mark.first for mark in new_marks if mark.first), None):
         reading.history_held_seconds = max(time.time() - oldest.date, 0)
-    if marks and marks[-1] not in known and not any(span.has_witness for _, span in results):
-        resumed = next((span.first for _, span in results if span.first), None)
-        reading.gap = gap_between(turn.name, witness, resumed, _ROTATED_AWAY)
+    if marks and not any(r.known == marks[-1] or r.span.has_witness for r in results):
+        resumed = next((result.span.first for result in results if result.span.first), None)
+        if resumed or not reading.errors:
+            reading.gap = gap_between(turn.name, witness, resumed, _ROTATED_AWAY)
+        if not resumed:
+            # The gap gets its later bound from the next job.
+            reading.cursor = turn.cursor
     return reading

@@ -1,6 +1,7 @@
 """Finished files in any format: what `import` is given, and the file of machine ads."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +9,14 @@ from pathlib import Path
 
 from condor_ledger.ads.blocks import BLOCK_BYTES, Block, Record, blocks_of
 from condor_ledger.ads.formats import Format, read_blocks, recognise
-from condor_ledger.ads.long_ads import long_records
+from condor_ledger.ads.long_ads import CUT_SHORT, is_cut_short, long_records
 from condor_ledger.ads.streams import Peeked, as_utf8
 from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.sources.base import Reading, Turn
 from condor_ledger.text import decode
 
 _SMALL_FILE_BYTES = BLOCK_BYTES // 32
+_PER_JOB_NAME = re.compile(r"history\.\d+\.\d+")
 
 
 def _name(path: Path) -> str:
@@ -25,13 +27,14 @@ def _refusal(path: Path, error: OSError) -> UsageError:
     return UsageError(f"{_name(path)}: {error.strerror}. Check the path and its permissions.")
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _files_under(path)
-        elif path.is_file():
+        if path.is_dir():
+            yield from () if path.resolve() in visited else _files_under(path, visited)
+        elif path.is_file() or not path.exists():
             yield path
 
 
@@ -53,7 +56,7 @@ class Files:
 
     def _check(self, path: Path) -> None:
         if path.is_dir():
-            self._files += _files_under(path.absolute())
+            self._files += _files_under(path.absolute(), set())
         elif path.is_file():
             with path.open("rb") as file:
                 recognise(as_utf8(file, _name(path)).head, _name(path))
@@ -85,7 +88,13 @@ class Files:
                 with path.open("rb") as file:
                     stream = as_utf8(file, _name(path))
                     is_small = len(stream.head) < _SMALL_FILE_BYTES
-                    if is_small and recognise(stream.head, _name(path)) is Format.LONG:
+                    if (
+                        is_small
+                        and _PER_JOB_NAME.fullmatch(path.name)
+                        and is_cut_short(stream.head)
+                    ):
+                        small.append(Record(stream.head, _name(path), CUT_SHORT))
+                    elif is_small and recognise(stream.head, _name(path)) is Format.LONG:
                         small += long_records(stream, _name(path))
                     else:
                         yield from read_blocks(stream, _name(path))

@@ -63,15 +63,20 @@ def _locate(request: Request) -> Any:
     return ads[0]
 
 
+def _texts(settings: Any, names: list[str]) -> dict[str, str]:
+    """The local table converts some values to numbers; a remote one gives text."""
+    return {name: "" if (value := settings.get(name)) is None else str(value) for name in names}
+
+
 def _settings(request: Request) -> tuple[Any, list[Any]]:
     """Settings of a schedd or, if none is named, of this machine."""
     if not request.get("schedd"):
-        return {name: htcondor2.param.get(name) for name in request["names"]}, []
+        return _texts(htcondor2.param, request["names"]), []
     location = _locate(request)
     found = {"CondorVersion": location.get("CondorVersion")}
     try:
         remote = htcondor2.RemoteParam(location)
-        return found | {name: remote.get(name) for name in request["names"]}, []
+        return found | _texts(remote, request["names"]), []
     except htcondor2.HTCondorException:
         return found, []
 

@@ -128,7 +128,7 @@ class RemoteSchedd:
         self._store(turn, scan, 0 if is_rescan or found is None else found + 1)
 
         after = before.model_copy(update={"scan_limit": scan_limit})
-        after.witness = scan.keys[-1] if scan.keys else None
+        after.witness = scan.keys[-1] if scan.keys else before.witness
         after.distance = min(max(len(scan.keys) - 1, 0), STOP_DISTANCE)
         after.stop = (
             scan.keys[-after.distance - 2] if len(scan.keys) > after.distance + 1 else scan.since

@@ -20,7 +20,10 @@ _LOADED_CES = """
                 from files
                 where files.source = loads.source and is_ce and not is_voided
             )
-        ) as held
+        ) as held,
+        (
+            select max(last_record_date) from files where files.source = loads.source and not is_voided
+        ) as last_date
     from loads
     where source_kind = 'ce' and not is_voided
     group by source
@@ -32,6 +35,8 @@ class _Ce:
     routes_to: list[str]
     router: str | None
     own_schedds: set[str] = field(default_factory=set)
+    # For a CE that left the configuration: the end of its last job.
+    retired_date: int | None = None
 
 
 def _known_ces(connection: database.Connection, config: Config) -> dict[str, _Ce]:
@@ -42,7 +47,7 @@ def _known_ces(connection: database.Connection, config: Config) -> dict[str, _Ce
         if source.kind == "ce"
     }
     for row in database.rows(connection, _LOADED_CES + "order by source"):
-        ce = ces.setdefault(row["source"], _Ce(**row["latest"]))
+        ce = ces.setdefault(row["source"], _Ce(**row["latest"], retired_date=row["last_date"] or 0))
         ce.own_schedds |= {*(row["polled"] or ()), *(row["held"] or ())}
     return ces
 
@@ -59,12 +64,16 @@ def store_ce_tables(connection: database.Connection, config: Config) -> Any:
         )
         for name, ce in ces.items()
     }
-    routes = [
-        (name, schedd.lower(), ce.router)
-        for name, ce in ces.items()
-        if same_as[name] == name
-        for schedd in sorted(set(ce.routes_to) or ce.own_schedds)
-    ]
+    routes = []
+    for name in dict.fromkeys(same_as.values()):
+        ways = [ce for other, ce in ces.items() if same_as[other] == name]
+        current = [ce for ce in ways if ce.retired_date is None]
+        retired_date = None if current else max(ce.retired_date or 0 for ce in ways)
+        router = next((ce.router for ce in current or ways if ce.router), None)
+        targets = {schedd for ce in current or ways for schedd in ce.routes_to} or ways[
+            0
+        ].own_schedds
+        routes += [(name, schedd.lower(), router, retired_date) for schedd in sorted(targets)]
     owners: dict[str, set[str]] = {}
     for name, ce in ces.items():
         for schedd in sorted(ce.own_schedds):
@@ -72,13 +81,19 @@ def store_ce_tables(connection: database.Connection, config: Config) -> Any:
     schedds = [
         (schedd, min(names) if len(names) == 1 else None) for schedd, names in owners.items()
     ]
-    for name, columns, rows in (
-        ("ce_sources", ("source", "ce"), list(same_as.items())),
-        ("ce_routes", ("ce", "schedd", "router"), routes),
-        ("ce_schedds", ("schedd", "ce"), schedds),
-    ):
-        arrays = {c: pa.array([row[n] for row in rows], pa.string()) for n, c in enumerate(columns)}
-        database.store(connection, name, pa.table(arrays))
+    text = pa.string()
+    tables: list[tuple[str, dict[str, pa.DataType], list[Any]]] = [
+        ("ce_sources", {"source": text, "ce": text}, list(same_as.items())),
+        (
+            "ce_routes",
+            {"ce": text, "schedd": text, "router": text, "retired_date": pa.int64()},
+            routes,
+        ),
+        ("ce_schedds", {"schedd": text, "ce": text}, schedds),
+    ]
+    for name, columns, rows in tables:
+        named = [dict(zip(columns, row, strict=True)) for row in rows]
+        database.store(connection, name, pa.Table.from_pylist(named, pa.schema(columns)))
     database.run(
         connection,
         """create table ce_loads as

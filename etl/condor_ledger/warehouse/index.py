@@ -23,7 +23,7 @@ LOADS = pa.schema(
     | dict.fromkeys(("number", "records_read", "stored", "already_known"), _COUNT)
     | dict.fromkeys(("not_final", "rejected", "newest_job_date"), _COUNT)
     | dict.fromkeys(("started_date", "finished_date", "history_held_seconds"), pa.float64())
-    | dict.fromkeys(("routes_to", "inputs", "errors"), _TEXTS)
+    | dict.fromkeys(("routes_to", "inputs", "thinned_inputs", "errors"), _TEXTS)
     | {"router": _TEXT, "gaps": pa.list_(_GAP)}
 )
 FILES = pa.schema(
@@ -46,9 +46,12 @@ class Index:
     def voided(self) -> list[str]:
         return [entry.subject for entry in self.entries if entry.kind == "void"]
 
-    def live_files(self) -> pa.Table:
-        is_voided = pc.is_in(self.files["load_id"], pa.array(self.voided, _TEXT))
-        return self.files.filter(pc.invert(is_voided))
+    def live_files(self, source_kind: str | None = None) -> pa.Table:
+        is_live = pc.invert(pc.is_in(self.loads["load_id"], pa.array(self.voided, _TEXT)))
+        if source_kind:
+            is_live = pc.and_(is_live, pc.equal(self.loads["source_kind"], source_kind))
+        load_ids = self.loads["load_id"].filter(is_live).combine_chunks()
+        return self.files.filter(pc.is_in(self.files["load_id"], load_ids))
 
 
 def require_unchanged_files(warehouse: Warehouse, index: Index) -> None:

@@ -95,6 +95,7 @@ class Load(BaseModel):
     rejected: int = 0
     errors: list[str] = []
     gaps: list[Gap] = []
+    thinned_inputs: list[str] = []
     files: list[LedgerFile] = []
     cursors: dict[str, Cursor] = {}
     # The reversals that the cursors have been wound back for.

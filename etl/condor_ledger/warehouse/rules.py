@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from condor_ledger import __version__
+from condor_ledger.ads.fields import BILLED_ATTRIBUTES
+from condor_ledger.ads.secrets import Scrubber
 from condor_ledger.config.host_table import read_host_table
 from condor_ledger.config.loading import read_text
 from condor_ledger.config.model import HIGHEST_SCORE_PER_CORE, Benchmarks, Config
@@ -99,6 +101,11 @@ class Rules:
         for name in config.columns.keys() & column_descriptions()["jobs"].keys():
             raise UsageError(
                 f"{config.file}: jobs has a column {name} already. Rename columns.{name}."
+            )
+        dropping = Scrubber(config.drop_attributes)
+        if needed := [name for name in BILLED_ATTRIBUTES if dropping.drops(name.lower())]:
+            raise UsageError(
+                f"{config.file}: drop_attributes matches {needed[0]}, which billing needs."
             )
         settings = {
             "default_score": benchmarks.default,

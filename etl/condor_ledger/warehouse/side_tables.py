@@ -28,9 +28,10 @@ def _open_gaps(bench: Workbench) -> pa.Table:
         born = f"select utc_day(id_date(id)) from ({bounds})"
         is_timeless = f"exists (from ({bounds}) where id is not null and id_date(id) is null)"
         near = f"{is_timeless} or {sharing_days('born_days', born)}"
-        scans = (bench.ledger_scan("job", near), bench.ledger_scan("sighting", near))
-        held = (f"select global_job_id, record_date, input, load_id from {scan}" for scan in scans)
-        bench.run(f"create view held_jobs as {' union all '.join(held)}")
+        columns = "global_job_id, record_date, input, origin, load_id"
+        bench.run(f"""create view held_jobs as
+                      select {columns}, true as is_stored from {bench.ledger_scan("job", near)}
+                      union all select {columns}, false from {bench.ledger_scan("sighting", near)}""")
         gaps += f" anti join ({sql_text('build/covered_gaps')}) using (gap_id)"
     return bench.table(f"{gaps} order by gap_id")
 

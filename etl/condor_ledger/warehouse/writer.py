@@ -24,7 +24,7 @@ from condor_ledger.warehouse.loads import KINDS, Kind, LedgerFile, Load
 from condor_ledger.warehouse.parquet import write_file
 
 _FILE_RECORDS = 100_000
-_SIGHTING_COLUMNS = ["load_id", "input", "global_job_id", "record_date", "born_date"]
+_SIGHTING_COLUMNS = ["load_id", "input", "origin", "global_job_id", "record_date", "born_date"]
 _TRANSIENT_COLUMNS = ["line", "problem", "banner_type", "place"]
 _CLASSIFIED_COLUMNS = [
     "problem",
