@@ -5,6 +5,7 @@ import shutil
 
 from filelock import FileLock
 
+from benchmarks.measuring import show
 from benchmarks.scenarios import SCENARIOS, Bench
 from support import pool
 
@@ -21,7 +22,10 @@ with FileLock(f"{pool.CHROOT}.lock"):
         pool.control("up")
         print("| Work | Measured | Target | |\n|---|---|---|---|")
         for name in options.scenarios or SCENARIOS:
-            SCENARIOS[name](bench)
+            try:
+                SCENARIOS[name](bench)
+            except RuntimeError as error:
+                show(name, f"failed: {error}")
     finally:
         pool.control("down")
         if not options.keep:

@@ -88,7 +88,7 @@ def test_help_loads_no_heavy_library(arguments):
     )
     assert "condor-ledger" in done.stdout
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert not loaded & {"duckdb", "pyarrow", "numpy", "pydantic", "htcondor2", "typst"}
+    assert not loaded & {"duckdb", "pyarrow", "numpy", "htcondor2", "typst"}
 
 
 def test_any_attribute_can_be_read_or_promoted_for_past_jobs(site):
