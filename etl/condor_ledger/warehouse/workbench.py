@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from condor_ledger.errors import DamageError
+from condor_ledger.files import make_folder
 from condor_ledger.resources import sql_text
 from condor_ledger.warehouse import database
 from condor_ledger.warehouse.ces import store_ce_tables
@@ -26,6 +27,7 @@ class Workbench:
         self.warehouse = warehouse
         self.rules = rules
         self.index = index
+        make_folder(warehouse.derived)
         self.connection = database.new_connection(rules.config.limits, warehouse.derived)
         self.run("set preserve_insertion_order = false;" + "".join(map(sql_text, _MACROS)))
         for name, table in rules.tables().items():

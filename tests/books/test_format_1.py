@@ -1,0 +1,53 @@
+"""A warehouse that format version 1 wrote. Every later version must open and extend it.
+
+Never write tests/data/format-1 again. In March 2026 it holds, in HEPSPEC-hours: a routed job of
+8 cores at 10 (80), a job that ran an hour at 10 and an hour at 20 (30), and one of 10. The month
+was closed and published to APEL, and then a late job of 20 arrived.
+"""
+
+import shutil
+
+import pytest
+
+from support.ads import at, job
+from support.site import ROOT, Site
+
+TOTALS = "select month, count(*), sum(hepspec_hours) from jobs group by month order by month"
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Site(shutil.copytree(ROOT / "tests/data/format-1", tmp_path / "site"))
+
+
+def test_it_opens_as_it_is(old):
+    assert old.rows(TOTALS) == [("2026-03", 4, 140)]
+    assert old.rows("select vo, ce from jobs where ce_job_id is not null") == [("atlas", "ce1")]
+    assert old.rows("select note from gaps union all select note from rejects order by all") == [
+        ("disk replaced",),
+        ("no copy exists",),
+    ]
+    assert old.rows("select load_id from loads where is_voided") == [("import:2",)]
+
+
+@pytest.mark.parametrize("command", ["run", "rebuild"])
+def test_it_is_extended_with_its_cursor_closing_and_publication_intact(old, command):
+    old.cli(command)
+    old.append("history", job(8, end=at("2026-04-02 12:00")))
+    old.cli("run")
+    assert old.value("select records_read from loads order by started_at desc limit 1") == 1
+    assert old.rows(TOTALS) == [("2026-03", 4, 140), ("2026-04", 1, 10)]
+    assert old.row("select jobs, hepspec_hours from closings") == (3, 120)
+    assert old.row("select cause, hepspec_hours, reported_in from adjustments") == (
+        "late job",
+        20,
+        "2026-04",
+    )
+    old.cli("verify")
+
+    old.cli("report", "2026-03", "--out", "march")
+    (frozen,) = old.warehouse.glob("ledger/attachments/*.pdf")
+    assert [path.read_bytes() for path in old.folder.glob("march/*.pdf")] == [frozen.read_bytes()]
+    old.configure(old.config.read_text() + 'submit_host = "renamed.example.org"\n')
+    assert "ap1.example.org" in old.cli("export", "apel", "2026-03", "--out", "apel", status=1).err
+    assert not list(old.folder.glob("apel/*"))
