@@ -167,6 +167,9 @@ def _empty_tables(plan: Plan) -> dict[str, Part]:
 def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResult:
     """Derive the planned days that `derived` lacks, and publish. Needs the build lock."""
     bench, warehouse, built = plan.bench, plan.bench.warehouse, plan.built
+    if plan.is_whole:
+        # A damaged file can still be readable, and would then change the totals unseen.
+        require_unchanged_files(warehouse, bench.index)
     waiting = [[day for day in batch if day.isoformat() not in derived] for batch in plan.batches()]
     if waiting := [batch for batch in waiting if batch]:
         task = progress.task("build", "days")
@@ -213,7 +216,4 @@ def build(
     warehouse: Warehouse, rules: Rules, progress: Progress, *, from_scratch: bool = False
 ) -> BuildResult:
     with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
-        if plan.is_whole:
-            # A damaged file can still be readable, and would then change the totals unseen.
-            require_unchanged_files(warehouse, plan.bench.index)
         return finish(plan, {}, progress)
