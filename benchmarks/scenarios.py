@@ -237,7 +237,7 @@ def nights(bench: Bench) -> None:
     ledger(
         site,
         "import",
-        write_history(site / "first", 90, np.array([END]), at_ce=True),
+        write_history(site / "first", 0, bench.ends[: bench.million // 10], at_ce=True),
         "--source",
         "ce1",
     )
