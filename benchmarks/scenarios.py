@@ -133,10 +133,12 @@ def peers(bench: Bench) -> None:
     )
     (out := bench.site("adstash")).chmod(0o777)
     cost = bench.peer(
+        *("env", "-C", out),
         *("condor_adstash", "--standalone", "--ad_file", sample, "--interface", "jsonfile"),
-        *("--json_dir", out, "--log_file", out / "log", "--checkpoint_file", out / "checkpoint"),
+        *("--log_file", out / "log", "--checkpoint_file", out / "checkpoint"),
     )
-    written = sum(path.read_text().count('"GlobalJobId"') for path in out.glob("*.json"))
+    written = sum(path.read_text().count('"GlobalJobId"') for path in out.glob("[0-9]*.json"))
+    assert written, "condor_adstash wrote no ads"
     show(f"`condor_adstash` to JSON, on {written:,} ads", f"{written / cost.seconds:,.0f} ads/s")
 
 

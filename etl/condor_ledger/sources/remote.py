@@ -26,7 +26,7 @@ from condor_ledger.warehouse.writer import Job
 
 # The bindings take about 32 kB for each whole ad.
 FIRST_QUERY_ADS = 5_000
-SLICE_ADS = 20_000
+SLICE_ADS = 16_000
 # Far enough back that a schedd crash does not write the stop record again.
 STOP_DISTANCE = 200
 _SCAN_LIMIT = "HISTORY_HELPER_MAX_HISTORY"
