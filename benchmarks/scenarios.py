@@ -160,10 +160,10 @@ def _night(site: Path, bench: Bench, number: int) -> float:
 
 
 def _add_hourly_loads(site: Path, hours: int) -> None:
-    """Copies of one real load of one job, file and all, which is quicker than 8,760 runs."""
-    ledger(
-        site, "import", write_history(site / "hour", 0, np.array([END - DAY])), "--source", "ap1"
-    )
+    """Copies of one real load that met a known job, file and all: quicker than 8,760 runs."""
+    hour = write_history(site / "hour", 0, np.array([END - DAY]))
+    for _ in range(2):
+        ledger(site, "import", hour, "--source", "ap1")
     warehouse, stream = Warehouse.open(site / "warehouse"), Stream("ap1")
     journal = stream.journal(warehouse)
     load = read_load(warehouse, stream, journal.last_number())

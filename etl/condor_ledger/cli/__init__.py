@@ -3,7 +3,6 @@
 import os
 import sys
 
-
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
