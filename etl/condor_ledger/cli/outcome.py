@@ -19,12 +19,18 @@ def _result(load: Load) -> str:
     )
 
 
+def _shown(hours: float) -> float:
+    """Large figures lose their decimals, so that the table fits 80 columns."""
+    return round(hours) if abs(hours) >= 1000 else hours
+
+
 def _change(before: float, after: float) -> str:
     difference = after - before
     if abs(difference) <= 1e-12 * max(abs(before), abs(after)):
         return ""
-    return ("+" if difference > 0 else "") + (
-        f"{difference:,}" if isinstance(difference, int) else number_text(difference)
+    shown = _shown(difference)
+    return ("+" if shown > 0 else "") + (
+        f"{shown:,}" if isinstance(shown, int) else number_text(shown)
     )
 
 
@@ -51,14 +57,17 @@ def print_outcome(outcome: Outcome) -> None:
                 "Change",
                 "HEPSPEC-hours",
                 "Change",
-                "Unscaled core-h",
+                "Unscaled",
             ],
             [
                 [
                     *(month, after.jobs, _change(before.jobs, after.jobs)),
-                    *(after.core_hours, _change(before.core_hours, after.core_hours)),
-                    *(after.hepspec_hours, _change(before.hepspec_hours, after.hepspec_hours)),
-                    after.unscaled_core_hours,
+                    *(_shown(after.core_hours), _change(before.core_hours, after.core_hours)),
+                    *(
+                        _shown(after.hepspec_hours),
+                        _change(before.hepspec_hours, after.hepspec_hours),
+                    ),
+                    _shown(after.unscaled_core_hours),
                 ]
                 for month, (before, after) in outcome.build.moved.items()
             ],

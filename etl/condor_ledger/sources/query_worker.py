@@ -64,8 +64,9 @@ def _locate(request: Request) -> Any:
 
 
 def _texts(settings: Any, names: list[str]) -> dict[str, str]:
-    """The local table converts some values to numbers; a remote one gives text."""
-    return {name: "" if (value := settings.get(name)) is None else str(value) for name in names}
+    """The local table converts some values to numbers, and a daemon has words for an empty one."""
+    values = {name: settings.get(name) for name in names}
+    return {name: "" if v in (None, "Not defined") else str(v) for name, v in values.items()}
 
 
 def _settings(request: Request) -> tuple[Any, list[Any]]:
