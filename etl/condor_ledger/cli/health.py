@@ -24,7 +24,7 @@ def _print_status(status: "Status") -> None:
     from condor_ledger.cli.output import print_table, say
 
     print_table(
-        ["Source", "Last success", "Newest job", "Gaps", "Rejects", "Holds (h)", "Runs every (h)"],
+        ["Source", "Last success", "Newest job", "Gaps", "Rejects", "Holds (h)", "Every (h)"],
         [
             [
                 row["source"],
