@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_CHUNK_JOBS = 25_000
+CHUNK_JOBS = 25_000
 _TEMPLATE = (Path(__file__).parent / "ad.txt").read_text()
 _CE_TEMPLATE = re.sub(
     r"(?m)^(MachineAttr|LastRemoteHost).*\n", "", _TEMPLATE.replace('"ap1.', '"ce1.')
@@ -73,8 +73,8 @@ def _render(template: str, fields: dict[str, pa.Array]) -> pa.Array:
 
 def chunks(first: int, ends: np.ndarray, *, at_ce: bool = False) -> Iterator[pa.Array]:
     """The records of jobs that end at `ends`, or the CE's records of the tenth that it routed."""
-    for offset in range(0, len(ends), _CHUNK_JOBS):
-        values = _values(first + offset, ends[offset : offset + _CHUNK_JOBS])
+    for offset in range(0, len(ends), CHUNK_JOBS):
+        values = _values(first + offset, ends[offset : offset + CHUNK_JOBS])
         is_routed = values["cluster"] % 10 == 0
         if at_ce:
             values = {name: column[is_routed] for name, column in values.items()}

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import condor_ledger
-from benchmarks.ads import chunks, evenly, write_history
+from benchmarks.ads import CHUNK_JOBS, chunks, evenly, write_history
 from benchmarks.measuring import Cost, ledger, measure, median_seconds, show, show_ratio
 from condor_ledger.warehouse.index import read_load
 from condor_ledger.warehouse.journal import prefix_of
@@ -239,7 +239,7 @@ def nights(bench: Bench) -> None:
     ledger(
         site,
         "import",
-        write_history(site / "first", 0, bench.ends[: bench.million // 10], at_ce=True),
+        write_history(site / "first", 0, bench.ends[:CHUNK_JOBS], at_ce=True),
         "--source",
         "ce1",
     )
