@@ -15,7 +15,7 @@ from condor_ledger.ads.fields import Field
 from condor_ledger.ads.formats import read_blocks
 from condor_ledger.ads.parser import Parser
 from condor_ledger.ads.streams import as_utf8
-from support.ads import body, job, record
+from support.ads import Raw, body, job, record
 from support.site import RECORDED
 
 FIELDS = [Field("a", "NumA"), Field("b", "NumB"), Field("s", "Str", "text")]
@@ -137,3 +137,34 @@ def test_a_name_that_ends_like_another_is_no_torn_write():
     table = parse_all("".join(map(record, ads)).encode())
     assert table["ad"].to_pylist() == list(map(body, ads))
     assert table["project_name"].to_pylist() == [None, "123"]
+
+
+@pytest.mark.parametrize("size", [1, 7, 54, 61, 62, 63, 64, 65, 200])
+def test_a_name_of_any_length_is_read_at_any_offset(size):
+    name = "N" * size
+    data = "".join(f"Pad = {'1' * (n + 1)}\n{name} = {n}\n***\n" for n in range(70))
+    table = Parser(fields=[Field("n", name)]).parse(Block(data.encode(), "f"))
+    assert table["n"].to_pylist() == list(range(70))
+
+
+def test_a_letter_of_several_bytes_may_follow_an_equals_sign():
+    data = '# a=ü\nStr="ü"\nNumA=2\n*** x=漢\n'.encode()
+    (row,) = Parser(fields=FIELDS).parse(Block(data, "f")).to_pylist()
+    assert (row["ad"], row["s"], row["a"]) == ('Str = "ü"\nNumA = 2\n', "ü", 2)
+
+
+def test_damage_and_secrets_stay_with_their_own_record_among_others_of_its_shape():
+    ads = [job(n, JobArgs=f"--part {n}") for n in range(1, 6)]
+    ads[1]["JobArgs"], ads[3]["JobArgs"] = Raw('"cut sho'), "--password hunter22"
+    rows = parse_all("".join(map(record, ads)).encode()).to_pylist()
+    assert [bool(row["problem"]) for row in rows] == [False, True, False, False, False]
+    ads[3]["JobArgs"] = "--password [removed]"
+    assert [row["ad"] for row in rows if not row["problem"]] == [body(ads[n]) for n in (0, 2, 3, 4)]
+
+
+def test_lines_after_the_last_banner_of_a_block_are_not_lost():
+    data = record(job(1)) + body(job(2)) + "*** Warning: Bad history file\n"
+    assert [bool(problem) for problem in parse_all(data.encode())["problem"].to_pylist()] == [
+        False,
+        True,
+    ]

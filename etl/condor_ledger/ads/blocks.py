@@ -10,9 +10,10 @@ import numpy as np
 
 from condor_ledger.ads import limits
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 16 * 2**20
 # How much of an oversized record is kept to show what it was.
 EXCERPT_BYTES = 4096
+_BANNER_LINE = re.compile(rb"^\*\*\*.*\n", re.MULTILINE)
 
 
 class Readable(Protocol):
@@ -73,13 +74,26 @@ def count_lines(data: bytes | memoryview) -> int:
     return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
-def end_of_banner(data: bytes, *, last: bool) -> int:
-    """The offset just past the first or last complete banner line, or 0."""
-    complete = data.rfind(b"\n")
-    start = (data.rfind if last else data.find)(b"\n***", 0, max(complete, 0))
-    if start < 0 and not data.startswith(b"***"):
-        return 0
-    return data.find(b"\n", start + 1) + 1
+def read_into(stream: Readable, room: memoryview) -> int:
+    """Saves a copy where the stream can."""
+    if fill := getattr(stream, "readinto", None):
+        return int(fill(room))
+    data = stream.read(len(room))
+    room[: len(data)] = data
+    return len(data)
+
+
+def end_of_first_banner(data: bytes | memoryview) -> int:
+    """The offset just past the first complete banner line, or 0."""
+    found = _BANNER_LINE.search(data)
+    return found.end() if found else 0
+
+
+def _end_of_last_banner(data: memoryview) -> int:
+    for start in (max(len(data) - 2**15, 0), 0):
+        if ends := [found.end() for found in _BANNER_LINE.finditer(data, start)]:
+            return ends[-1]
+    return 0
 
 
 class BannerSplitter:
@@ -90,7 +104,7 @@ class BannerSplitter:
         self._origin = origin
         self.offset = offset
         self.lines = lines
-        self.unfinished = b""
+        self.unfinished = memoryview(b"")
 
     @property
     def place(self) -> str:
@@ -98,43 +112,51 @@ class BannerSplitter:
 
     def blocks(self, *, is_finished: bool) -> Iterator[Block]:
         """What follows the last banner is a reject if the file `is_finished`, and else waits."""
-        while chunk := self._stream.read(BLOCK_BYTES):
-            self.unfinished += chunk
-            first_end = end_of_banner(self.unfinished, last=False) or len(self.unfinished)
+        while self._read_more():
+            first_end = end_of_first_banner(self.unfinished) or len(self.unfinished)
             if first_end > limits.RECORD_BYTES:
                 yield self._skip_oversized()
-            if end := end_of_banner(self.unfinished, last=True):
-                block = Block(memoryview(self.unfinished)[:end], self._origin, self.lines + 1)
+            if end := _end_of_last_banner(self.unfinished):
+                block = Block(self.unfinished[:end], self._origin, self.lines + 1)
                 self._advance(end)
                 yield block
         if is_finished:
             yield from self._leftover()
 
+    def _read_more(self) -> bool:
+        kept = len(self.unfinished)
+        # Unlike a bytearray, this is not zeroed first, and lies in huge pages.
+        room = np.empty(kept + BLOCK_BYTES, np.uint8).data
+        room[:kept] = self.unfinished
+        size = read_into(self._stream, room[kept:])
+        self.unfinished = room[: kept + size]
+        return size > 0
+
     def _advance(self, size: int) -> None:
         self.offset += size
-        self.lines += count_lines(memoryview(self.unfinished)[:size])
+        self.lines += count_lines(self.unfinished[:size])
         self.unfinished = self.unfinished[size:]
 
     def _skip_oversized(self) -> Block:
-        block = Block.of([oversized(self.unfinished, self.place)], self._origin)
-        while not (end := end_of_banner(self.unfinished, last=False)):
+        block = Block.of(
+            [oversized(bytes(self.unfinished[:EXCERPT_BYTES]), self.place)], self._origin
+        )
+        while not (end := end_of_first_banner(self.unfinished)):
             # The tail stays, since a banner may straddle two reads.
             self._advance(max(len(self.unfinished) - EXCERPT_BYTES, 0))
-            if not (chunk := self._stream.read(BLOCK_BYTES)):
+            if not self._read_more():
                 end = len(self.unfinished)
                 break
-            self.unfinished += chunk
         self._advance(end)
         return block
 
     def _leftover(self) -> Iterator[Block]:
-        if self.unfinished.strip():
+        if (rest := bytes(self.unfinished)).strip():
             problem = "the file ends before this record's *** banner; it was cut short"
-            last_line = self.unfinished.rsplit(b"\n", 1)[-1]
-            if last_line.startswith(b"***"):
-                yield Block(self.unfinished + b"\n", self._origin, self.lines + 1)
+            if rest.rsplit(b"\n", 1)[-1].startswith(b"***"):
+                yield Block(rest + b"\n", self._origin, self.lines + 1)
             else:
-                yield Block.of([Record(self.unfinished, self.place, problem)], self._origin)
+                yield Block.of([Record(rest, self.place, problem)], self._origin)
         self._advance(len(self.unfinished))
 
 

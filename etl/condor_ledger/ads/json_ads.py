@@ -43,7 +43,7 @@ class _Window:
         self.line += taken.count("\n")
         self.position = end
         while not self.is_last and len(self.text) - self.position <= limits.RECORD_BYTES:
-            data = self._stream.read(2 * BLOCK_BYTES)
+            data = self._stream.read(BLOCK_BYTES)
             self.is_last = not data
             self.text = self.text[self.position :] + self._decoder.decode(data, self.is_last)
             self.position = 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +10,10 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from condor_ledger.ads import torn
+from condor_ledger.ads.arrays import bytes_of, offsets_of
 from condor_ledger.ads.blocks import Block, Record
 from condor_ledger.ads.fields import FIELDS, Field
 from condor_ledger.ads.layout import Layout
-from condor_ledger.ads.lines import Lines, offsets_of
 from condor_ledger.ads.secrets import Scrubber
 from condor_ledger.ads.values import Values
 from condor_ledger.text import decode
@@ -38,9 +37,10 @@ _RECORD_COLUMNS = [
 
 
 def _hashes(texts: pa.Array) -> pa.Array:
-    data = memoryview(texts.buffers()[2] or b"")
-    spans = pairwise(offsets_of(texts).tolist())
-    return pa.array([xxh3_64_intdigest(data[start:end]) for start, end in spans], pa.uint64())
+    data = bytes_of(texts)
+    offsets = offsets_of(texts).tolist()
+    records = map(data.__getitem__, map(slice, offsets, offsets[1:]))
+    return pa.array(np.fromiter(map(xxh3_64_intdigest, records), np.uint64, len(texts)))
 
 
 class Parser:
@@ -53,14 +53,14 @@ class Parser:
 
     def parse(self, block: Block, *, may_be_torn: bool = True) -> pa.Table:
         """One row per record, in order. A record that cannot be read has a `problem`."""
-        layout = Layout(block, Lines(block.data, self._scrubber))
-        if not len(layout.ends):
+        if not block.data:
             return self.schema.empty_table()
+        layout = Layout(block, self._scrubber)
         if layout.is_too_wide():
             halves = _halves(block, layout)
             return pa.concat_tables(self.parse(h, may_be_torn=may_be_torn) for h in halves)
         layout.scatter()
-        values = Values(layout.lines, layout.cells, self._fields)
+        values = Values(layout, self._fields)
         columns, disagreeing = self._columns(block, layout, values)
 
         problems = dict.fromkeys(disagreeing, "the *** banner names another job than the record")
@@ -72,7 +72,7 @@ class Parser:
             for record, problem in (problems | given).items()
         }
         for record in np.flatnonzero(layout.is_suspect).tolist() if may_be_torn else ():
-            separated = torn.separate(_text(block, layout, record), layout.lines.spellings)
+            separated = torn.separate(_text(block, layout, record), layout.shapes.spellings)
             if record not in given and any(piece.problem for piece in separated):
                 if record in disagreeing:
                     separated = [torn.Piece(p.text, p.problem or torn.MERGED) for p in separated]
@@ -89,7 +89,7 @@ class Parser:
         self, block: Block, layout: Layout, values: Values
     ) -> tuple[dict[str, pa.Array], set[int]]:
         records = len(layout.ends)
-        texts = layout.lines.join_without(layout.left_out, layout.ends)
+        texts = layout.texts()
         nothing = pa.nulls(records, pa.string())
         unevaluated = nothing
         if values.unevaluated:
@@ -159,14 +159,14 @@ class Parser:
 
 
 def _text(block: Block, layout: Layout, record: int) -> str:
-    offsets = layout.lines.source_offsets
+    offsets = layout.source_offsets
     return decode(bytes(block.data[offsets[layout.starts[record]] : offsets[layout.ends[record]]]))
 
 
 def _halves(block: Block, layout: Layout) -> tuple[Block, Block]:
     middle = len(layout.ends) // 2
     line = int(layout.starts[middle])
-    cut = int(layout.lines.source_offsets[line])
+    cut = int(layout.source_offsets[line])
     first = replace(block, data=block.data[:cut])
     second = replace(block, data=block.data[cut:], first_line=block.first_line + line)
     if block.ends and block.places and block.problems:

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from condor_ledger.ads import limits
-from condor_ledger.ads.blocks import Readable
+from condor_ledger.ads.blocks import Readable, read_into
 from condor_ledger.errors import SourceError
 from condor_ledger.text import is_utf16
 
@@ -43,6 +43,15 @@ class Peeked(io.RawIOBase):
             data += self._stream.read(size - len(data))
         self.bytes_read += len(data)
         return data
+
+    def readinto(self, buffer: Any, /) -> int:
+        room = memoryview(buffer)
+        size = min(len(self._unread), len(room))
+        room[:size], self._unread = self._unread[:size], self._unread[size:]
+        if size < len(room):
+            size += read_into(self._stream, room[size:])
+        self.bytes_read += size
+        return size
 
 
 class _Unpacked:

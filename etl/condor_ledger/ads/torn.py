@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from condor_ledger.ads import limits
-from condor_ledger.ads.lines import WELL_FORMED_VALUE, Role, role_of
+from condor_ledger.ads.syntax import WELL_FORMED_VALUE, Role, role_of
 
 IDENTITY = ("clusterid", "globaljobid", "procid")
 TORN = "a torn write left only the start of this record; restore the job from another input"

@@ -5,22 +5,22 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from condor_ledger.ads.arrays import Flags, Positions, bytes_of, flags_of, picked
 from condor_ledger.ads.expressions import Outcome, evaluate_all
 from condor_ledger.ads.fields import Field
-from condor_ledger.ads.lines import Lines, flags_of
+from condor_ledger.ads.layout import Layout
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _KEYWORDS = pa.array(["false", "true", "undefined", "error"])
 _KEYWORD_NUMBERS = np.array([0, 1, np.nan, np.nan])
 _IDENTIFIER = re.compile(r"[a-z_]\w*")
-
-Flags = NDArray[np.bool_]
 
 
 def _literal_numbers(values: pa.Array) -> tuple[NDArray[np.float64], Flags]:
@@ -36,13 +36,13 @@ def _literal_numbers(values: pa.Array) -> tuple[NDArray[np.float64], Flags]:
 def _literal_texts(values: pa.Array) -> tuple[pa.Array, Flags]:
     """Strings without their quotes, and which values are something else."""
     inner = pc.binary_slice(values.view(pa.binary()), 1, -1).view(pa.string())
-    is_string = flags_of(pc.starts_with(values, '"')) & flags_of(pc.ends_with(values, '"'))
-    if b'"' in bytes(inner.buffers()[2] or b""):
+    is_string = pc.and_(pc.starts_with(values, '"'), pc.ends_with(values, '"'))
+    if b'"' in bytes(bytes_of(inner)):
         # The old syntax has one escape, \", so any other inner quote makes an expression.
-        is_string &= flags_of(
-            pc.equal(pc.count_substring(inner, '"'), pc.count_substring(inner, '\\"'))
-        )
+        is_escaped = pc.equal(pc.count_substring(inner, '"'), pc.count_substring(inner, '\\"'))
+        is_string = pc.and_(is_string, is_escaped)
         inner = pc.replace_substring(inner, '\\"', '"')
+    is_string = flags_of(is_string.fill_null(True))
     if is_string.all():
         return inner, ~is_string
     is_missing = flags_of(pc.is_in(pc.ascii_lower(values), _KEYWORDS[2:]))
@@ -51,41 +51,77 @@ def _literal_texts(values: pa.Array) -> tuple[pa.Array, Flags]:
 
 
 class Values:
-    """The typed columns of a block. `cells[record, name]` is a line's number, or -1."""
+    """The typed columns of a block."""
 
-    def __init__(self, lines: Lines, cells: NDArray[np.int32], fields: Sequence[Field]) -> None:
-        self._lines = lines
-        self._cells = cells
-        self._encoded: dict[int, tuple[pa.Array, NDArray[np.int32]]] = {}
-        self._nulls = {kind: pa.nulls(len(cells), kind) for kind in (pa.float64(), pa.string())}
+    def __init__(self, layout: Layout, fields: Sequence[Field]) -> None:
+        self._layout = layout
+        self._lines = layout.lines
+        self._number_of = layout.shapes.number_of
+        self._encoded: dict[int, tuple[pa.Array, Positions]] = {}
         self.unparsable: dict[int, str] = {}
         self.unevaluated: dict[int, list[str]] = defaultdict(list)
-        self.columns = {field.column: self._column(field) for field in fields}
 
-    def _distinct(self, name: int) -> tuple[pa.Array, NDArray[np.int32]]:
+        names = {f: name for f in fields if (name := self._number_of.get(f.attribute.lower()))}
+        plain = self._plain_numbers({n for f, n in names.items() if f.kind == "number"})
+        plain_texts = self._plain_texts({n for f, n in names.items() if f.kind != "number"})
+        nulls = {kind: pa.nulls(len(layout.ends), kind) for kind in (pa.float64(), pa.string())}
+        self.columns = {field.column: nulls[field.type] for field in fields}
+        for field, name in names.items():
+            found = (plain if field.kind == "number" else plain_texts).get(name)
+            self.columns[field.column] = self._column(field, name) if found is None else found
+
+    def _starting_with(
+        self, names: set[int], lowest: str, highest: str
+    ) -> tuple[list[int], Positions]:
+        """The names whose values all start with such a byte, and their lines."""
+        lines = self._layout.lines_of(list(names))
+        firsts = self._lines.first_octets.take(lines, mode="clip")
+        is_other = (firsts - ord(lowest) > ord(highest) - ord(lowest)) & (lines >= 0)
+        fits = np.count_nonzero(is_other, axis=0) == 0
+        return list(compress(names, fits)), lines.compress(fits, axis=1)
+
+    def _by_name(self, names: list[int], values: pa.Array) -> dict[int, pa.Array]:
+        """Values are gathered record by record, as they lie in memory, and turned only here."""
+        records = len(self._layout.ends)
+        order = np.arange(len(values), dtype=np.int32).reshape(records, len(names)).T
+        turned = picked(values, order.ravel())
+        return {name: turned.slice(n * records, records) for n, name in enumerate(names)}
+
+    def _plain_numbers(self, names: set[int]) -> dict[int, pa.Array]:
+        """The attributes that hold only numbers, converted in one go."""
+        # Arrow would also read words such as nan, which are attribute names here.
+        fitting, lines = self._starting_with(names, "0", "9")
+        values = self._lines.values(lines)
+        with suppress(pa.ArrowInvalid):
+            return self._by_name(fitting, values.cast(pa.float64()))
+        numbers = {}
+        for name, column in self._by_name(fitting, values).items():
+            with suppress(pa.ArrowInvalid):
+                numbers[name] = column.cast(pa.float64())
+        return numbers
+
+    def _plain_texts(self, names: set[int]) -> dict[int, pa.Array]:
+        """The attributes that hold only strings, unquoted in one go."""
+        fitting, lines = self._starting_with(names, '"', '"')
+        texts, is_expression = _literal_texts(self._lines.values(lines))
+        is_plain = np.count_nonzero(is_expression.reshape(lines.shape), axis=0) == 0
+        return dict(compress(self._by_name(fitting, texts).items(), is_plain))
+
+    def _distinct(self, name: int) -> tuple[pa.Array, Positions]:
         """An attribute's distinct values, and which of them each record has; -1 for none."""
         if name not in self._encoded:
-            encoded = self._lines.values(self._cells[:, name]).dictionary_encode()
+            encoded = self._lines.values(self._layout.lines_of([name])).dictionary_encode()
             choice = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
             self._encoded[name] = encoded.dictionary, choice.to_numpy()
         return self._encoded[name]
 
-    def _column(self, field: Field) -> pa.Array:
-        name = self._lines.number_of.get(field.attribute.lower())
-        if name is None:
-            return self._nulls[field.type]
-        if field.kind == "number":
-            lines = self._cells[:, name]
-            # Arrow would also read words such as nan, which are attribute names here.
-            if ((self._lines.first_octets.take(lines) <= ord("9")) | (lines < 0)).all():
-                with suppress(pa.ArrowInvalid):
-                    return self._lines.values(lines).cast(pa.float64())
+    def _column(self, field: Field, name: int) -> pa.Array:
         distinct, choice = self._distinct(name)
         literals, is_expression = (_literal_numbers if field.kind == "number" else _literal_texts)(
             distinct
         )
         column = pa.array(literals, from_pandas=True) if field.kind == "number" else literals
-        column = column.take(pa.array(choice, mask=choice < 0))
+        column = picked(column, choice, choice >= 0)
         if not (field.is_evaluated and is_expression.any()):
             return column
         needs_result = is_expression[choice] & (choice >= 0)
@@ -99,7 +135,7 @@ class Values:
         found, queue = {name}, [name]
         while queue:
             text = " ".join(self._distinct(queue.pop())[0].to_pylist()).lower()
-            mentioned = {self._lines.number_of.get(word) for word in _IDENTIFIER.findall(text)}
+            mentioned = {self._number_of.get(word) for word in _IDENTIFIER.findall(text)}
             new = {number for number in mentioned if number is not None} - found
             found |= new
             queue += new
@@ -115,8 +151,7 @@ class Values:
             values, choice = self._distinct(referenced)
             combined = result_of * (len(values) + 1) + choice[records] + 1
             _, firsts, result_of = np.unique(combined, return_index=True, return_inverse=True)
-        inputs = self._cells[records[firsts]][:, names]
-        ads = self._lines.join(inputs[inputs >= 0], (inputs >= 0).sum(axis=1)).to_pylist()
+        ads = self._lines.join(self._layout.lines_of(names)[records[firsts]]).to_pylist()
         outcomes = evaluate_all(field.attribute, ads)
         for number, outcome in enumerate(outcomes):
             if outcome is Outcome.UNPARSABLE:

@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
-from condor_ledger.ads.blocks import BannerSplitter, Readable, end_of_banner
+from condor_ledger.ads.blocks import BannerSplitter, Readable, end_of_first_banner
 from condor_ledger.ads.formats import Format, recognise
 from condor_ledger.ads.streams import as_utf8, is_packed
 from condor_ledger.errors import SourceError, UsageError
@@ -89,7 +89,7 @@ class _File:
         self._is_packed = is_packed(head) or is_utf16(head)
         if self._is_packed:
             head = as_utf8(file, str(path)).head[:_HEAD_BYTES]
-        first_end = end_of_banner(head, last=False)
+        first_end = end_of_first_banner(head)
         self._head = _digest(head[: first_end or None])
         if not first_end:
             self._require_history(head)

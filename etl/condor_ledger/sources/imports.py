@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from condor_ledger.ads.blocks import BLOCK_BYTES, Block, Record, blocks_of
+from condor_ledger.ads.blocks import Block, Record, blocks_of
 from condor_ledger.ads.formats import Format, read_blocks, recognise
 from condor_ledger.ads.long_ads import CUT_SHORT, is_cut_short, long_records
 from condor_ledger.ads.streams import Peeked, as_utf8
@@ -15,7 +15,7 @@ from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.sources.base import Reading, Turn
 from condor_ledger.text import decode
 
-_SMALL_FILE_BYTES = BLOCK_BYTES // 32
+_SMALL_FILE_BYTES = 2**18
 _PER_JOB_NAME = re.compile(r"history\.\d+\.\d+")
 
 
