@@ -2,7 +2,6 @@
 create or replace macro described_ads(relation, incoming) as table
 select
     ads.*,
-    winners.ce as loaded_from_ce,
     schedd_of(global_job_id) as schedd,
     case when job_status = 3 then 'removed' else 'completed' end as status,
     valid_date(q_date) as queued_date,
@@ -26,11 +25,11 @@ select
         end
     ) as group_name
 from query_table(relation) as ads
-join winners using (load_id, ad_hash, record_date)
-where winners.is_incoming = incoming;
+semi join (from winners where is_incoming = incoming) using (load_id, ad_hash);
 
 -- An export that was imported under another name still shows its CE by the schedd in its ids.
 create or replace macro incoming_ads(relation) as table
-select ads.*, coalesce(ads.loaded_from_ce, ce_schedds.ce) as ce
+select ads.*, coalesce(winners.ce, ce_schedds.ce) as ce
 from described_ads(relation, true) as ads
+left join (from winners where is_incoming) as winners using (load_id, ad_hash)
 left join ce_schedds using (schedd);

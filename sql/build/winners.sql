@@ -2,7 +2,7 @@
 create or replace table copies as
 select
     ads.global_job_id,
-    case when id_date(ads.global_job_id) is null then ads.born_date else 0 end as id_suffix,
+    ads.born_date,
     ads.load_id,
     ads.ad_hash,
     ads.owner,
@@ -20,7 +20,13 @@ create or replace table contested as
 select global_job_id from copies group by global_job_id having count(*) > 1;
 
 create or replace table winners as
-with sided as (
+with rivals as (
+    select *, case when id_date(global_job_id) is null then born_date else 0 end as id_suffix
+    from copies
+    semi join contested using (global_job_id)
+),
+
+sided as (
     select
         * replace (
             -- A copy with no routing attribute follows an incoming copy.
@@ -29,8 +35,7 @@ with sided as (
                 and bool_or(is_incoming) over (partition by global_job_id, id_suffix, owner)
             ) as is_incoming
         )
-    from copies
-    semi join contested using (global_job_id)
+    from rivals
 )
 
 select load_id, ad_hash, record_date, is_incoming, ce

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from condor_ledger.sources import remote
+from condor_ledger.sources import backlog, remote
 from support.pool import LAB, folder
 
 ONE = f'[sources.lab]\ncollector = "{LAB}"\nschedd = "lab1.example.org"\n'
@@ -124,8 +124,9 @@ def test_a_schedd_that_wants_a_token_gets_the_one_of_its_source(pool, lab):
 def test_a_backlog_comes_in_slices_and_later_polls_start_from_the_stop_record(
     pool, lab, monkeypatch
 ):
-    for name, value in (("FIRST_QUERY_ADS", 10), ("SLICE_ADS", 8), ("STOP_DISTANCE", 3)):
-        monkeypatch.setattr(remote, name, value)
+    monkeypatch.setattr(remote, "FIRST_QUERY_ADS", 10)
+    monkeypatch.setattr(remote, "STOP_DISTANCE", 3)
+    monkeypatch.setattr(backlog, "MOST_QUERY_ADS", 4)
     for counts in ((11, 9), (2,), (), (14,)):
         for count in counts:
             pool.add_removed_jobs("lab1", count)

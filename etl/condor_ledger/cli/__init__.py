@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,8 @@ def _tune_libraries() -> None:
     """Settings for this whole process, which a library must not make for its caller."""
     # NumPy's linear algebra is never used, and would start a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and long lists make many objects, and little garbage.
+    gc.set_threshold(50_000)
     # Each block needs the memory that the last one freed. Keeping it saves a page fault per ad.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
     if sys.platform == "linux":

@@ -154,7 +154,7 @@ class Limits(Section):
         "Threads to use. Default: all cores."
     )
     memory_mib: Annotated[int, Strict(), Field(ge=512)] = key(
-        "Memory to aim for, in MiB. Larger work spills to disk.", 1400
+        "Memory to aim for, in MiB. Larger work spills to disk.", 1800
     )
 
 

@@ -14,6 +14,7 @@ from condor_ledger.sources.base import Input, Reading, Turn
 from condor_ledger.sources.imports import Files
 from condor_ledger.sources.inputs import inputs_of
 from condor_ledger.sources.remote import is_ignored, list_schedds
+from condor_ledger.warehouse.allowance import Allowance
 from condor_ledger.warehouse.index import Index, read_index, read_load
 from condor_ledger.warehouse.known import KnownRecords
 from condor_ledger.warehouse.layout import Warehouse
@@ -23,7 +24,6 @@ from condor_ledger.warehouse.writer import LoadWriter
 
 # In the place of a schedd's name: ask the collector which schedds there are.
 EVERY_SCHEDD = "*"
-_STREAMS_AT_ONCE = 16
 
 
 def configured_streams(config: Config, only: Sequence[str] = ()) -> list[Stream]:
@@ -81,7 +81,7 @@ def extract(
             ]
         return extract(config, warehouse, found, progress)
 
-    with ThreadPoolExecutor(_STREAMS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(Allowance(config.limits).streams_at_once) as pool:
         return [load for loads in pool.map(extract_one, streams) for load in loads]
 
 
@@ -157,14 +157,12 @@ def _load(
             known = KnownRecords(warehouse, index.live_files(source_kind=kind))
             cache_folder = warehouse.derived / "seen" / stream.folder_name
             with closing(LoadWriter(config, warehouse, load, known, task.advance)) as writer:
-                readings = [
-                    _read(
-                        i,
-                        Turn(i.name, writer, cursors.get(i.name, {}), cache_folder, task.expect),
-                        load,
-                    )
-                    for i in inputs
-                ]
+                allowance = Allowance(config.limits)
+                readings = []
+                for each in inputs:
+                    cursor = cursors.get(each.name, {})
+                    turn = Turn(each.name, writer, allowance, cursor, cache_folder, task.expect)
+                    readings.append(_read(each, turn, load))
                 writer.finish()
             load.finished_date = time.time()
             journal.commit(number, load.model_dump(mode="json"))

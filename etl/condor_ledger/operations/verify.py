@@ -13,7 +13,7 @@ from condor_ledger.progress import Progress
 from condor_ledger.warehouse.build import planned
 from condor_ledger.warehouse.catalog import built_manifest, refresh_catalog
 from condor_ledger.warehouse.checks import Finding, run_checks
-from condor_ledger.warehouse.derive import prepare_batch
+from condor_ledger.warehouse.derive import derived_pieces
 from condor_ledger.warehouse.entries import Entry, entry_journal
 from condor_ledger.warehouse.journal import Journal
 from condor_ledger.warehouse.layout import Warehouse
@@ -21,6 +21,7 @@ from condor_ledger.warehouse.loads import Load, streams_in
 from condor_ledger.warehouse.manifest import DAILY_TABLES, Manifest, read_manifest
 from condor_ledger.warehouse.publish import files_under, partition_paths
 from condor_ledger.warehouse.rules import Rules
+from condor_ledger.warehouse.workbench import Workbench
 
 _RESTORE = "Restore it from a backup of the ledger."
 _REBUILD = "Nothing is lost; run: condor-ledger rebuild"
@@ -99,6 +100,13 @@ def _check_files(
     task.finish()
 
 
+def _digest(bench: Workbench, relation: str, before: tuple[int, int] = (0, 0)) -> tuple[int, int]:
+    """The count and the hash of some rows and those before them, whatever their order."""
+    query = f"select [count(*), coalesce(sum(hash(row)::hugeint), 0)] from (from {relation}) as row"
+    count, total = bench.column(query)[0]
+    return before[0] + count, before[1] + total
+
+
 def _derive_again(
     warehouse: Warehouse, rules: Rules, built: Manifest, result: Verification, progress: Progress
 ) -> None:
@@ -116,13 +124,14 @@ def _derive_again(
         task.expect(len(plan.days))
         for batch in plan.batches():
             stored_days = [built.days[name] for day in batch if (name := str(day)) in built.days]
-            for table, query in prepare_batch(bench, batch).items():
+            digests: dict[str, tuple[int, int]] = {}
+            for table, piece in derived_pieces(bench, batch):
+                bench.store("piece", piece)
+                digests[table] = _digest(bench, "piece", digests.get(table, (0, 0)))
+            for table, digest in digests.items():
                 paths = [day.parts[table].path for day in stored_days if table in day.parts]
                 stored = bench.scan(paths or [built.tables[f"no_{table}"].path], pa.table({}))
-                digest = "select count(*), sum(hash(row)::hugeint) from ({}) as row"
-                if bench.table(digest.format(query)) != bench.table(
-                    digest.format(f"from {stored}")
-                ):
+                if digest != _digest(bench, stored):
                     result.fail(
                         f"{table} differs from the ledger between {batch[0]} and {batch[-1]}. {_REBUILD}"
                     )

@@ -16,7 +16,8 @@ from condor_ledger.files import write_durably
 from condor_ledger.operations.extract import configured_streams, discover, extract
 from condor_ledger.operations.nightly import require_sources, review
 from condor_ledger.progress import Progress
-from condor_ledger.warehouse.build import BuildResult, derive_batch, finish, planned
+from condor_ledger.warehouse.batches import derive_batch
+from condor_ledger.warehouse.build import BuildResult, finish, planned
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.loads import Stream
 from condor_ledger.warehouse.manifest import Day

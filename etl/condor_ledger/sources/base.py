@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from condor_ledger.errors import SourceError
+from condor_ledger.warehouse.allowance import Allowance
 from condor_ledger.warehouse.loads import Cursor, Gap
 from condor_ledger.warehouse.writer import Job, LoadWriter
 
@@ -15,6 +16,7 @@ class Turn:
 
     name: str
     writer: LoadWriter
+    allowance: Allowance
     # What the input returned last time. Empty at first.
     cursor: Cursor
     # For notes that may be lost at the cost of reading again.

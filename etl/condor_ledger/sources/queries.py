@@ -5,8 +5,10 @@ import os
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from condor_ledger.ads.blocks import Record, blocks_of
 from condor_ledger.ads.secrets import Scrubber
@@ -19,6 +21,8 @@ from condor_ledger.text import decode
 class Answer(NamedTuple):
     result: Any
     ads: list[bytes]
+    # The memory that the answer took in the child.
+    peak_bytes: int
 
 
 class RefusedError(SourceError):
@@ -30,6 +34,8 @@ def _environment(access: Access) -> dict[str, str]:
     if access.token_directory:
         settings["SEC_TOKEN_DIRECTORY"] = str(access.token_directory)
     environment = {**os.environ, **{f"_CONDOR_{name}": str(v) for name, v in settings.items()}}
+    # Huge pages spare the child a page fault for every few attributes.
+    environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304")
     if access.condor_config:
         environment["CONDOR_CONFIG"] = str(access.condor_config)
     return environment
@@ -40,6 +46,45 @@ def _check_command(access: Access, schedd: str | None) -> str:
     if schedd:
         return shlex.join(["condor_history", *pool, "-name", schedd, "-limit", "1"])
     return shlex.join(["condor_status", *pool, "-schedd"])
+
+
+def _converse(access: Access, request: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
+    """The child's summary and ads. A child that did not end well counts as a failure."""
+    with (
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "condor_ledger.sources.query_worker"],
+            bufsize=2**16,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=_environment(access),
+        ) as child,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        assert child.stdin and child.stdout and child.stderr
+        try:
+            errors = pool.submit(child.stderr.read)
+            answer = pool.submit(_read_answer, child.stdout)
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(json.dumps(request | {"timeout": access.timeout}).encode())
+            child.wait(access.timeout)
+        finally:
+            child.kill()
+    if not child.returncode and (whole := answer.result()):
+        return whole
+    last_words = Scrubber().scrub_unreadable(decode(errors.result())).strip()[-300:]
+    return {"failure": f"the query ended with status {child.returncode}: {last_words}"}, []
+
+
+def _read_answer(stream: IO[bytes]) -> tuple[dict[str, Any], list[bytes]] | None:
+    """Ad by ad, since the whole output as one string would double the memory."""
+    ads: list[bytes] = []
+    while (line := stream.readline()).endswith(b"\n"):
+        if line.startswith(b"{"):
+            summary = json.loads(line)
+            return summary, [ads[number] for number in summary.get("order", ())]
+        ads.append(stream.read(int(line)))
+    return None
 
 
 def ask(access: Access, verb: str, schedd: str | None = None, **arguments: Any) -> Answer:
@@ -54,39 +99,22 @@ def ask(access: Access, verb: str, schedd: str | None = None, **arguments: Any) 
     )
     request = {"verb": verb, "collector": access.collector, "schedd": schedd, **arguments}
     try:
-        finished = subprocess.run(
-            [sys.executable, "-P", "-m", "condor_ledger.sources.query_worker"],
-            input=json.dumps(request | {"timeout": access.timeout}).encode(),
-            capture_output=True,
-            env=_environment(access),
-            timeout=access.timeout,
-            check=False,
-        )
+        summary, ads = _converse(access, request)
     except subprocess.TimeoutExpired:
         raise SourceError(
             f"{subject} timed out after {access.timeout:g} s. If it is only slow, raise timeout. "
             + advice
         ) from None
-    start = finished.stdout.find(b"\n") + 1 or len(finished.stdout)
-    if finished.returncode or not start:
-        last_words = Scrubber().scrub_unreadable(decode(finished.stderr)).strip()[-300:]
-        header = {"failure": f"the query ended with status {finished.returncode}: {last_words}"}
-    else:
-        header = json.loads(finished.stdout[:start])
-    if header.get("failure") == "absent":
+    if summary.get("failure") == "absent":
         raise SourceError(
             f"{subject} is not in {collector}. If it is retired, remove its source or add it to "
             f"ignore_schedds. Otherwise start it, and look for it with: {_check_command(access, None)}"
         )
-    if "failure" in header:
+    if "failure" in summary:
         raise RefusedError(
-            f"{subject} could not be queried: {header['failure'].rstrip('. ')}. {advice}"
+            f"{subject} could not be queried: {summary['failure'].rstrip('. ')}. {advice}"
         )
-    ads = []
-    for size in map(int, header["sizes"]):
-        ads.append(finished.stdout[start : start + size])
-        start += size
-    return Answer(header["result"], ads)
+    return Answer(summary["result"], ads, summary["peak_bytes"])
 
 
 def store_ads(turn: Turn, ads: list[bytes], origin: str) -> None:

@@ -6,52 +6,32 @@ the answer, the whole history is read; if it is not there either, records were l
 """
 
 import fnmatch
-import json
 import re
+import threading
 import time
-from collections import Counter, deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from pydantic import BaseModel
 
 from condor_ledger.config.model import Source
 from condor_ledger.errors import SourceError
+from condor_ledger.sources.backlog import Backlog
 from condor_ledger.sources.base import Reading, Turn, gap_between
+from condor_ledger.sources.history_keys import Key
 from condor_ledger.sources.queries import Answer, RefusedError, ask, store_ads
 from condor_ledger.warehouse.loads import Gap
-from condor_ledger.warehouse.writer import Job
 
-# The bindings take about 32 kB for each whole ad.
-FIRST_QUERY_ADS = 5_000
-SLICE_ADS = 16_000
+# The bindings take about 17 kB for each whole ad.
+FIRST_QUERY_ADS = 2**12
 # Far enough back that a schedd crash does not write the stop record again.
 STOP_DISTANCE = 200
 _SCAN_LIMIT = "HISTORY_HELPER_MAX_HISTORY"
 _OLD_DEFAULT_SCAN_LIMITS = (10_000, 50_000)
-
-
-class Key(NamedTuple):
-    global_job_id: str | None
-    cluster_id: int | None
-    proc_id: int | None
-    q_date: int | None
-    epoch_write_date: int | None
-    date: int
-
-    @property
-    def job(self) -> Job:
-        return Job(self.global_job_id or "", self.date)
-
-    @property
-    def expression(self) -> str:
-        names = ("GlobalJobId", "ClusterId", "ProcId", "QDate", "EpochWriteDate")
-        pairs = zip(names, self, strict=False)
-        return " && ".join(
-            f"{n} =?= {json.dumps(v, ensure_ascii=False)}" for n, v in pairs if v is not None
-        )
+# A backlog takes all the memory that a run may use.
+_ONE_BACKLOG = threading.RLock()
 
 
 class Position(BaseModel):
@@ -66,16 +46,16 @@ class Position(BaseModel):
 
 @dataclass
 class _Scan:
-    """The records after `since`, oldest first. Their ads are fetched later if there are many."""
+    """The records after `since`, oldest first, with their ads or a way to fetch those."""
 
     since: Key | None
     keys: list[Key]
-    ads: list[bytes] | None
+    ads: list[bytes] | Backlog
 
     def find(self, witness: Key | None) -> int | None:
-        # The date is left out: a record written twice by a crash may differ in it.
-        found = (n for n, key in enumerate(self.keys) if witness and key[:5] == witness[:5])
-        return next(found, None)
+        if witness is None:
+            return None
+        return next((n for n, k in enumerate(self.keys) if k.identity == witness.identity), None)
 
 
 def list_schedds(source: Source) -> list[str]:
@@ -120,12 +100,14 @@ class RemoteSchedd:
             scan_limit != before.scan_limit
             or time.time() - before.rescanned_date > self._source.rescan_days * 86_400
         )
-        scan = self._scan(turn, None if is_rescan else before.stop)
-        found = scan.find(before.witness)
-        if scan.since and found != before.distance:
-            scan, is_rescan = self._scan(turn, None), True
+        with ExitStack() as locks:
+            scan = self._scan(turn, None if is_rescan else before.stop, locks)
             found = scan.find(before.witness)
-        self._store(turn, scan, 0 if is_rescan or found is None else found + 1)
+            if scan.since and found != before.distance:
+                del scan
+                scan, is_rescan = self._scan(turn, None, locks), True
+                found = scan.find(before.witness)
+            self._store(turn, scan, 0 if is_rescan or found is None else found + 1)
 
         after = before.model_copy(update={"scan_limit": scan_limit})
         after.witness = scan.keys[-1] if scan.keys else before.witness
@@ -141,7 +123,7 @@ class RemoteSchedd:
         return Reading(after.model_dump(mode="json"), gap, history_held_seconds=after.held_seconds)
 
     def _query(self, turn: Turn, since: Key | None, **arguments: Any) -> Answer:
-        result, ads = ask(
+        answer = ask(
             self._source,
             "history",
             self._name,
@@ -149,59 +131,29 @@ class RemoteSchedd:
             since=since.expression if since else None,
             **arguments,
         )
-        return Answer([Key(*key) for key in result], ads)
+        return answer._replace(result=[Key(*key) for key in answer.result])
 
-    def _scan(self, turn: Turn, since: Key | None) -> _Scan:
-        keys, ads = self._query(turn, since, match=FIRST_QUERY_ADS)
-        if len(keys) < FIRST_QUERY_ADS:
-            return _Scan(since, keys, ads)
-        return _Scan(since, self._query(turn, since, keys_only=True).result, None)
+    def _scan(self, turn: Turn, since: Key | None, locks: ExitStack) -> _Scan:
+        answer = self._query(turn, since, match=FIRST_QUERY_ADS)
+        if len(answer.ads) < FIRST_QUERY_ADS:
+            return _Scan(since, answer.result, answer.ads)
+        locks.enter_context(_ONE_BACKLOG)
+        backlog = Backlog(partial(self._query, turn), since, answer, turn.allowance)
+        return _Scan(since, backlog.keys, backlog)
 
     def _store(self, turn: Turn, scan: _Scan, start: int) -> None:
-        if scan.ads is not None:
-            store_ads(turn, scan.ads[start:], self._name)
-            return
-        missing = Counter(scan.keys[start:])
-        for keys, ads in self._slices(turn, scan, start):
-            # A slice can also match records that are older than the witness or newer than the list.
-            wanted = [ad for key, ad in zip(keys, ads, strict=True) if key in missing]
-            missing.subtract(key for key in keys if key in missing)
-            store_ads(turn, wanted, self._name)
-        if lost := (+missing).total():
+        def store(ads: list[bytes]) -> None:
+            store_ads(turn, ads, self._name)
+            ads.clear()
+            turn.writer.finish()
+
+        if not isinstance(scan.ads, Backlog):
+            store(scan.ads[start:])
+        elif lost := scan.ads.fetch(start, store):
             raise SourceError(
                 f"The schedd {self._name} listed {lost:,} records that it then did not send, "
                 "probably because its history rotated. What came is stored; run again."
             )
-
-    def _slices(self, turn: Turn, scan: _Scan, start: int) -> Iterator[Answer]:
-        """Fetch the listed records by ranges of job ids, oldest first, two queries at a time."""
-        ids = [(key.cluster_id or 0, key.proc_id or 0) for key in scan.keys]
-        order = sorted(range(start, len(ids)), key=ids.__getitem__)
-        asked: deque[Future[Answer]] = deque()
-        with ThreadPoolExecutor(2) as pool:
-            for first in range(0, len(order), SLICE_ADS):
-                members = order[first : first + SLICE_ADS]
-                constraint = _id_range(ids[members[0]], ids[members[-1]])
-                since = _stop_before(scan, min(members))
-                asked.append(pool.submit(self._query, turn, since, constraint=constraint))
-                if len(asked) == 2:
-                    yield asked.popleft().result()
-            while asked:
-                yield asked.popleft().result()
-
-
-def _id_range(low: tuple[int, int], high: tuple[int, int]) -> str:
-    cluster, proc = "(ClusterId ?: 0)", "(ProcId ?: 0)"
-    return (
-        f"({cluster} > {low[0]} || ({cluster} == {low[0]} && {proc} >= {low[1]})) && "
-        f"({cluster} < {high[0]} || ({cluster} == {high[0]} && {proc} <= {high[1]}))"
-    )
-
-
-def _stop_before(scan: _Scan, position: int) -> Key | None:
-    """A record before `position` that a backward scan does not also meet earlier."""
-    later = {key[:5] for key in scan.keys[position:]}
-    return next((key for key in reversed(scan.keys[:position]) if key[:5] not in later), scan.since)
 
 
 def _gap(input_name: str, witness: Key | None, keys: list[Key], limit: int | None) -> Gap | None:

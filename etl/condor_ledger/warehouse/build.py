@@ -4,19 +4,15 @@ The three steps can run in separate processes. Deriving only adds files that not
 and publishing replaces the manifest, so a build that dies leaves the last one whole.
 """
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from condor_ledger.progress import Progress
-from condor_ledger.warehouse import changes, closings, database
-from condor_ledger.warehouse.derive import prepare_batch, rows_by_day
+from condor_ledger.warehouse import changes, closings
+from condor_ledger.warehouse.batches import batches_of, deriving
+from condor_ledger.warehouse.derive import derived_pieces
 from condor_ledger.warehouse.index import read_index, require_unchanged_files
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.loads import KINDS
@@ -36,8 +32,6 @@ from condor_ledger.warehouse.side_tables import side_tables
 from condor_ledger.warehouse.workbench import Workbench, open_workbench
 from condor_ledger.warehouse.writer import empty_file
 
-_BATCH_JOBS_PER_MIB = 200
-
 
 @dataclass
 class Plan:
@@ -56,24 +50,7 @@ class Plan:
         return digest_of([code_digest(), self.bench.rules_digest, inputs])
 
     def batches(self) -> list[list[date]]:
-        """The days in runs that fit in memory, going by an estimate of their jobs."""
-        estimates = database.rows(
-            self.bench.connection,
-            """select day, sum(share) as jobs
-               from (select unnest(days) as day, rows / len(days) as share from files where kind = 'job')
-               group by day""",
-        )
-        jobs_on = Counter({row["day"]: row["jobs"] for row in estimates})
-        most = self.bench.rules.config.limits.memory_mib * _BATCH_JOBS_PER_MIB
-        batches: list[list[date]] = []
-        size = 0.0
-        for day in sorted(self.days):
-            size += jobs_on[day]
-            if not batches or size > most:
-                batches.append([])
-                size = jobs_on[day]
-            batches[-1].append(day)
-        return batches
+        return batches_of(self.bench, self.days)
 
 
 @dataclass
@@ -114,38 +91,6 @@ def planned(warehouse: Warehouse, rules: Rules, *, from_scratch: bool = False) -
         yield Plan(bench, built, False, days)
 
 
-def _totals(jobs: pa.Table) -> Totals:
-    hours = {
-        name: pc.sum(jobs[name]).as_py() or 0 for name in Totals.model_fields if name != "jobs"
-    }
-    return Totals(jobs=len(jobs), **hours)
-
-
-def derive_batch(bench: Workbench, days: Sequence[date]) -> dict[str, Day]:
-    """Write the files of these days. No view shows them until they are published."""
-    derived = {day.isoformat(): Day() for day in days}
-    writing: deque[tuple[Day, str, int, Future[Part]]] = deque()
-
-    def wait(rows_at_most: int) -> None:
-        while sum(rows for _, _, rows, _ in writing) > rows_at_most:
-            day, name, _, part = writing.popleft()
-            day.parts[name] = part.result()
-
-    with ThreadPoolExecutor(database.thread_count(bench.rules.config.limits)) as pool:
-        for name, query in prepare_batch(bench, days).items():
-            for day, table in rows_by_day(bench, name, query):
-                entry = derived[day.isoformat()]
-                if name == "jobs":
-                    entry.totals = _totals(table)
-                wait(100_000)
-                stem = f"{name}/month={day:%Y-%m}/{day}"
-                writing.append(
-                    (entry, name, len(table), pool.submit(write_part, bench.warehouse, stem, table))
-                )
-        wait(0)
-    return derived
-
-
 def _empty_tables(plan: Plan) -> dict[str, Part]:
     """A file with the columns of each table, so that a view without rows still has them."""
     bench, warehouse = plan.bench, plan.bench.warehouse
@@ -157,7 +102,7 @@ def _empty_tables(plan: Plan) -> dict[str, Part]:
         and all(p.is_present(warehouse) for p in kept.values())
     ):
         return kept
-    tables = {name: bench.table(query) for name, query in prepare_batch(bench, []).items()}
+    tables = dict(derived_pieces(bench, []))
     tables |= {kind: empty_file(kind) for kind in KINDS}
     return {
         f"no_{name}": write_part(warehouse, f"no_{name}", table) for name, table in tables.items()
@@ -170,27 +115,28 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
     if plan.is_whole:
         # A damaged file can still be readable, and would then change the totals unseen.
         require_unchanged_files(warehouse, bench.index)
-    waiting = [[day for day in batch if day.isoformat() not in derived] for batch in plan.batches()]
-    if waiting := [batch for batch in waiting if batch]:
-        task = progress.task("build", "days")
-        task.expect(sum(map(len, waiting)))
-        for batch in waiting:
-            derived = derived | derive_batch(bench, batch)
-            task.advance(len(batch), len(batch))
-        task.finish()
-
-    small = side_tables(
-        bench, lambda name: None if plan.is_whole else read_part(warehouse, built.tables.get(name))
-    )
+    waiting = [day for day in plan.days if day.isoformat() not in derived]
     days = ({} if plan.is_whole else built.days) | derived
+    with deriving(bench, waiting) as batches:
+        empty = _empty_tables(plan)
+        small = side_tables(
+            bench,
+            lambda name: None if plan.is_whole else read_part(warehouse, built.tables.get(name)),
+        )
+        if waiting:
+            task = progress.task("build", "days")
+            task.expect(len(waiting))
+            for batch in batches:
+                days |= batch
+                task.advance(len(batch), len(batch))
+            task.finish()
     manifest = Manifest(
         code_digest=code_digest(),
         rules_digest=bench.rules_digest,
         heads=bench.index.heads,
         entry_count=len(bench.index.entries),
         days={name: days[name] for name in sorted(days) if days[name].parts},
-        tables=_empty_tables(plan)
-        | {n: write_part(warehouse, n, table) for n, table in small.items()},
+        tables=empty | {n: write_part(warehouse, n, table) for n, table in small.items()},
         stored_kinds=sorted(bench.column("select distinct kind from files")),
         booked_adjustments=[
             entry.attachments[closings.ADJUSTMENT_LINES].path

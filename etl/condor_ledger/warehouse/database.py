@@ -1,7 +1,6 @@
 """DuckDB connections, and the only two ways that outside text enters SQL: quoted or as data."""
 
 import glob
-import os
 import secrets
 import tempfile
 from collections.abc import Iterable
@@ -12,24 +11,17 @@ import duckdb
 import pyarrow as pa
 
 from condor_ledger.config.model import Limits
+from condor_ledger.warehouse.allowance import Allowance
 
 Connection = duckdb.DuckDBPyConnection
-
-
-def thread_count(limits: Limits) -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return limits.threads or usable or 1
 
 
 def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
     spill = (spill_folder or Path(tempfile.gettempdir())) / f"spill-{secrets.token_hex(6)}"
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
     if limits:
-        # The rest of the allowance is for Arrow and Python.
-        config |= {
-            "threads": thread_count(limits),
-            "memory_limit": f"{limits.memory_mib * 0.6:.0f}MiB",
-        }
+        allowance = Allowance(limits)
+        config |= {"threads": allowance.threads, "memory_limit": f"{allowance.database_bytes}B"}
     connection = duckdb.connect(config=config)
     connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'").fetchall()
     return connection

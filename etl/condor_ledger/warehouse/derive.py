@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
+from math import ceil
 
-import numpy as np
 import pyarrow as pa
 
 from condor_ledger.resources import sql_text
@@ -21,35 +22,59 @@ _STEPS = [
     "ad_scores",
     "scored_runs",
 ]
-# Each table's day, and the order of its rows, which makes equal inputs give equal files.
-_ORDER = {
-    "jobs": "ended_at, ad_hash",
-    "job_runs": "job_ended_at, ad_hash, run_number",
-    "ce_jobs": "ended_at, ad_hash",
-    "adjustments": "ended_at, global_job_id, jobs, cause",
-}
 _SQL_TYPES = {"text": "text", "number": "double", "integer": "bigint", "boolean": "boolean"}
-_MICROSECONDS_PER_DAY = 86_400 * 10**6
+_ALL_DATES = (0, 2**40)
+# Batches are planned from estimates, and one more stretch has a fixed cost.
+_BATCH_TOLERANCE = 1.15
 
 
-def prepare_batch(bench: Workbench, days: Sequence[date]) -> dict[str, str]:
-    """Run the steps that the tables share, and return the query of each daily table."""
+def derived_pieces(bench: Workbench, days: Sequence[date]) -> Iterator[tuple[str, pa.Table]]:
+    """The rows of each daily table, in pieces that fit in memory and follow each other in time."""
     bench.store("batch_days", pa.table({"day": pa.array(days, pa.date32())}))
-    _select_ads(bench)
-    for step in _STEPS:
-        bench.step(f"build/{step}")
-    queries = {name: sql_text(f"build/{name}") for name in _ORDER}
-    queries["jobs"] = _with_promoted_columns(bench, queries["jobs"])
-    if not _select_booked_lines(bench, days, queries["jobs"]) and days:
-        del queries["adjustments"]
-    return queries
-
-
-def _select_ads(bench: Workbench) -> None:
-    """Name the ledger files that each step reads, which the index narrows down."""
     on_days = bench.ledger_scan("job", sharing_days("days", "from batch_days"))
-    bench.run(f"""create or replace view day_ads as
+    bench.run(f"""create or replace view batch_ads as
                   from {on_days} where utc_day(record_date) in (from batch_days)""")
+    is_closed = _select_closed_months(bench, days)
+    for number, (first_date, end_date) in enumerate(pairwise(_cuts(bench))):
+        bench.run(f"""create or replace view day_ads as
+                      from batch_ads where record_date >= {first_date} and record_date < {end_date}""")
+        _select_related_ads(bench)
+        for step in _STEPS:
+            bench.step(f"build/{step}")
+        jobs = _with_promoted_columns(bench, sql_text("build/jobs"))
+        if is_closed:
+            keep = (
+                "insert into current_lines"
+                if number
+                else "create or replace table current_lines as"
+            )
+            bench.run(f"{keep} with jobs as ({jobs}) {sql_text('build/book_lines')}")
+        yield "jobs", bench.table(jobs)
+        for name in ("job_runs", "ce_jobs"):
+            yield name, bench.table(sql_text(f"build/{name}"))
+    if is_closed:
+        _select_booked_lines(bench, days)
+        yield "adjustments", bench.table(sql_text("build/adjustments"))
+
+
+def _cuts(bench: Workbench) -> list[int]:
+    """Dates that cut a batch into even stretches, if a large day makes it outgrow the memory."""
+    most = bench.allowance.batch_jobs * _BATCH_TOLERANCE
+    in_files = f"""select coalesce(sum(rows), 0) from files
+                   where kind = 'job' and {sharing_days("days", "from batch_days")}"""
+    # The index rules out most batches, with no file opened.
+    may_be_large = bench.column(in_files)[0] > most
+    count = bench.column("select count(*) from batch_ads")[0] if may_be_large else 0
+    if count <= most:
+        return list(_ALL_DATES)
+    pieces = ceil(count / bench.allowance.batch_jobs)
+    shares = [number / pieces for number in range(1, pieces)]
+    (inner,) = bench.column(f"select quantile_disc(record_date, {shares}) from batch_ads")
+    return sorted({*_ALL_DATES, *inner})
+
+
+def _select_related_ads(bench: Workbench) -> None:
+    """Name the ledger files that each step reads, which the index narrows down."""
     bench.step("build/wanted_jobs")
     routed = "from wanted_jobs where routed_from_job_id is not null"
     bench.ledger_view(
@@ -80,18 +105,18 @@ def _with_promoted_columns(bench: Workbench, jobs: str) -> str:
     return f"from ({jobs}) left join (select distinct * from promoted) using (ad_hash)"
 
 
-def _select_booked_lines(bench: Workbench, days: Sequence[date], jobs: str) -> bool:
-    """Set up what adjustments.sql compares. False if no closed month is among the days."""
+def _select_closed_months(bench: Workbench, days: Sequence[date]) -> bool:
+    """Whether to derive adjustments: for a closed month, or with no days to learn their columns."""
     entries = closings.closings_in(bench.index.entries)
     months = {entry.subject for entry in entries} & {day.isoformat()[:7] for day in days}
-    if days and not months:
-        return False
     bench.store("closed_months", pa.table({"month": pa.array(sorted(months), pa.string())}))
-    bench.run(f"""create or replace table current_lines as
-                  with jobs as ({jobs}) {sql_text("build/book_lines")}""")
+    return bool(months) or not days
+
+
+def _select_booked_lines(bench: Workbench, days: Sequence[date]) -> None:
     scans = [
         bench.scan([entry.attachments[name].path], pa.table({}))
-        for entry in entries
+        for entry in closings.closings_in(bench.index.entries)
         if not closings.days_of([entry]).isdisjoint(days)
         for name in (closings.JOB_LINES, closings.ADJUSTMENT_LINES)
     ]
@@ -101,28 +126,3 @@ def _select_booked_lines(bench: Workbench, days: Sequence[date], jobs: str) -> b
     ]
     booked = " union all ".join(["from current_lines where false", *lines])
     bench.run(f"create or replace view booked_lines as {booked}")
-    return True
-
-
-def rows_by_day(bench: Workbench, name: str, query: str) -> Iterator[tuple[date, pa.Table]]:
-    """A table's rows in their fixed order, one day at a time."""
-    day_column = _ORDER[name].partition(",")[0]
-    result = bench.connection.sql(f"from ({query}) order by {_ORDER[name]}")
-    pieces: list[pa.RecordBatch] = []
-    current = 0
-    for batch in result.to_arrow_reader(2**15):
-        days = batch[day_column].cast(pa.int64()).to_numpy() // _MICROSECONDS_PER_DAY
-        starts = [0, *(np.flatnonzero(np.diff(days)) + 1).tolist()]
-        for start, end in zip(starts, [*starts[1:], len(days)], strict=True):
-            if pieces and days[start] != current:
-                yield _whole_day(current, pieces)
-            current = int(days[start])
-            pieces.append(batch[start:end])
-    if pieces:
-        yield _whole_day(current, pieces)
-
-
-def _whole_day(number: int, pieces: list[pa.RecordBatch]) -> tuple[date, pa.Table]:
-    table = pa.Table.from_batches(pieces).combine_chunks()
-    pieces.clear()
-    return date.fromordinal(date(1970, 1, 1).toordinal() + number), table

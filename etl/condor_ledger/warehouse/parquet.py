@@ -1,6 +1,7 @@
 """Writes Arrow tables as Parquet files, durably and with their checksum."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,35 +11,65 @@ from condor_ledger.files import sha256_of, write_durably
 from condor_ledger.warehouse.layout import Warehouse
 from condor_ledger.warehouse.manifest import Part
 
+ROW_GROUP_ROWS = 2**16
+_MEASURED = re.compile(r".*_(date|seconds)|(raw|used)_.*")
 _MOSTLY_DISTINCT = {"ad", "ad_hash", "global_job_id", "ce_job_id", "place"}
 
 
-def _encoding(field: pa.Field) -> str | None:
-    if pa.types.is_timestamp(field.type) or field.name in ("record_number", "record_date"):
+def _encoding(field: pa.Field, is_ledger: bool) -> str | None:
+    """None stands for a dictionary, which is slow and large where values seldom repeat."""
+    name = field.name
+    if pa.types.is_timestamp(field.type) or name in ("record_number", "record_date", "born_date"):
         return "DELTA_BINARY_PACKED"
-    if field.name.endswith(("_date", "_hours")) and pa.types.is_floating(field.type):
-        return "BYTE_STREAM_SPLIT" if field.name.endswith("_date") else "PLAIN"
-    return "PLAIN" if field.name in _MOSTLY_DISTINCT else None
+    if pa.types.is_floating(field.type) and _MEASURED.fullmatch(name):
+        # The derived tables are for any Parquet reader, and not all know split bytes.
+        return "BYTE_STREAM_SPLIT" if is_ledger else "PLAIN"
+    return "PLAIN" if name in _MOSTLY_DISTINCT or name.endswith("_hours") else None
+
+
+def _new_writer(sink: pa.BufferOutputStream, schema: pa.Schema) -> pq.ParquetWriter:
+    is_ledger = "record_date" in schema.names
+    encodings = {field.name: found for field in schema if (found := _encoding(field, is_ledger))}
+    return pq.ParquetWriter(
+        sink,
+        schema,
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=[name for name in schema.names if name not in encodings],
+        column_encoding=encodings,
+        write_statistics=[
+            field.name
+            for field in schema
+            if pa.types.is_temporal(field.type) or field.name in ("cluster_id", "record_date")
+        ],
+        data_page_size=2**20,
+        store_schema=False,
+    )
+
+
+class Encoder:
+    """Makes the content of one file from one or more tables."""
+
+    def __init__(self) -> None:
+        self._open: tuple[pa.BufferOutputStream, pq.ParquetWriter] | None = None
+
+    def add(self, table: pa.Table) -> None:
+        if self._open is None:
+            sink = pa.BufferOutputStream()
+            self._open = sink, _new_writer(sink, table.schema)
+        self._open[1].write_table(table, ROW_GROUP_ROWS)
+
+    def finish(self) -> memoryview:
+        assert self._open
+        (sink, writer), self._open = self._open, None
+        writer.close()
+        return memoryview(sink.getvalue())
 
 
 def encode(table: pa.Table) -> memoryview:
-    encodings = {field.name: found for field in table.schema if (found := _encoding(field))}
-    sink = pa.BufferOutputStream()
-    pq.write_table(
-        table,
-        sink,
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=[name for name in table.column_names if name not in encodings],
-        column_encoding=encodings,
-        write_statistics=[
-            f.name for f in table.schema if pa.types.is_temporal(f.type) or f.name == "cluster_id"
-        ],
-        data_page_size=4 * 2**20,
-        row_group_size=2**17,
-        store_schema=False,
-    )
-    return memoryview(sink.getvalue())
+    encoder = Encoder()
+    encoder.add(table)
+    return encoder.finish()
 
 
 def write_file(path: Path, table: pa.Table) -> tuple[int, str]:
@@ -49,8 +80,11 @@ def write_file(path: Path, table: pa.Table) -> tuple[int, str]:
 
 
 def write_part(warehouse: Warehouse, stem: str, table: pa.Table) -> Part:
-    """Store a derived table under a name made of `stem` and its checksum."""
-    content = encode(table)
+    return store_part(warehouse, stem, encode(table))
+
+
+def store_part(warehouse: Warehouse, stem: str, content: memoryview) -> Part:
+    """Store a derived file under a name made of `stem` and its checksum."""
     checksum = hashlib.sha256(content).hexdigest()
     path = warehouse.derived / "parts" / f"{stem}-{checksum[:16]}.parquet"
     if not (path.exists() and sha256_of(path) == checksum):

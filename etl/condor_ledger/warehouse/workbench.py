@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ from condor_ledger.errors import DamageError
 from condor_ledger.files import make_folder
 from condor_ledger.resources import sql_text
 from condor_ledger.warehouse import database
+from condor_ledger.warehouse.allowance import Allowance
 from condor_ledger.warehouse.ces import store_ce_tables
 from condor_ledger.warehouse.index import Index
 from condor_ledger.warehouse.layout import Warehouse
@@ -18,18 +18,24 @@ from condor_ledger.warehouse.loads import Kind
 from condor_ledger.warehouse.rules import Rules, digest_of
 from condor_ledger.warehouse.writer import empty_file
 
-_empty_file = cache(empty_file)
+# The SQL puts each join's narrow side on the right. DuckDB's guesses would often swap the sides.
+_SETTINGS = (
+    "set preserve_insertion_order = false; set disabled_optimizers = 'build_side_probe_side';"
+)
 _MACROS = ("load/macros", "views/macros", "build/macros", "build/machine_scores")
 
 
 class Workbench:
-    def __init__(self, warehouse: Warehouse, rules: Rules, index: Index) -> None:
+    def __init__(
+        self, warehouse: Warehouse, rules: Rules, index: Index, allowance: Allowance
+    ) -> None:
         self.warehouse = warehouse
         self.rules = rules
         self.index = index
+        self.allowance = allowance
         make_folder(warehouse.derived)
-        self.connection = database.new_connection(rules.config.limits, warehouse.derived)
-        self.run("set preserve_insertion_order = false;" + "".join(map(sql_text, _MACROS)))
+        self.connection = database.new_connection(allowance.limits, warehouse.derived)
+        self.run(_SETTINGS + "".join(map(sql_text, _MACROS)))
         for name, table in rules.tables().items():
             self.store(name, table)
         self.store("load_index", index.loads)
@@ -79,7 +85,7 @@ class Workbench:
                 where kind = ? and (? or not is_voided) and ({condition}) order by path""",
             [kind, with_voided],
         )
-        return self.scan(paths, _empty_file(kind))
+        return self.scan(paths, empty_file(kind))
 
     def ledger_view(
         self, name: str, kind: Kind, condition: str, *, with_voided: bool = False
@@ -96,8 +102,10 @@ def sharing_days(column: str, days_query: str) -> str:
 
 
 @contextmanager
-def open_workbench(warehouse: Warehouse, rules: Rules, index: Index) -> Iterator[Workbench]:
-    bench = Workbench(warehouse, rules, index)
+def open_workbench(
+    warehouse: Warehouse, rules: Rules, index: Index, share: Allowance | None = None
+) -> Iterator[Workbench]:
+    bench = Workbench(warehouse, rules, index, share or Allowance(rules.config.limits))
     try:
         yield bench
     finally:

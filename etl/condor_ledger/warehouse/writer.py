@@ -1,8 +1,9 @@
 """Fills one load: parses blocks, sorts records into kinds, skips the known, writes the files."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from datetime import date
 from functools import cache
 from typing import NamedTuple
@@ -11,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from condor_ledger.ads.blocks import BLOCK_BYTES, Block
+from condor_ledger.ads.blocks import Block
 from condor_ledger.ads.parser import Parser
 from condor_ledger.ads.secrets import Scrubber
 from condor_ledger.config.model import Config
 from condor_ledger.resources import sql_text
 from condor_ledger.warehouse import database
+from condor_ledger.warehouse.allowance import Allowance, return_freed_memory
 from condor_ledger.warehouse.journal import prefix_of
 from condor_ledger.warehouse.known import KnownRecords
 from condor_ledger.warehouse.layout import Warehouse
@@ -24,6 +26,8 @@ from condor_ledger.warehouse.loads import KINDS, Kind, LedgerFile, Load
 from condor_ledger.warehouse.parquet import write_file
 
 _FILE_RECORDS = 100_000
+# Streams wait for their daemons side by side, but share one allowance of threads and memory.
+_ONE_READER = threading.Lock()
 _SIGHTING_COLUMNS = ["load_id", "input", "origin", "global_job_id", "record_date", "born_date"]
 _TRANSIENT_COLUMNS = ["line", "problem", "banner_type", "place"]
 _CLASSIFIED_COLUMNS = [
@@ -96,6 +100,7 @@ def stored_form(kind: Kind, records: pa.Table) -> pa.Table:
     return kept.append_column("place", pc.coalesce(records["place"], by_line))
 
 
+@cache
 def empty_file(kind: Kind) -> pa.Table:
     return stored_form(kind, classify(Parser().schema.empty_table(), "", "", 0))
 
@@ -121,10 +126,10 @@ class LoadWriter:
         self._known = known
         self._on_progress = on_progress
         self._parser = Parser(Scrubber(config.drop_attributes))
-        allowance = config.limits.memory_mib * 2**20
-        self._file_bytes = min(allowance // 12, 128 * 2**20)
-        self._threads = min(database.thread_count(config.limits), allowance // (16 * BLOCK_BYTES))
-        self._pool = ThreadPoolExecutor(self._threads)
+        allowance = Allowance(config.limits)
+        self._file_bytes = allowance.ledger_file_bytes
+        self._threads = allowance.helper_threads
+        self._pool = allowance.helpers()
         self._writing: deque[Future[LedgerFile]] = deque()
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = 0
@@ -138,15 +143,16 @@ class LoadWriter:
         """
         self._input, self._witness, self._span = input_name, witness, Span()
         parsing: deque[tuple[int, Future[pa.Table]]] = deque()
-        try:
-            for block in blocks:
-                parsing.append((len(block.data), self._pool.submit(self._parser.parse, block)))
-                if len(parsing) > self._threads:
+        with _ONE_READER:
+            try:
+                for block in blocks:
+                    parsing.append((len(block.data), self._pool.submit(self._parser.parse, block)))
+                    if len(parsing) > self._threads:
+                        self._gather(*parsing.popleft())
+            finally:
+                while parsing:
                     self._gather(*parsing.popleft())
-        finally:
-            while parsing:
-                self._gather(*parsing.popleft())
-            self._flush()
+                self._flush()
         return self._span
 
     def _gather(self, size: int, parsed: Future[pa.Table]) -> None:
@@ -228,8 +234,9 @@ class LoadWriter:
             self._load.files.append(self._writing.popleft().result())
 
     def finish(self) -> None:
-        """Return once every file is on disk, or raise what stopped one."""
+        """Return once every file is on disk, or raise what stopped one. More may be added."""
         self._wait_for_files(at_most=0)
+        return_freed_memory()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

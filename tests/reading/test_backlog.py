@@ -1,0 +1,74 @@
+"""Slicing a backlog, against a list of records that answers as a schedd's backward scan does."""
+
+import random
+
+import classad2
+import pytest
+
+from condor_ledger.config.model import Limits
+from condor_ledger.sources.backlog import Backlog
+from condor_ledger.sources.history_keys import Key
+from condor_ledger.sources.queries import Answer
+from condor_ledger.warehouse.allowance import Allowance
+
+# With ads of this cost, the allowance holds 16 of them.
+SAMPLE = Answer([], [b""], peak_bytes=10 * 2**20)
+
+
+def key(cluster, proc=0):
+    return Key(f"ap#{cluster}.{proc}#1", cluster, proc, 1, None, 0)
+
+
+class Schedd:
+    def __init__(self, keys):
+        self.records = [(k, b"%d" % place) for place, k in enumerate(keys)]
+        self.sent = []
+
+    def query(self, since, keys_only=False, match=None, constraint="true"):
+        found = []
+        for k, ad in reversed(self.records):
+            if k == since or len(found) == match:
+                break
+            ids = classad2.ClassAd({"ClusterId": k.cluster_id, "ProcId": k.proc_id})
+            if classad2.ExprTree(constraint).eval(ids):
+                found.insert(0, (k, ad))
+        ads = [] if keys_only else [ad for _, ad in found]
+        self.sent.append(len(ads))
+        return Answer([k for k, _ in found], ads, 0)
+
+    def backlog(self, threads=2):
+        return Backlog(self.query, None, SAMPLE, Allowance(Limits(threads=threads, memory_mib=512)))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("seed", range(5))
+def test_every_record_comes_once_in_answers_that_fit(seed, threads):
+    keys = [key(n // 7, n % 7) for n in range(100)]
+    random.Random(seed).shuffle(keys)
+    schedd, stored = Schedd(keys), []
+    assert schedd.backlog(threads).fetch(0, stored.extend) == 0
+    assert sorted(map(int, stored)) == list(range(100))
+    assert schedd.sent[:2] in ([0, 16], [16, 0])
+    assert max(schedd.sent[2:]) <= 16 / threads
+
+
+def test_records_before_the_start_and_after_the_list_are_left_out():
+    schedd, stored = Schedd([key(n * 37 % 100) for n in range(100)]), []
+    backlog = schedd.backlog()
+    schedd.records.append((key(50, 1), b"100"))
+    assert backlog.fetch(30, stored.extend) == 0
+    assert sorted(map(int, stored)) == list(range(30, 100))
+
+
+def test_a_record_that_was_written_twice_neither_stops_a_scan_nor_counts_as_lost():
+    schedd, stored = Schedd([key(n) for n in (*range(60), 7, 15, 23)]), []
+    assert schedd.backlog().fetch(0, stored.extend) == 0
+    assert set(map(int, stored)) == set(range(63))
+
+
+def test_records_that_rotate_away_meanwhile_are_counted():
+    schedd, stored = Schedd([key(n) for n in range(60)]), []
+    backlog = schedd.backlog()
+    del schedd.records[:11]
+    assert backlog.fetch(0, stored.extend) == 11
+    assert sorted(map(int, stored)) == list(range(11, 60))
