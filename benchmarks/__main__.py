@@ -5,9 +5,14 @@ import shutil
 
 from filelock import FileLock
 
+from benchmarks.bench import Bench
+from benchmarks.growth import nights, questions, years
 from benchmarks.measuring import show
-from benchmarks.scenarios import SCENARIOS, Bench
+from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote
 from support import pool
+
+_ORDER = (reading, profile, limits, peers, per_job_files, remote, years, questions, nights)
+SCENARIOS = {scenario.__name__: scenario for scenario in _ORDER}
 
 parser = argparse.ArgumentParser(prog="make benchmark ARGS=", description=__doc__)
 parser.add_argument("scenarios", nargs="*", help=f"Default: all of {', '.join(SCENARIOS)}.")

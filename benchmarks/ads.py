@@ -10,8 +10,22 @@ import pyarrow.compute as pc
 
 CHUNK_JOBS = 25_000
 _TEMPLATE = (Path(__file__).parent / "ad.txt").read_text()
+# Attributes that only some jobs have: by cluster, as submitted, or by job, as it fared.
+_OPTIONAL = {
+    "container": ("cluster", 3, 'ContainerImage = "/cvmfs/unpacked/el9:v{group}"\n'),
+    "dag": ("cluster", 7, 'DAGManJobId = {owner}\nDAGNodeName = "step{proc}"\n'),
+    "batch": ("cluster", 4, 'JobBatchName = "run{cluster}"\n'),
+    "inputs": ("cluster", 11, 'TransferInput = "run{cluster}.yaml,calibration.db"\n'),
+    "log": ("owner", 5, 'UserLog = "/home/user{owner}/jobs.log"\n'),
+    "held": ("seed", 17, "NumHolds = 1\nNumHoldsByReason = [ TransferInputError = 1 ]\n"),
+    "rejected": (
+        "seed",
+        3,
+        'LastRejMatchReason = "no match found "\nLastRejMatchTime = {queued}\n',
+    ),
+}
 _CE_TEMPLATE = re.sub(
-    r"(?m)^(MachineAttr|LastRemoteHost).*\n", "", _TEMPLATE.replace('"ap1.', '"ce1.')
+    r"(?m)^(MachineAttr|\{rejected\}LastRemoteHost).*\n", "", _TEMPLATE.replace('"ap1.', '"ce1.')
 )
 
 
@@ -79,6 +93,8 @@ def chunks(first: int, ends: np.ndarray, *, at_ce: bool = False) -> Iterator[pa.
         if at_ce:
             values = {name: column[is_routed] for name, column in values.items()}
         fields = {name: _text(column) for name, column in values.items()}
+        for name, (chooser, one_in, lines) in _OPTIONAL.items():
+            fields[name] = pc.if_else(values[chooser] % one_in == 0, _render(lines, fields), "")
         job_id = _join(fields["cluster"], ".", fields["proc"])
         if at_ce:
             yield _render(

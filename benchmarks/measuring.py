@@ -1,5 +1,6 @@
 """Runs a command and records its time and the peak memory of all its processes."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ COMMAND = Path(sys.executable).with_name("condor-ledger")
 class Cost(NamedTuple):
     seconds: float
     peak_gb: float
+    cpu_seconds: float
 
 
 def _resident_bytes(process: psutil.Process) -> int:
@@ -28,9 +30,28 @@ def _resident_bytes(process: psutil.Process) -> int:
     return total
 
 
+def _children_cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def preload(path: Path) -> Path:
+    """Put a file in the page cache."""
+    os.sync()
+    subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True)
+    return path
+
+
+def evict(path: Path) -> Path:
+    """Take a file out of the page cache."""
+    os.sync()
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return path
+
+
 def measure(*command: object, cwd: Path | None = None) -> Cost:
     with tempfile.TemporaryFile() as errors:
-        began = time.perf_counter()
+        began, cpu_before = time.perf_counter(), _children_cpu_seconds()
         process = psutil.Popen(
             list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors
         )
@@ -45,7 +66,7 @@ def measure(*command: object, cwd: Path | None = None) -> Cost:
         if status:
             errors.seek(0)
             raise RuntimeError(f"{command} ended with {status}:\n{errors.read().decode()[-2000:]}")
-    return Cost(seconds, peak / 1e9)
+    return Cost(seconds, peak / 1e9, _children_cpu_seconds() - cpu_before)
 
 
 def ledger(site: Path, *arguments: object) -> Cost:

@@ -1,0 +1,159 @@
+"""What three years of jobs cost: to load, to ask about, and to add a night to."""
+
+import os
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import condor_ledger
+from benchmarks.ads import CHUNK_JOBS, evenly, write_history
+from benchmarks.bench import DAY, END, SETTINGS, START, Bench, require_jobs
+from benchmarks.measuring import Cost, (
+    evict,
+    ledger,
+    median_seconds,
+    show,
+    show_ratio,
+)
+from condor_ledger.warehouse.index import read_load
+from condor_ledger.warehouse.journal import prefix_of
+from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.warehouse.loads import Stream
+from support.site import RECORDED
+
+NIGHTLY = SETTINGS + 'history = "ce"\n[sources.ap1]\nhistory = "history"\n'
+
+
+def _write_night(site: Path, bench: Bench, number: int) -> None:
+    """One job in a hundred reaches history up to 30 days late."""
+    count = bench.million // 10
+    ends = evenly(count, END + number * DAY, 1)
+    ends[::100] -= np.random.default_rng(number).integers(DAY, 30 * DAY, len(ends[::100]))
+    for name, at_ce in (("history", False), ("ce", True)):
+        if (site / name).exists():
+            (site / name).rename(site / f"{name}.2026010{number}T000000")
+        write_history(site / name, 10 * bench.million + number * count, ends, at_ce=at_ce)
+    os.sync()
+
+
+def _night(site: Path, bench: Bench, number: int) -> float:
+    _write_night(site, bench, number)
+    return ledger(site, "run").seconds
+
+
+def _add_hourly_loads(site: Path, hours: int) -> None:
+    """Copies of one real load that met a known job, file and all: quicker than 8,760 runs."""
+    hour = write_history(site / "hour", 0, np.array([END - DAY]))
+    for _ in range(2):
+        ledger(site, "import", hour, "--source", "ap1")
+    warehouse, stream = Warehouse.open(site / "warehouse"), Stream("ap1")
+    journal = stream.journal(warehouse)
+    load = read_load(warehouse, stream, journal.last_number())
+    (file,) = load.files
+    for number in range(load.number + 1, load.number + hours):
+        path = f"{Path(file.path).parent}/{prefix_of(number)}-0001.parquet"
+        os.link(warehouse.root / file.path, warehouse.root / path)
+        copy = load.model_copy(
+            update={"number": number, "files": [file.model_copy(update={"path": path})]}
+        )
+        journal.commit(number, copy.model_dump(mode="json"))
+    ledger(site, "run")
+
+
+def years(bench: Bench) -> None:
+    count = 10 * bench.million
+    # Ten files do not fit in the page cache, so both sizes are read from disk.
+    files, site = [evict(bench.tenth(number)) for number in range(10)], bench.site("ten")
+    small = bench.imported(files[0])
+    evict(files[0])
+    cost = ledger(site, "import", *files, "--source", "ap1")
+    require_jobs(site, count)
+    show_ratio("Ten times the ads", cost.seconds, small.seconds, "the time", 12)
+    times = cost.peak_gb / small.peak_gb
+    show("Its memory", f"{cost.peak_gb:.2f} GB, {times:.2f} x", "at most 1.5 x", times <= 1.5)
+    for path in files[1:]:
+        path.unlink()
+    cost = ledger(site, "rebuild")
+    show(
+        f"`rebuild` of {count:,} jobs",
+        f"{cost.seconds:.0f} s, {cost.peak_gb:.2f} GB",
+        "at most 2 GB",
+        cost.peak_gb <= 2,
+    )
+
+
+def questions(bench: Bench) -> None:
+    """Needs the warehouse that `years` leaves."""
+    site, count = bench.folder / "ten", 10 * bench.million
+    query = "select month, vo, sum(hepspec_hours) from jobs group by all"
+    seconds = median_seconds(lambda: ledger(site, "sql", query))
+    times = count / bench.history_rate / seconds
+    show(
+        "HEPSPEC-hours by month and VO",
+        f"{seconds:.2f} s, {times:,.0f} x faster than a scan",
+        "at least 300 x",
+        times >= 300,
+    )
+
+    # The first year's last month shows that year; `explain` shows one month of it.
+    year, month = bench.site("year"), bench.site("month")
+    for target, days in ((year, 365), (month, 31)):
+        history = write_history(target / "all", 0, bench.ends[bench.ends < START + days * DAY])
+        ledger(target, "import", history, "--source", "ap1")
+        history.unlink()
+
+    def explain_by_id(of: Path) -> Callable[[], Cost]:
+        seventh = "select global_job_id from jobs where cluster_id = 7 and proc_id = 0"
+        ((job,),) = condor_ledger.connect(of / "warehouse").sql(seventh).fetchall()
+        return partial(ledger, of, "explain", job)
+
+    for work, base, command in (
+        ("One month's report", year, lambda of: partial(ledger, of, "report", "2023-12", "--out", "out")),
+        ("`explain` by GlobalJobId", month, explain_by_id),
+        ("`explain` by cluster.proc", month, lambda of: partial(ledger, of, "explain", "7.0")),
+    ):
+        ours, theirs = (median_seconds(command(of)) for of in (site, base))
+        show_ratio(work, ours, theirs, "with only its months", 2)
+
+
+def nights(bench: Bench) -> None:
+    """Needs the warehouse that `years` leaves, and adds to it."""
+    site = bench.folder / "ten"
+    (site / "condor-ledger.toml").write_text(NIGHTLY)
+    # A site's first CE ad names its schedd, which derives every day again.
+    ledger(
+        site,
+        "import",
+        write_history(site / "first", 0, bench.ends[:CHUNK_JOBS], at_ce=True),
+        "--source",
+        "ce1",
+    )
+    on_empty = _night(bench.site("empty", NIGHTLY), bench, 0)
+    show_ratio(
+        f"A night of {bench.million // 10:,} jobs, on top of three years",
+        _night(site, bench, 0),
+        on_empty,
+        "on an empty warehouse",
+        1.5,
+    )
+    recorded = Path(shutil.copytree(RECORDED, bench.site("recorded"), dirs_exist_ok=True))
+    ledger(recorded, "run")
+    base = median_seconds(lambda: ledger(recorded, "run"))
+    show_ratio(
+        "A run with nothing new",
+        median_seconds(lambda: ledger(site, "run")),
+        base,
+        "on the recorded site",
+        2,
+    )
+    _add_hourly_loads(site, 8760)
+    show_ratio(
+        "The same after a year of hourly loads",
+        median_seconds(lambda: ledger(site, "run")),
+        base,
+        "on the recorded site",
+        2,
+    )

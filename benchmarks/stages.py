@@ -1,0 +1,64 @@
+"""Runs a command, and prints as its last line the CPU seconds of each stage of an import."""
+
+import atexit
+import functools
+import json
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from condor_ledger import cli
+
+cli._tune_libraries()
+seconds: Counter[str] = Counter()
+_inner = threading.local()
+
+
+def _time(owner: object, name: str, stage: str, clock: Callable[[], float]) -> None:
+    """A stage's time leaves out that of the stages which it calls."""
+    work = getattr(owner, name)
+
+    @functools.wraps(work)
+    def timed(*arguments: Any, **named: Any) -> Any:
+        began, outer, _inner.seconds = clock(), getattr(_inner, "seconds", 0), 0
+        try:
+            return work(*arguments, **named)
+        finally:
+            spent = clock() - began
+            seconds[stage] += spent - _inner.seconds
+            _inner.seconds = outer + spent
+
+    setattr(owner, name, timed)
+
+
+def main() -> None:
+    from condor_ledger.ads import blocks, inspection, lines, parser, shapes, values
+    from condor_ledger.operations import nightly
+    from condor_ledger.warehouse import writer
+
+    for owner, names, stage in (
+        (blocks.BannerSplitter, "_read_more _advance", "reading the file"),
+        (lines.Lines, "__init__ banners", "finding lines and values"),
+        (shapes.Shapes, "__init__ scatter", "names"),
+        (inspection.Inspection, "__init__ findings", "cut values and secrets"),
+        (values.Values, "__init__", "typed columns and expressions"),
+        (parser.Parser, "parse", "the stored text, its hash and the banners"),
+        (writer.LoadWriter, "_flush", "classifying, and skipping known records"),
+        (writer.LoadWriter, "_write", "writing the ledger"),
+    ):
+        for name in names.split():
+            _time(owner, name, stage, time.thread_time)
+    _time(nightly, "build", "the rules in SQL, and writing the tables", time.process_time)
+    _time(nightly, "review", "the checks", time.process_time)
+
+    def report() -> None:
+        seconds["start-up and the rest"] = time.process_time() - seconds.total()
+        print(json.dumps(seconds))
+
+    atexit.register(report)
+    cli.main()
+
+
+main()
