@@ -11,7 +11,8 @@ import numpy as np
 import condor_ledger
 from benchmarks.ads import CHUNK_JOBS, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, START, Bench, require_jobs
-from benchmarks.measuring import Cost, (
+from benchmarks.measuring import (
+    Cost,
     evict,
     ledger,
     median_seconds,
@@ -111,7 +112,11 @@ def questions(bench: Bench) -> None:
         return partial(ledger, of, "explain", job)
 
     for work, base, command in (
-        ("One month's report", year, lambda of: partial(ledger, of, "report", "2023-12", "--out", "out")),
+        (
+            "One month's report",
+            year,
+            lambda of: partial(ledger, of, "report", "2023-12", "--out", "out"),
+        ),
         ("`explain` by GlobalJobId", month, explain_by_id),
         ("`explain` by cluster.proc", month, lambda of: partial(ledger, of, "explain", "7.0")),
     ):

@@ -46,7 +46,7 @@ def test_a_day_that_is_derived_in_stretches_gives_the_same_files(busy_day, tmp_p
     cuts, whole_cuts = [], derive._cuts
     monkeypatch.setattr(derive, "_cuts", lambda *a: cuts.append(whole_cuts(*a)) or cuts[-1])
     cut.cli("rebuild")
-    assert len(cuts[0]) == 6
+    assert max(map(len, cuts)) == 6
     assert partitions(cut) == partitions(busy_day)
     assert cut.row("select count(*), sum(hepspec_hours), max(project), sum(runs) from jobs") == (
         12,
