@@ -1,12 +1,14 @@
 """Limits on threads and memory change how the work is cut, and never a byte of the result."""
 
 import shutil
+import signal
 import threading
 import time
 
 import pytest
 
 from condor_ledger.ads.parser import Parser
+from condor_ledger.turnstile import Turnstile, side_by_side
 from condor_ledger.warehouse import batches, day_files, derive
 from condor_ledger.warehouse.allowance import Allowance
 from support.ads import NOON, Raw, changed, epoch, job, long_form, machine
@@ -95,3 +97,35 @@ def test_with_one_thread_sources_are_parsed_one_block_at_a_time(site, monkeypatc
     monkeypatch.setattr(Parser, "parse", parse_alone)
     site.cli("run")
     assert site.value("select count(*) from jobs") == 4
+
+
+def test_a_thread_that_hangs_in_its_turn_is_passed():
+    turnstile, is_inside, is_over = Turnstile(0.1), threading.Event(), threading.Event()
+
+    def work(hangs):
+        assert hangs or is_inside.wait(20)
+        with turnstile.turn():
+            (is_inside if hangs else is_over).set()
+            return is_over.wait(20)
+
+    assert side_by_side(work, [True, False], 2) == [True, True]
+
+
+def test_an_interrupt_stops_the_threads_that_wait_for_their_turn():
+    turnstile, is_inside, entered = Turnstile(), threading.Event(), []
+
+    def work(number):
+        assert not number or is_inside.wait(20)
+        with turnstile.turn():
+            entered.append(number)
+            is_inside.set()
+            time.sleep(0.3)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            for _ in range(2000):
+                time.sleep(0.01)
+                turnstile.note_progress()
+
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side(work, range(3), 3)
+    assert entered == [0]
+    turnstile.note_progress()

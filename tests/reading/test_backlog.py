@@ -1,14 +1,18 @@
 """Slicing a backlog, against a list of records that answers as a schedd's backward scan does."""
 
+import os
 import random
+import threading
 
 import classad2
 import pytest
 
-from condor_ledger.config.model import Limits
+from condor_ledger.config.model import Access, Limits
+from condor_ledger.errors import SourceError
+from condor_ledger.sources import backlog
 from condor_ledger.sources.backlog import Backlog
 from condor_ledger.sources.history_keys import Key
-from condor_ledger.sources.queries import Answer
+from condor_ledger.sources.queries import Answer, ask
 from condor_ledger.warehouse.allowance import Allowance
 
 # With ads of this cost, the allowance holds 16 of them.
@@ -54,9 +58,9 @@ def test_every_record_comes_once_in_answers_that_fit(seed, threads):
 
 def test_records_before_the_start_and_after_the_list_are_left_out():
     schedd, stored = Schedd([key(n * 37 % 100) for n in range(100)]), []
-    backlog = schedd.backlog()
+    listed = schedd.backlog()
     schedd.records.append((key(50, 1), b"100"))
-    assert backlog.fetch(30, stored.extend) == 0
+    assert listed.fetch(30, stored.extend) == 0
     assert sorted(map(int, stored)) == list(range(30, 100))
 
 
@@ -68,7 +72,40 @@ def test_a_record_that_was_written_twice_neither_stops_a_scan_nor_counts_as_lost
 
 def test_records_that_rotate_away_meanwhile_are_counted():
     schedd, stored = Schedd([key(n) for n in range(60)]), []
-    backlog = schedd.backlog()
+    listed = schedd.backlog()
     del schedd.records[:11]
-    assert backlog.fetch(0, stored.extend) == 11
+    assert listed.fetch(0, stored.extend) == 11
     assert sorted(map(int, stored)) == list(range(11, 60))
+
+
+def test_a_copy_that_comes_twice_does_not_stand_in_for_another_with_its_key(monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_QUERY_ADS", 2)
+    schedd, stored = Schedd([key(n) for n in (2, 1, 3, 4, 5, 6, 7, 8, 9, 10, 2, 11)]), []
+    answer_at_once, others_came = schedd.query, threading.Event()
+
+    def deepest_last(since, **arguments):
+        if since is None and "constraint" in arguments:
+            assert others_came.wait(20)
+        return answer_at_once(since, **arguments)
+
+    def store(ads):
+        stored.extend(ads)
+        if b"9" in ads:
+            others_came.set()
+
+    schedd.query = deepest_last
+    assert schedd.backlog().fetch(0, store) == 0
+    assert set(map(int, stored)) == set(range(12))
+
+
+def test_the_timeout_holds_while_a_child_of_the_query_lives_on(tmp_path):
+    """HTCondor's configuration can run a command. This one waits until the test is over."""
+    os.mkfifo(gate := tmp_path / "gate")
+    (tmp_path / "config").write_text(f"include command : /bin/cat {gate}\n")
+    source = Access(timeout=2).model_copy(update={"condor_config": tmp_path / "config"})
+    holder = os.open(gate, os.O_RDWR)
+    try:
+        with pytest.raises(SourceError, match="timed out after 2 s"):
+            ask(source, "settings", names=[])
+    finally:
+        os.close(holder)

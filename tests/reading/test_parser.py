@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condor_ledger.ads import blocks
+from condor_ledger.ads import blocks, streams
 from condor_ledger.ads.blocks import Block
 from condor_ledger.ads.fields import Field
 from condor_ledger.ads.formats import read_blocks
@@ -168,3 +168,11 @@ def test_lines_after_the_last_banner_of_a_block_are_not_lost():
         False,
         True,
     ]
+
+
+def test_utf16_that_grows_as_utf8_is_read_whole(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(streams, "HEAD_BYTES", 3000)
+    ads = [job(n, ProjectName="漢" * 4000 * (n > 3)) for n in range(8)]
+    table = parse_all("".join(map(record, ads)).encode("utf-16"))
+    assert table["ad"].to_pylist() == list(map(body, ads))

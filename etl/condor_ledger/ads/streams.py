@@ -92,12 +92,14 @@ class _FromUtf16:
     def __init__(self, stream: Readable) -> None:
         self._stream = stream
         self._decoder = codecs.getincrementaldecoder("utf-16")("replace")
+        self._unread = b""
 
     def read(self, size: int, /) -> bytes:
-        while data := self._stream.read(size):
-            if text := self._decoder.decode(data):
-                return text.encode()
-        return b""
+        # Some letters take more bytes in UTF-8.
+        while not self._unread and (data := self._stream.read(size)):
+            self._unread = self._decoder.decode(data).encode()
+        data, self._unread = self._unread[:size], self._unread[size:]
+        return data
 
 
 def is_packed(head: bytes) -> bool:

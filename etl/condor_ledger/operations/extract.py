@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
@@ -14,6 +13,7 @@ from condor_ledger.sources.base import Input, Reading, Turn
 from condor_ledger.sources.imports import Files
 from condor_ledger.sources.inputs import inputs_of
 from condor_ledger.sources.remote import is_ignored, list_schedds
+from condor_ledger.turnstile import side_by_side
 from condor_ledger.warehouse.allowance import Allowance
 from condor_ledger.warehouse.index import Index, read_index, read_load
 from condor_ledger.warehouse.known import KnownRecords
@@ -81,8 +81,8 @@ def extract(
             ]
         return extract(config, warehouse, found, progress)
 
-    with ThreadPoolExecutor(Allowance(config.limits).streams_at_once) as pool:
-        return [load for loads in pool.map(extract_one, streams) for load in loads]
+    at_once = Allowance(config.limits).streams_at_once
+    return [load for loads in side_by_side(extract_one, streams, at_once) for load in loads]
 
 
 def import_files(config: Config, paths: Sequence[Path], source: str, progress: Progress) -> Load:

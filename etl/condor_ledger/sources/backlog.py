@@ -46,12 +46,15 @@ class Backlog:
 
     def fetch(self, start: int, store: Callable[[list[bytes]], None]) -> int:
         """Store the listed records from `start` on. Returns how many of them never came."""
-        missing = Counter(self.keys[start:])
+        listed = Counter(self.keys[start:])
+        missing = listed.copy()
 
         def take(answer: Answer) -> list[bytes]:
             # An answer can also hold records that are older than `start` or newer than the list.
+            # Of records with one key, two answers may hold the same, so each answer counts alone.
             is_wanted = [missing[key] > 0 for key in answer.result]
-            missing.subtract(compress(answer.result, is_wanted))
+            for key, count in Counter(compress(answer.result, is_wanted)).items():
+                missing[key] = min(missing[key], listed[key] - count)
             return list(compress(answer.ads, is_wanted))
 
         arrived = [take(self._newest.pop())]

@@ -3,11 +3,14 @@
 import json
 import os
 import shlex
+import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
 from contextlib import suppress
 from importlib.util import find_spec
+from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from condor_ledger.ads.blocks import Record, blocks_of
@@ -49,30 +52,39 @@ def _check_command(access: Access, schedd: str | None) -> str:
 
 
 def _converse(access: Access, request: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
-    """The child's summary and ads. A child that did not end well counts as a failure."""
-    with (
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "condor_ledger.sources.query_worker"],
-            bufsize=2**16,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+    """The child's summary and ads. Unlike a pipe, a socket can be closed on whoever inherited it."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, TemporaryFile() as errors, ours.makefile("rb") as answers:
+        command = [sys.executable, "-P", "-m", "condor_ledger.sources.query_worker"]
+        child = subprocess.Popen(
+            command,
+            stdin=theirs.fileno(),
+            stdout=theirs.fileno(),
+            stderr=errors,
             env=_environment(access),
-        ) as child,
-        ThreadPoolExecutor(2) as pool,
-    ):
-        assert child.stdin and child.stdout and child.stderr
+        )
+        theirs.close()
+        deadline = time.monotonic() + access.timeout
+        timer = threading.Timer(
+            min(access.timeout, threading.TIMEOUT_MAX), ours.shutdown, [socket.SHUT_RDWR]
+        )
+        timer.start()
         try:
-            errors = pool.submit(child.stderr.read)
-            answer = pool.submit(_read_answer, child.stdout)
-            with suppress(BrokenPipeError), child.stdin:
-                child.stdin.write(json.dumps(request | {"timeout": access.timeout}).encode())
-            child.wait(access.timeout)
+            with suppress(ConnectionError):
+                ours.sendall(json.dumps(request | {"timeout": access.timeout}).encode())
+                ours.shutdown(socket.SHUT_WR)
+                if answer := _read_answer(answers):
+                    return answer
+            if time.monotonic() >= deadline:
+                raise subprocess.TimeoutExpired(command, access.timeout)
+            child.wait(deadline - time.monotonic())
         finally:
+            timer.cancel()
+            timer.join()
             child.kill()
-    if not child.returncode and (whole := answer.result()):
-        return whole
-    last_words = Scrubber().scrub_unreadable(decode(errors.result())).strip()[-300:]
+            child.wait()
+        errors.seek(0)
+        last_words = Scrubber().scrub_unreadable(decode(errors.read())).strip()[-300:]
     return {"failure": f"the query ended with status {child.returncode}: {last_words}"}, []
 
 

@@ -7,7 +7,6 @@ the answer, the whole history is read; if it is not there either, records were l
 
 import fnmatch
 import re
-import threading
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from condor_ledger.sources.backlog import Backlog
 from condor_ledger.sources.base import Reading, Turn, gap_between
 from condor_ledger.sources.history_keys import Key
 from condor_ledger.sources.queries import Answer, RefusedError, ask, store_ads
+from condor_ledger.turnstile import Turnstile
 from condor_ledger.warehouse.loads import Gap
 
 # The bindings take about 17 kB for each whole ad.
@@ -31,7 +31,7 @@ STOP_DISTANCE = 200
 _SCAN_LIMIT = "HISTORY_HELPER_MAX_HISTORY"
 _OLD_DEFAULT_SCAN_LIMITS = (10_000, 50_000)
 # A backlog takes all the memory that a run may use.
-_ONE_BACKLOG = threading.RLock()
+_BACKLOGS = Turnstile()
 
 
 class Position(BaseModel):
@@ -137,7 +137,7 @@ class RemoteSchedd:
         answer = self._query(turn, since, match=FIRST_QUERY_ADS)
         if len(answer.ads) < FIRST_QUERY_ADS:
             return _Scan(since, answer.result, answer.ads)
-        locks.enter_context(_ONE_BACKLOG)
+        locks.enter_context(_BACKLOGS.turn())
         backlog = Backlog(partial(self._query, turn), since, answer, turn.allowance)
         return _Scan(since, backlog.keys, backlog)
 

@@ -1,6 +1,5 @@
 """Fills one load: parses blocks, sorts records into kinds, skips the known, writes the files."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -17,6 +16,7 @@ from condor_ledger.ads.parser import Parser
 from condor_ledger.ads.secrets import Scrubber
 from condor_ledger.config.model import Config
 from condor_ledger.resources import sql_text
+from condor_ledger.turnstile import Turnstile
 from condor_ledger.warehouse import database
 from condor_ledger.warehouse.allowance import Allowance, return_freed_memory
 from condor_ledger.warehouse.journal import prefix_of
@@ -27,7 +27,8 @@ from condor_ledger.warehouse.parquet import write_file
 
 _FILE_RECORDS = 100_000
 # Streams wait for their daemons side by side, but share one allowance of threads and memory.
-_ONE_READER = threading.Lock()
+# One whose file system hangs must not keep the others from committing.
+_READING = Turnstile(patience_seconds=30)
 _SIGHTING_COLUMNS = ["load_id", "input", "origin", "global_job_id", "record_date", "born_date"]
 _TRANSIENT_COLUMNS = ["line", "problem", "banner_type", "place"]
 _CLASSIFIED_COLUMNS = [
@@ -143,9 +144,10 @@ class LoadWriter:
         """
         self._input, self._witness, self._span = input_name, witness, Span()
         parsing: deque[tuple[int, Future[pa.Table]]] = deque()
-        with _ONE_READER:
+        with _READING.turn():
             try:
                 for block in blocks:
+                    _READING.note_progress()
                     parsing.append((len(block.data), self._pool.submit(self._parser.parse, block)))
                     if len(parsing) > self._threads:
                         self._gather(*parsing.popleft())
