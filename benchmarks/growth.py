@@ -11,14 +11,7 @@ import numpy as np
 import condor_ledger
 from benchmarks.ads import CHUNK_JOBS, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, START, Bench, require_jobs
-from benchmarks.measuring import (
-    Cost,
-    evict,
-    ledger,
-    median_seconds,
-    show,
-    show_ratio,
-)
+from benchmarks.measuring import Cost, evict, ledger, median_seconds, show, show_ratio
 from condor_ledger.warehouse.index import read_load
 from condor_ledger.warehouse.journal import prefix_of
 from condor_ledger.warehouse.layout import Warehouse
@@ -28,21 +21,21 @@ from support.site import RECORDED
 NIGHTLY = SETTINGS + 'history = "ce"\n[sources.ap1]\nhistory = "history"\n'
 
 
-def _write_night(site: Path, bench: Bench, number: int) -> None:
+def _write_night(site: Path, bench: Bench) -> None:
     """One job in a hundred reaches history up to 30 days late."""
     count = bench.million // 10
-    ends = evenly(count, END + number * DAY, 1)
-    ends[::100] -= np.random.default_rng(number).integers(DAY, 30 * DAY, len(ends[::100]))
+    ends = evenly(count, END, 1)
+    ends[::100] -= np.random.default_rng(0).integers(DAY, 30 * DAY, len(ends[::100]))
     for name, at_ce in (("history", False), ("ce", True)):
-        if (site / name).exists():
-            (site / name).rename(site / f"{name}.2026010{number}T000000")
-        write_history(site / name, 10 * bench.million + number * count, ends, at_ce=at_ce)
+        write_history(site / name, 10 * bench.million, ends, at_ce=at_ce)
+
+
+def _night_on_copy(site: Path, bench: Bench) -> float:
+    """A run only ever replaces a warehouse's files, so hard links make a copy."""
+    shutil.rmtree(copy := bench.folder / "copy", ignore_errors=True)
+    shutil.copytree(site, copy, copy_function=os.link)
     os.sync()
-
-
-def _night(site: Path, bench: Bench, number: int) -> float:
-    _write_night(site, bench, number)
-    return ledger(site, "run").seconds
+    return ledger(copy, "run").seconds
 
 
 def _add_hourly_loads(site: Path, hours: int) -> None:
@@ -136,10 +129,15 @@ def nights(bench: Bench) -> None:
         "--source",
         "ce1",
     )
-    on_empty = _night(bench.site("empty", NIGHTLY), bench, 0)
+    empty = bench.site("empty", NIGHTLY)
+    for target in (empty, site):
+        _write_night(target, bench)
+    rounds = [(_night_on_copy(site, bench), _night_on_copy(empty, bench)) for _ in range(3)]
+    on_years, on_empty = np.median(rounds, axis=0)
+    ledger(site, "run")
     show_ratio(
         f"A night of {bench.million // 10:,} jobs, on top of three years",
-        _night(site, bench, 0),
+        on_years,
         on_empty,
         "on an empty warehouse",
         1.5,

@@ -17,7 +17,8 @@ _MIB = 2**20
 _FIXED_BYTES = 320 * _MIB
 _PARSING_THREAD_BYTES = 96 * _MIB
 _POLL_BYTES = 192 * _MIB
-_DERIVED_JOB_BYTES = 5000
+_DERIVED_JOB_BYTES = 3800
+_WAITING_ROW_BYTES = 1200
 _LANE_BYTES = 512 * _MIB
 
 Arguments = ParamSpec("Arguments")
@@ -99,4 +100,6 @@ class Allowance:
     @property
     def batch_jobs(self) -> int:
         """How many jobs are derived together. More than this would be no quicker."""
-        return min(self._free_bytes // _DERIVED_JOB_BYTES, 280_000)
+        # With helpers, the rows before are still being written.
+        job_bytes = _DERIVED_JOB_BYTES + (_WAITING_ROW_BYTES if self.helper_threads else 0)
+        return min(self._free_bytes // job_bytes, 280_000)
