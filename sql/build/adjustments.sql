@@ -1,6 +1,6 @@
 -- One row per job of a closed month and party that it is booked to, where today's figures
 -- differ from all that closings have booked.
-with signed as (
+with signed as not materialized (
     select *, jobs as current_jobs, 1 as sign
     from current_lines
     where strftime(ended_at, '%Y-%m') in (select month from closed_months)
@@ -8,7 +8,33 @@ with signed as (
     select *, 0 as current_jobs, -1 as sign from booked_lines
 ),
 
+-- An ordered sum cannot spill to disk, and two numbers have one sum in either order.
+plain_sums as not materialized (
+    select
+        global_job_id,
+        ended_at,
+        schedd,
+        owner,
+        vo,
+        project,
+        ce,
+        is_offsite,
+        sum(sign * jobs)::bigint as jobs,
+        sum(sign * columns('_hours$')),
+        sum(current_jobs) as current_jobs,
+        count(*) as lines
+    from signed
+    group by all
+),
+
+unsettled as materialized (
+    from plain_sums
+    where lines > 2 or jobs != 0 or greatest(*columns('_hours$')) > 0 or least(*columns('_hours$')) < 0
+),
+
 differences as (
+    select * exclude (lines) from unsettled where lines <= 2
+    union all
     select
         global_job_id,
         ended_at,
@@ -22,7 +48,9 @@ differences as (
         sum(sign * columns('_hours$') order by sign, core_hours, hepspec_hours),
         sum(current_jobs) as current_jobs
     from signed
+    semi join (from unsettled where lines > 2) using (global_job_id, ended_at)
     group by all
+    having count(*) > 2
 ),
 
 changed as (
