@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from filelock import FileLock
@@ -17,6 +18,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ.pop("CONDOR_LEDGER_CONFIG", None)
+# A shell starts background jobs with Ctrl-C ignored, and the tests that send it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

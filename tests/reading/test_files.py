@@ -178,12 +178,16 @@ def test_a_decompression_bomb_is_stopped(site):
     assert site.value("select count(*) from jobs") == 1
 
 
+DOUBLING_TEXT = {f"B{n}": Raw(f"strcat(B{n + 1}, B{n + 1})") for n in range(60)} | {
+    "B60": "x" * 999
+}
+
+
 def test_a_runaway_expression_is_stopped_and_cannot_dodge_the_bill(site):
     doubling = {f"A{n}": Raw(f"A{n + 1} + A{n + 1}") for n in range(70)} | {"A70": 1}
-    growing = {f"B{n}": Raw(f"strcat(B{n + 1}, B{n + 1})") for n in range(60)} | {"B60": "x" * 999}
     site.load(
         job(1, RequestMemory=Raw("A0"), **doubling),
-        job(2, RequestMemory=Raw("size(B0)"), **growing),
+        job(2, RequestMemory=Raw("size(B0)"), **DOUBLING_TEXT),
         job(3, RequestMemory=Raw("A0"), A0=Raw("A0 + 1")),
         job(4, RequestMemory=Raw("time()")),
         job(5, RequestMemory=Raw("2 * 8")),
@@ -191,6 +195,26 @@ def test_a_runaway_expression_is_stopped_and_cannot_dodge_the_bill(site):
     assert site.by_cluster("core_hours, request_memory_mib") == dict.fromkeys(
         range(1, 5), (1, None)
     ) | {5: (1, 16)}
+    assert site.by_cluster("'costly_expression' in flags") == {n: n < 3 for n in range(1, 6)}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cores"),
+    [
+        # Written out, 2^16 terms are within the limit and 2^17 are not, on any machine.
+        ({f"A{n}": Raw(f"A{n + 1} * A{n + 1}") for n in range(16)} | {"A16": 1}, 2),
+        ({f"A{n}": Raw(f"A{n + 1} * A{n + 1}") for n in range(17)} | {"A17": 1}, None),
+        ({f"A{n}": Raw(f"A{n + 1}") for n in range(5000)} | {"A5000": 1}, None),
+        ({"A0": Raw(f"size([ {body(DOUBLING_TEXT).replace(chr(10), ';')} ].B0)")}, None),
+    ],
+    ids=["within the limit", "beyond it", "too deep for classad2", "hidden from the limit"],
+)
+def test_a_valid_expression_never_rejects_its_job(site, attributes, cores):
+    site.load(job(1, cores=None, RequestCpus=Raw("2 * A0"), **attributes))
+    assert site.row("select cores, 'costly_expression' in flags from jobs") == (
+        cores or 1,
+        cores is None,
+    )
 
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJzM2NyZXQifQ.s3cretsignature"

@@ -2,6 +2,10 @@
 
 RECORD_BYTES = 16 * 2**20
 NESTING_DEPTH = 100
+# An expression's length with each name in it written out. This limit does not depend on timing.
+EXPRESSION_EXPANDED_BYTES = 2**20
+# These three stop what that length cannot foresee, such as a slow regular expression.
+PARSING_CPU_SECONDS = 60
 EXPRESSION_CPU_SECONDS = 0.5
 EXPRESSION_MEMORY_BYTES = 2**30
 # A compressed file is refused once it has grown past both of these.

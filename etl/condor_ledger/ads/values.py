@@ -16,11 +16,11 @@ from condor_ledger.ads.arrays import Flags, Positions, bytes_of, flags_of, picke
 from condor_ledger.ads.expressions import Outcome, evaluate_all
 from condor_ledger.ads.fields import Field
 from condor_ledger.ads.layout import Layout
+from condor_ledger.ads.syntax import IDENTIFIER
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _KEYWORDS = pa.array(["false", "true", "undefined", "error"])
 _KEYWORD_NUMBERS = np.array([0, 1, np.nan, np.nan])
-_IDENTIFIER = re.compile(r"[a-z_]\w*")
 
 
 def _literal_numbers(values: pa.Array) -> tuple[NDArray[np.float64], Flags]:
@@ -135,7 +135,7 @@ class Values:
         found, queue = {name}, [name]
         while queue:
             text = " ".join(self._distinct(queue.pop())[0].to_pylist()).lower()
-            mentioned = {self._number_of.get(word) for word in _IDENTIFIER.findall(text)}
+            mentioned = {self._number_of.get(word) for word in IDENTIFIER.findall(text)}
             new = {number for number in mentioned if number is not None} - found
             found |= new
             queue += new
@@ -164,8 +164,8 @@ class Values:
 
 
 def _as_text(result: float | str | None) -> str | None:
-    if isinstance(result, float):
-        return repr(result).removesuffix(".0")
+    if isinstance(result, bool | float):
+        return repr(float(result)).removesuffix(".0")
     return result
 
 
