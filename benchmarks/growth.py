@@ -12,10 +12,10 @@ import condor_ledger
 from benchmarks.ads import CHUNK_JOBS, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, START, Bench, require_jobs
 from benchmarks.measuring import Cost, evict, ledger, median_seconds, show, show_ratio
-from condor_ledger.warehouse.index import read_load
-from condor_ledger.warehouse.journal import prefix_of
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.loads import Stream
+from condor_ledger.ledger.index import read_load
+from condor_ledger.ledger.journal import prefix_of
+from condor_ledger.ledger.loads import Stream
+from condor_ledger.storage.warehouse import Warehouse
 from support.site import RECORDED
 
 NIGHTLY = SETTINGS + 'history = "ce"\n[sources.ap1]\nhistory = "history"\n'

@@ -12,9 +12,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["condor_ledger"]):
-    from condor_ledger.ads.formats import read_blocks
-    from condor_ledger.ads.parser import Parser
-    from condor_ledger.ads.streams import as_utf8
+    from condor_ledger.classads.formats.recognition import read_blocks
+    from condor_ledger.classads.formats.streams import as_utf8
+    from condor_ledger.classads.parser import Parser
     from condor_ledger.errors import LedgerError
 
 from support.ads import Raw, history, job, long_form

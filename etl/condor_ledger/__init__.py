@@ -20,7 +20,7 @@ def connect(warehouse: str | os.PathLike[str]) -> duckdb.DuckDBPyConnection:
     # Imported here so that `--help` and the job exit hook never load DuckDB.
     from pathlib import Path
 
-    from condor_ledger.warehouse.catalog import open_views
-    from condor_ledger.warehouse.layout import Warehouse
+    from condor_ledger.catalog.views import open_views
+    from condor_ledger.storage.warehouse import Warehouse
 
     return open_views(Warehouse.open(Path(warehouse)))

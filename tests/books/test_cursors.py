@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from condor_ledger.ads import blocks
+from condor_ledger.classads import blocks
 from support.ads import NOON, body, history, job, long_form, record
 
 HISTORY = '[sources.ap1]\nhistory = "spool/history"\n'

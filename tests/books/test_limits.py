@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from condor_ledger.ads.parser import Parser
-from condor_ledger.turnstile import Turnstile, side_by_side
-from condor_ledger.warehouse import batches, day_files, derive
-from condor_ledger.warehouse.allowance import Allowance
+from condor_ledger.classads.parser import Parser
+from condor_ledger.storage.budget import ResourceBudget
+from condor_ledger.storage.threads import TimeoutLock, map_in_threads
+from condor_ledger.transform import batches, day_files, derive
 from support.ads import NOON, Raw, changed, epoch, job, long_form, machine
 from support.site import Site
 
@@ -44,7 +44,7 @@ def test_a_day_that_is_derived_in_stretches_gives_the_same_files(busy_day, tmp_p
     monkeypatch.setattr(day_files, "ROW_GROUP_ROWS", 5)
     busy_day.cli("rebuild")
     cut = Site(shutil.copytree(busy_day.folder, tmp_path / "cut"))
-    monkeypatch.setattr(Allowance, "batch_jobs", 3)
+    monkeypatch.setattr(ResourceBudget, "batch_jobs", 3)
     cuts, whole_cuts = [], derive._cuts
     monkeypatch.setattr(derive, "_cuts", lambda *a: cuts.append(whole_cuts(*a)) or cuts[-1])
     cut.cli("rebuild")
@@ -67,7 +67,7 @@ def test_days_that_are_derived_side_by_side_give_the_same_files(site, monkeypatc
     site.load(*(job(n, end=NOON + n * 40_000) for n in range(20)))
     in_turn = partitions(site)
     shutil.rmtree(site.warehouse / "derived")
-    monkeypatch.setattr(batches, "_LEAST_LANE_JOBS", 2)
+    monkeypatch.setattr(batches, "_LEAST_WORKER_JOBS", 2)
     benches, derive_batch = set(), batches.derive_batch
     monkeypatch.setattr(
         batches, "derive_batch", lambda bench, days: benches.add(bench) or derive_batch(bench, days)
@@ -100,32 +100,32 @@ def test_with_one_thread_sources_are_parsed_one_block_at_a_time(site, monkeypatc
 
 
 def test_a_thread_that_hangs_in_its_turn_is_passed():
-    turnstile, is_inside, is_over = Turnstile(0.1), threading.Event(), threading.Event()
+    lock, is_inside, is_over = TimeoutLock(0.1), threading.Event(), threading.Event()
 
     def work(hangs):
         assert hangs or is_inside.wait(20)
-        with turnstile.turn():
+        with lock.held():
             (is_inside if hangs else is_over).set()
             return is_over.wait(20)
 
-    assert side_by_side(work, [True, False], 2) == [True, True]
+    assert map_in_threads(work, [True, False], 2) == [True, True]
 
 
 def test_an_interrupt_stops_the_threads_that_wait_for_their_turn():
-    turnstile, is_inside, entered = Turnstile(), threading.Event(), []
+    lock, is_inside, entered = TimeoutLock(), threading.Event(), []
 
     def work(number):
         assert not number or is_inside.wait(20)
-        with turnstile.turn():
+        with lock.held():
             entered.append(number)
             is_inside.set()
             time.sleep(0.3)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             for _ in range(2000):
                 time.sleep(0.01)
-                turnstile.note_progress()
+                lock.note_progress()
 
     with pytest.raises(KeyboardInterrupt):
-        side_by_side(work, range(3), 3)
+        map_in_threads(work, range(3), 3)
     assert entered == [0]
-    turnstile.note_progress()
+    lock.note_progress()

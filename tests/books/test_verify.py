@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from condor_ledger.resources import SQL_FOLDER
-from condor_ledger.warehouse import build
+from condor_ledger.transform import build
 from support.ads import NOON, job
 
 

@@ -11,8 +11,8 @@ from dirq.QueueSimple import QueueSimple
 from condor_ledger.config.loading import load_config
 from condor_ledger.exports.apel import outbox
 from condor_ledger.exports.apel.export import export_apel
-from condor_ledger.warehouse.entries import read_entries
-from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.ledger.entries import read_entries
+from condor_ledger.storage.warehouse import Warehouse
 from support.ads import NOON, at, epoch, job
 from support.site import Site
 

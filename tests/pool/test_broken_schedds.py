@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from condor_ledger.sources import backlog, remote
+from condor_ledger.sources.remote import backlog
+from condor_ledger.sources.remote import schedd as remote
 from support.pool import LAB, folder
 
 ONE = f'[sources.lab]\ncollector = "{LAB}"\nschedd = "lab1.example.org"\n'

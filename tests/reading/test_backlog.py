@@ -9,13 +9,13 @@ import pytest
 
 from condor_ledger.config.model import Access, Limits
 from condor_ledger.errors import SourceError
-from condor_ledger.sources import backlog
-from condor_ledger.sources.backlog import Backlog
-from condor_ledger.sources.history_keys import Key
-from condor_ledger.sources.queries import Answer, ask
-from condor_ledger.warehouse.allowance import Allowance
+from condor_ledger.sources.remote import backlog
+from condor_ledger.sources.remote.backlog import Backlog
+from condor_ledger.sources.remote.history_keys import Key
+from condor_ledger.sources.remote.queries import Answer, ask
+from condor_ledger.storage.budget import ResourceBudget
 
-# With ads of this cost, the allowance holds 16 of them.
+# With ads of this cost, the budget holds 16 of them.
 SAMPLE = Answer([], [b""], peak_bytes=10 * 2**20)
 
 
@@ -41,7 +41,9 @@ class Schedd:
         return Answer([k for k, _ in found], ads, 0)
 
     def backlog(self, threads=2):
-        return Backlog(self.query, None, SAMPLE, Allowance(Limits(threads=threads, memory_mib=512)))
+        return Backlog(
+            self.query, None, SAMPLE, ResourceBudget(Limits(threads=threads, memory_mib=512))
+        )
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from condor_ledger.config.host_table import read_host_table
 from condor_ledger.config.loading import load_config
+from condor_ledger.config.tables.host_table import read_host_table
 from condor_ledger.errors import UsageError
 
 CLEAN = ("wn1.example.org", 12.5, 8, "HEPscore23", date(2026, 3, 31), date.max)

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from condor_ledger.ads.blocks import Block
-from condor_ledger.ads.parser import Parser
+from condor_ledger.classads.blocks import Block
+from condor_ledger.classads.parser import Parser
 from support.ads import Raw, body, history, job, record
 from support.site import RECORDED
 

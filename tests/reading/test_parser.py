@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condor_ledger.ads import blocks, streams
-from condor_ledger.ads.blocks import Block
-from condor_ledger.ads.fields import Field
-from condor_ledger.ads.formats import read_blocks
-from condor_ledger.ads.parser import Parser
-from condor_ledger.ads.streams import as_utf8
+from condor_ledger.classads import blocks
+from condor_ledger.classads.blocks import Block
+from condor_ledger.classads.fields import Field
+from condor_ledger.classads.formats import streams
+from condor_ledger.classads.formats.recognition import read_blocks
+from condor_ledger.classads.formats.streams import as_utf8
+from condor_ledger.classads.parser import Parser
 from support.ads import Raw, body, job, record
 from support.site import RECORDED
 

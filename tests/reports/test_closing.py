@@ -9,11 +9,11 @@ from pypdf import PdfReader
 from pytest import approx
 
 from condor_ledger.config.loading import load_config
+from condor_ledger.ledger.closings import HOURS
+from condor_ledger.ledger.entries import read_entries
 from condor_ledger.periods import this_month
-from condor_ledger.reports import is_closed
-from condor_ledger.warehouse.closings import HOURS
-from condor_ledger.warehouse.entries import read_entries
-from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.reports.frozen import is_closed
+from condor_ledger.storage.warehouse import Warehouse
 from support.ads import at, job
 from support.site import Site
 

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.periods import add_months, this_month
-from condor_ledger.reports import incompleteness
+from condor_ledger.reports.completeness import incompleteness
 from support.ads import at, history, job
 
 AP1 = '[sources.ap1]\nhistory = "ap1/history"\n'
@@ -44,7 +44,7 @@ def test_a_run_that_finds_nothing_new_changes_no_byte(polled, files_of):
 
 def test_a_source_last_read_before_the_months_end(polled, files_of):
     clock = mock.Mock(time=lambda: at("2026-03-31 23:00"))
-    with mock.patch("condor_ledger.operations.extract.time", clock):
+    with mock.patch("condor_ledger.sources.extract.time", clock):
         polled.cli("run")
     assert reasons(polled, "2026-02") == []
     (reason,) = reasons(polled)

@@ -9,10 +9,10 @@ from pytest import approx
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.errors import UsageError
+from condor_ledger.operations.report import write_reports
 from condor_ledger.periods import add_months, parse_period, this_month, year_start
-from condor_ledger.reports import write_reports
 from condor_ledger.reports.window import Window
-from condor_ledger.warehouse.manifest import Day, Manifest, Part
+from condor_ledger.storage.manifest import Day, Manifest, Part
 from support.ads import at, job
 
 HOURS = ["core_hours", "cpu_hours", "gpu_hours", "hepspec_hours", "unscaled_core_hours"]

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from condor_ledger.config.loading import load_config
-from condor_ledger.operations import nightly
+from condor_ledger.operations.run import run
 from condor_ledger.progress import Progress
 
 
@@ -37,7 +37,7 @@ if __name__ == "__main__":
         folder = Path(shutil.copytree(sys.argv[1], f"{sys.argv[2]}/{step}"))
         if (child := os.fork()) == 0:
             die_at(step)
-            nightly.run(load_config(folder / "condor-ledger.toml"), Progress())
+            run(load_config(folder / "condor-ledger.toml"), Progress())
             os._exit(0)
         if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
             sys.exit(os.waitstatus_to_exitcode(status))

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 import condor_ledger
 from condor_ledger.config.model import Config
-from condor_ledger.operations.nightly import run_import
+from condor_ledger.operations.import_ import run_import
 from condor_ledger.progress import Progress
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from unittest import mock
 
 import condor_ledger
+from condor_ledger.catalog.views import open_views
 from condor_ledger.cli import main
-from condor_ledger.warehouse.catalog import open_views
-from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.storage.warehouse import Warehouse
 from support.ads import history
 
 ROOT = Path(__file__).parents[2]

@@ -10,7 +10,25 @@ from typing import Annotated
 import typer
 
 from condor_ledger import __version__
-from condor_ledger.cli import books, exporting, health, operating, questions, reporting, setup
+from condor_ledger.cli.commands import (
+    close,
+    demo,
+    explain,
+    export,
+    hook,
+    import_,
+    init,
+    monthly,
+    rebuild,
+    report,
+    resolve,
+    run,
+    schedule,
+    sql,
+    status,
+    verify,
+    void,
+)
 from condor_ledger.cli.options import ConfigOption
 from condor_ledger.errors import LedgerError
 
@@ -21,8 +39,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 complete; 1 something needs attention; 2 wrong usage or configuration.",
 )
-for commands in (setup, operating, books, questions, health, reporting, exporting):
-    app.add_typer(commands.app)
+for command in (
+    *(demo.demo, hook.hook, init.init, monthly.monthly),
+    *(run.run, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
+    *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
+):
+    app.command(command.__name__.removesuffix("_"))(command)
+app.add_typer(schedule.app, name="schedule")
+app.add_typer(export.app, name="export")
 
 
 class _ToStderr(logging.Handler):

@@ -1,10 +1,13 @@
 """The closing words of a command that changed the books."""
 
+from collections.abc import Callable
+
 import typer
 
-from condor_ledger.cli.output import complain, number_text, print_table, say, warn
-from condor_ledger.operations.nightly import Outcome
-from condor_ledger.warehouse.loads import Load
+from condor_ledger.cli.output import complain, number_text, print_table, say, showing_progress, warn
+from condor_ledger.ledger.loads import Load
+from condor_ledger.operations.review import Outcome
+from condor_ledger.progress import Progress
 
 
 def _result(load: Load) -> str:
@@ -80,6 +83,8 @@ def print_outcome(outcome: Outcome) -> None:
         complain(problem)
 
 
-def finish_with(outcome: Outcome) -> None:
+def perform(operation: Callable[[Progress], Outcome]) -> None:
+    with showing_progress() as progress:
+        outcome = operation(progress)
     print_outcome(outcome)
     raise typer.Exit(1 if outcome.problems else 0)

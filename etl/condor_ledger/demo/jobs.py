@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-from condor_ledger.ads.old_syntax import Expression
+from condor_ledger.classads.formats.old_syntax import Expression
 from condor_ledger.demo.farm import (
     DOMAIN,
     FAULTY_HOST,

@@ -2,16 +2,16 @@
 
 from datetime import timedelta
 
+from condor_ledger.catalog.holes import span_text
+from condor_ledger.catalog.views import unbuilt_loads
 from condor_ledger.exports.month import Month
 from condor_ledger.exports.result import Export
-from condor_ledger.operations.alarms import span_text
-from condor_ledger.operations.status import with_configured
+from condor_ledger.ledger.entries import read_entries
+from condor_ledger.ledger.loads import Stream
 from condor_ledger.periods import this_month
+from condor_ledger.sources.streams import with_configured
+from condor_ledger.storage import database
 from condor_ledger.text import counted
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import unbuilt_loads
-from condor_ledger.warehouse.entries import read_entries
-from condor_ledger.warehouse.loads import Stream
 
 _GAPS = """
     select gaps.*, loads.source_kind

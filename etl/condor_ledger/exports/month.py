@@ -8,14 +8,14 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
+from condor_ledger.catalog.views import built_manifest, views_of
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import add_months, first_day, parse_month, this_month
 from condor_ledger.resources import sql_text
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import built_manifest, views_of
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.manifest import Manifest
+from condor_ledger.storage import database
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
 
 
 @dataclass(frozen=True)

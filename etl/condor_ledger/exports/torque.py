@@ -10,10 +10,10 @@ from condor_ledger.errors import UsageError
 from condor_ledger.exports.holes import declare_holes
 from condor_ledger.exports.month import Month, set_variables, turn_to
 from condor_ledger.exports.result import Export
-from condor_ledger.files import replacing
 from condor_ledger.progress import Progress
 from condor_ledger.resources import sql_text
-from condor_ledger.warehouse import database
+from condor_ledger.storage import database
+from condor_ledger.storage.files import replacing
 
 _OUR_FIRST_LINE = re.compile(rb"[\d/]{10} [\d:]{8};[DE];\d+\[\d+\]\.[^;]+;(user|requestor)=")
 

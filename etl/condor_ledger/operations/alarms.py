@@ -1,18 +1,17 @@
 """Holes in the books, each reported by one run. After that they show in `status`."""
 
-from collections.abc import Mapping
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from condor_ledger.files import write_durably
+from condor_ledger.catalog.holes import span_text
+from condor_ledger.catalog.views import views_of
+from condor_ledger.storage import database
+from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import views_of
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.manifest import Manifest
 
 _LOADS_WITH_REJECTS = "select load_id from stored.load_index where rejected > 0"
 _OPEN_GAPS = "from gaps where is_open order by gap_id"
@@ -42,15 +41,6 @@ class _Given(BaseModel):
     gap_ids: set[str] = set()
     missing_gap_ids: set[str] = set()
     day: date = date(1971, 1, 1)
-
-
-def span_text(gap: Mapping[str, Any]) -> str:
-    until = f"{gap['until_at']:%Y-%m-%d %H:%M} UTC"
-    return (
-        f"between {gap['from_at']:%Y-%m-%d %H:%M} and {until}"
-        if gap["from_at"]
-        else f"before {until}"
-    )
 
 
 def new_alarms(warehouse: Warehouse, manifest: Manifest, built_days: list[date]) -> list[str]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from condor_ledger.catalog.views import built_manifest, open_views, views_of
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import built_manifest, open_views, views_of
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.manifest import Manifest
+from condor_ledger.storage import database
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
 
 Row = dict[str, Any]
 _MOST_JOBS = 20

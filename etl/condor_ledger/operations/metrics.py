@@ -5,8 +5,8 @@ from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from condor_ledger.files import write_durably
 from condor_ledger.operations.status import Status
+from condor_ledger.storage.files import write_durably
 
 # Each metric's column in the status, the factor to its unit, and its help text.
 _BY_SOURCE = {

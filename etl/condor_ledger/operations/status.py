@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from condor_ledger.catalog.holes import span_text
+from condor_ledger.catalog.views import open_views, unbuilt_loads
 from condor_ledger.config.model import Config
-from condor_ledger.operations.alarms import span_text
-from condor_ledger.operations.extract import EVERY_SCHEDD, configured_streams
-from condor_ledger.sources.remote import is_ignored
+from condor_ledger.ledger.loads import Stream
+from condor_ledger.sources.streams import with_configured
+from condor_ledger.storage import database
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import open_views, unbuilt_loads
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.loads import Stream
 
 Rows = list[dict[str, Any]]
 _QUERIES = {
@@ -45,40 +44,6 @@ class Status:
     unjoined_jobs: Rows
     unmapped_usage: Rows
     problems: list[str] = field(default_factory=list)
-
-
-def with_configured(config: Config, stored: Rows) -> Rows:
-    """Rows of the view `sources`, each marked `is_configured`, and one for each source never run."""
-    wanted = configured_streams(config)
-    rows = []
-    for row in stored:
-        source, schedd = row["source"], row["schedd"]
-        is_found = bool(schedd) and Stream(source, EVERY_SCHEDD) in wanted
-        # A collector that was down at first leaves a stream that its schedds then replace.
-        if schedd == EVERY_SCHEDD and any(
-            o["source"] == source and o["schedd"] not in (None, schedd) for o in stored
-        ):
-            continue
-        is_configured = (
-            not is_ignored(config.sources[source], schedd)
-            if is_found
-            else Stream(source, schedd) in wanted
-        )
-        rows.append(row | {"is_configured": is_configured})
-    for source, schedd in wanted:
-        seen = [row["schedd"] for row in rows if row["source"] == source]
-        if not (any(seen) if schedd == EVERY_SCHEDD else schedd in seen):
-            blank = (
-                "last_success_at",
-                "error",
-                "newest_job_at",
-                "history_held_seconds",
-                "run_interval_seconds",
-            )
-            rows.append(
-                dict.fromkeys(blank) | {"source": source, "schedd": schedd, "is_configured": True}
-            )
-    return rows
 
 
 def _source_row(row: dict[str, Any], gaps: Counter[str], rejects: Counter[str]) -> dict[str, Any]:

@@ -6,22 +6,22 @@ from datetime import date
 
 import pyarrow as pa
 
+from condor_ledger.catalog.checks import Finding, run_checks
+from condor_ledger.catalog.views import built_manifest, refresh_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.errors import DamageError, LedgerError
-from condor_ledger.files import sha256_of
+from condor_ledger.ledger.entries import Entry, entry_journal
+from condor_ledger.ledger.journal import Journal
+from condor_ledger.ledger.loads import Load, streams_in
 from condor_ledger.progress import Progress
-from condor_ledger.warehouse.build import planned
-from condor_ledger.warehouse.catalog import built_manifest, refresh_catalog
-from condor_ledger.warehouse.checks import Finding, run_checks
-from condor_ledger.warehouse.derive import derived_pieces
-from condor_ledger.warehouse.entries import Entry, entry_journal
-from condor_ledger.warehouse.journal import Journal
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.loads import Load, streams_in
-from condor_ledger.warehouse.manifest import DAILY_TABLES, Manifest, read_manifest
-from condor_ledger.warehouse.publish import files_under, partition_paths
-from condor_ledger.warehouse.rules import Rules
-from condor_ledger.warehouse.workbench import Workbench
+from condor_ledger.storage.files import sha256_of
+from condor_ledger.storage.manifest import DAILY_TABLES, Manifest, read_manifest
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.build import planned
+from condor_ledger.transform.derive import derived_pieces
+from condor_ledger.transform.publish import files_under, partition_paths
+from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.session import BuildSession
 
 _RESTORE = "Restore it from a backup of the ledger."
 _REBUILD = "Nothing is lost; run: condor-ledger rebuild"
@@ -100,7 +100,9 @@ def _check_files(
     task.finish()
 
 
-def _digest(bench: Workbench, relation: str, before: tuple[int, int] = (0, 0)) -> tuple[int, int]:
+def _digest(
+    bench: BuildSession, relation: str, before: tuple[int, int] = (0, 0)
+) -> tuple[int, int]:
     """The count and the hash of some rows and those before them, whatever their order."""
     query = f"select [count(*), coalesce(sum(hash(row)::hugeint), 0)] from (from {relation}) as row"
     count, total = bench.column(query)[0]

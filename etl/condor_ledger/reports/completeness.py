@@ -7,17 +7,17 @@ from contextlib import closing
 from datetime import datetime, time, timedelta
 from typing import Any
 
+from condor_ledger.catalog.views import built_manifest, views_of
 from condor_ledger.config.model import MACHINE_ADS, Config
-from condor_ledger.operations.status import with_configured
+from condor_ledger.ledger.loads import Stream
 from condor_ledger.periods import Period, day_title, last_day, parse_month, span_title
 from condor_ledger.reports.figures import Completeness
 from condor_ledger.reports.window import Window
 from condor_ledger.resources import sql_text
+from condor_ledger.sources.streams import with_configured
+from condor_ledger.storage import database
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import built_manifest, views_of
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.loads import Stream
 
 _SOURCES = "from sources order by source, schedd"
 _IMPORTS = """select source, max(started_at) as imported_at from loads

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from condor_ledger.config.model import Config
+from condor_ledger.ledger.entries import Entry, read_entries
 from condor_ledger.periods import parse_month
 from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.render import Rendered
-from condor_ledger.warehouse.entries import Entry, read_entries
-from condor_ledger.warehouse.layout import Warehouse
+from condor_ledger.storage.warehouse import Warehouse
 
 
 def closings_by_month(warehouse: Warehouse) -> dict[str, Entry]:

@@ -10,9 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from condor_ledger.catalog.views import views_of
 from condor_ledger.config.model import Config
-from condor_ledger.config.pledges import read_pledges
 from condor_ledger.config.reports import Reports
+from condor_ledger.config.tables.pledges import read_pledges
 from condor_ledger.periods import year_start
 from condor_ledger.reports.figures import (
     Completeness,
@@ -25,11 +26,10 @@ from condor_ledger.reports.figures import (
 )
 from condor_ledger.reports.window import Window
 from condor_ledger.resources import sql_text
+from condor_ledger.storage import database
+from condor_ledger.storage.database import Connection, quoted
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import suggestion
-from condor_ledger.warehouse import database
-from condor_ledger.warehouse.catalog import views_of
-from condor_ledger.warehouse.database import Connection, quoted
-from condor_ledger.warehouse.layout import Warehouse
 
 log = logging.getLogger(__name__)
 Rows = list[dict[str, Any]]

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from condor_ledger import periods
 from condor_ledger.periods import Period, add_months, months_between
-from condor_ledger.warehouse.manifest import Day, Manifest
+from condor_ledger.storage.manifest import Day, Manifest
 
 TREND_MONTHS = 12
 # How far apart a run and its job's end, or a routed job's end and its CE job's, are looked for.

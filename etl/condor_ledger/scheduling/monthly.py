@@ -12,9 +12,12 @@ from condor_ledger.config.model import Config
 from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.exports.torque import export_torque
+from condor_ledger.operations.close import close_month
+from condor_ledger.operations.report import write_reports
 from condor_ledger.periods import add_months, parse_month
 from condor_ledger.progress import Progress
-from condor_ledger.reports import close_month, incompleteness, is_closed, write_reports
+from condor_ledger.reports.completeness import incompleteness
+from condor_ledger.reports.frozen import is_closed
 
 _MAILED_SUFFIXES = (".pdf", ".xlsx")
 _SMTP_TIMEOUT_SECONDS = 60

@@ -12,16 +12,18 @@ from pydantic import TypeAdapter
 
 from condor_ledger.config.model import Config
 from condor_ledger.errors import SourceError
-from condor_ledger.files import write_durably
-from condor_ledger.operations.extract import configured_streams, discover, extract
-from condor_ledger.operations.nightly import require_sources, review
+from condor_ledger.ledger.loads import Stream
+from condor_ledger.operations.review import review
+from condor_ledger.operations.run import require_sources
 from condor_ledger.progress import Progress
-from condor_ledger.warehouse.batches import derive_batch
-from condor_ledger.warehouse.build import BuildResult, finish, planned
-from condor_ledger.warehouse.layout import Warehouse
-from condor_ledger.warehouse.loads import Stream
-from condor_ledger.warehouse.manifest import Day
-from condor_ledger.warehouse.rules import Rules
+from condor_ledger.sources.extract import extract
+from condor_ledger.sources.streams import configured_streams, discover
+from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.manifest import Day
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.batches import derive_batch
+from condor_ledger.transform.build import BuildResult, finish, planned
+from condor_ledger.transform.rules import Rules
 
 log = logging.getLogger(__name__)
 _DAYS = TypeAdapter(dict[str, Day])

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from condor_ledger.errors import SourceError
-from condor_ledger.warehouse.allowance import Allowance
-from condor_ledger.warehouse.loads import Cursor, Gap
-from condor_ledger.warehouse.writer import Job, LoadWriter
+from condor_ledger.ledger.loads import Cursor, Gap
+from condor_ledger.ledger.writer import Job, LoadWriter
+from condor_ledger.storage.budget import ResourceBudget
 
 
 @dataclass(frozen=True)
-class Turn:
-    """One input's turn in a load."""
+class ReadContext:
+    """What one input needs to be read into a load."""
 
     name: str
     writer: LoadWriter
-    allowance: Allowance
+    budget: ResourceBudget
     # What the input returned last time. Empty at first.
     cursor: Cursor
     # For notes that may be lost at the cost of reading again.
@@ -26,12 +26,13 @@ class Turn:
 
 
 @dataclass
-class Reading:
+class ReadResult:
     cursor: Cursor = field(default_factory=dict)
     gap: Gap | None = None
     # Failures that cost part of the input, and do not hold its cursor back.
     errors: list[str] = field(default_factory=list)
-    # Whether something else deleted files since the last turn, so that the input covers no gap.
+    # Whether something else deleted files since the last read. The input then cannot prove
+    # that a gap in the history lost nothing.
     was_thinned: bool = False
     history_held_seconds: float | None = None
     after_commit: Callable[[], None] | None = None
@@ -41,7 +42,7 @@ class Reading:
 class Input:
     name: str
     location: str
-    read: Callable[[Turn], Reading]
+    read: Callable[[ReadContext], ReadResult]
 
 
 def gap_between(input_name: str, after: Job | None, before: Job | None, cause: str) -> Gap:

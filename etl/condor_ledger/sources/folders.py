@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from condor_ledger.ads import limits
-from condor_ledger.ads.blocks import Record, blocks_of
-from condor_ledger.files import write_durably
-from condor_ledger.sources.base import Reading, Turn, unreadable
+from condor_ledger.classads import limits
+from condor_ledger.classads.blocks import Record, blocks_of
+from condor_ledger.sources.base import ReadContext, ReadResult, unreadable
+from condor_ledger.storage.files import write_durably
 from condor_ledger.text import decode
 
 # Never a rotated history, should the folder be the spool.
@@ -33,11 +33,11 @@ def _signature(name: str, status: os.stat_result) -> int:
 
 
 class _Folder:
-    def __init__(self, path: Path, turn: Turn, limit_bytes: int) -> None:
+    def __init__(self, path: Path, context: ReadContext, limit_bytes: int) -> None:
         self._path = path
-        self._turn = turn
+        self._context = context
         self._limit_bytes = limit_bytes
-        self.reading = Reading()
+        self.result = ReadResult()
         # The files that are in the ledger, whole, once this load commits.
         self.stored: dict[str, int] = {}
         self._seen: list[int] = []
@@ -50,23 +50,23 @@ class _Folder:
             raise unreadable(self._path, error, "PER_JOB_HISTORY_DIR") from error
         try:
             records = self._records(descriptor, self._unread(descriptor, names), is_untrusted)
-            self._turn.writer.add(self._turn.name, blocks_of(records, str(self._path)))
+            self._context.writer.add(self._context.name, blocks_of(records, str(self._path)))
         finally:
             os.close(descriptor)
         content = np.sort(np.array(self._seen, "<u8")).tobytes()
         digest = xxh3_64_hexdigest(content)
         if not (cache := self._cache(digest)).exists():
             write_durably(cache, content)
-        earlier = self._turn.cursor.get("newest")
-        self.reading.cursor = {"seen": digest, "newest": self._newest or earlier}
-        self.reading.was_thinned = earlier is not None and earlier not in self._seen
+        earlier = self._context.cursor.get("newest")
+        self.result.cursor = {"seen": digest, "newest": self._newest or earlier}
+        self.result.was_thinned = earlier is not None and earlier not in self._seen
 
     def _cache(self, digest: str) -> Path:
-        return self._turn.cache_folder / f"{self._turn.name}-{digest}"
+        return self._context.cache_folder / f"{self._context.name}-{digest}"
 
     def _unread(self, folder: int, names: re.Pattern[str]) -> list[tuple[str, os.stat_result]]:
         known: set[int] = set()
-        digest = self._turn.cursor.get("seen", "")
+        digest = self._context.cursor.get("seen", "")
         with suppress(FileNotFoundError):
             if xxh3_64_hexdigest(content := self._cache(digest).read_bytes()) == digest:
                 known = set(np.frombuffer(content, "<u8").tolist())
@@ -80,7 +80,7 @@ class _Folder:
                 self._note(name, status, signature)
             else:
                 unread.append((name, status))
-        self._turn.expect(sum(min(status.st_size, self._limit_bytes) for _, status in unread))
+        self._context.expect(sum(min(status.st_size, self._limit_bytes) for _, status in unread))
         return sorted(unread, key=lambda file: (file[1].st_mtime_ns, file[0]))
 
     def _note(self, name: str, status: os.stat_result, signature: int) -> None:
@@ -115,7 +115,7 @@ class _Folder:
             else:
                 yield Record(text, place, None if text.endswith(b"\n") else _CUT_SHORT)
         if failures:
-            self.reading.errors.append(
+            self.result.errors.append(
                 f"{len(failures)} files could not be read, such as {failures[0]}. "
                 "Check their permissions; the next run tries them again."
             )
@@ -133,8 +133,8 @@ class _Folder:
             os.close(descriptor)
 
     def tidy(self, *, deletes_files: bool) -> None:
-        current = self._cache(self.reading.cursor["seen"])
-        for cache in self._turn.cache_folder.glob(f"{self._turn.name}-*"):
+        current = self._cache(self.result.cursor["seen"])
+        for cache in self._context.cache_folder.glob(f"{self._context.name}-*"):
             if cache != current:
                 cache.unlink()
         for name, signature in self.stored.items() if deletes_files else ():
@@ -143,17 +143,17 @@ class _Folder:
                     (self._path / name).unlink()
 
 
-def read_per_job_dir(path: Path, turn: Turn, *, deletes_files: bool) -> Reading:
-    folder = _Folder(path, turn, limits.RECORD_BYTES)
+def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -> ReadResult:
+    folder = _Folder(path, context, limits.RECORD_BYTES)
     folder.read(_PER_JOB_NAME, is_untrusted=False)
-    folder.reading.was_thinned &= not deletes_files
-    folder.reading.after_commit = lambda: folder.tidy(deletes_files=deletes_files)
-    return folder.reading
+    folder.result.was_thinned &= not deletes_files
+    folder.result.after_commit = lambda: folder.tidy(deletes_files=deletes_files)
+    return folder.result
 
 
-def read_hook_dir(path: Path, turn: Turn) -> Reading:
+def read_hook_dir(path: Path, context: ReadContext) -> ReadResult:
     """Job owners can write here, so nothing in it is followed, waited for or deleted."""
-    folder = _Folder(path, turn, _HOOK_BYTES)
+    folder = _Folder(path, context, _HOOK_BYTES)
     folder.read(_HOOK_NAME, is_untrusted=True)
-    folder.reading.after_commit = lambda: folder.tidy(deletes_files=False)
-    return folder.reading
+    folder.result.after_commit = lambda: folder.tidy(deletes_files=False)
+    return folder.result

@@ -15,13 +15,13 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
-from condor_ledger.ads.blocks import BannerSplitter, Readable, end_of_first_banner
-from condor_ledger.ads.formats import Format, recognise
-from condor_ledger.ads.streams import as_utf8, is_packed
+from condor_ledger.classads.blocks import BannerSplitter, Readable, end_of_first_banner
+from condor_ledger.classads.formats.recognition import Format, recognise
+from condor_ledger.classads.formats.streams import as_utf8, is_packed
 from condor_ledger.errors import SourceError, UsageError
-from condor_ledger.sources.base import Reading, Turn, gap_between, unreadable
+from condor_ledger.ledger.writer import Job, Span
+from condor_ledger.sources.base import ReadContext, ReadResult, gap_between, unreadable
 from condor_ledger.text import is_utf16
-from condor_ledger.warehouse.writer import Job, Span
 
 _HEAD_BYTES = 2**16
 _TAIL_BYTES = 4096
@@ -43,7 +43,7 @@ class Mark(BaseModel):
     last: Job | None = None
 
 
-class _Result(NamedTuple):
+class _FileRead(NamedTuple):
     known: Mark | None
     mark: Mark
     span: Span
@@ -121,7 +121,9 @@ class _File:
                 return mark
         return None
 
-    def read_from(self, known: Mark | None, turn: Turn, witness: str | None) -> tuple[Mark, Span]:
+    def read_from(
+        self, known: Mark | None, context: ReadContext, last_stored_job: str | None
+    ) -> tuple[Mark, Span]:
         if known and (self._is_packed or known.offset == self.size):
             return known, Span()
         mark = known or Mark(head=self._head)
@@ -130,7 +132,9 @@ class _File:
         splitter = BannerSplitter(stream, str(self._path), mark.offset, mark.lines)
         # In the live file, text after the last banner is a record still being written.
         is_finished = self._is_packed or not self.is_live
-        span = turn.writer.add(turn.name, splitter.blocks(is_finished=is_finished), witness)
+        span = context.writer.add(
+            context.name, splitter.blocks(is_finished=is_finished), last_stored_job
+        )
         moved = Mark(
             head=self._head,
             offset=splitter.offset,
@@ -151,10 +155,14 @@ def _is_awaited(path: Path) -> bool:
 
 
 def _read_files(
-    path: Path, turn: Turn, marks: list[Mark], witness: Job | None, errors: list[str]
-) -> list[_Result]:
+    path: Path,
+    context: ReadContext,
+    marks: list[Mark],
+    last_stored_job: Job | None,
+    errors: list[str],
+) -> list[_FileRead]:
     """A damaged file costs only itself."""
-    setting = "JOB_EPOCH_HISTORY" if turn.name == "epochs" else "HISTORY"
+    setting = "JOB_EPOCH_HISTORY" if context.name == "epochs" else "HISTORY"
     with ExitStack() as stack:
         try:
             opened = _open_all(path, stack)
@@ -171,15 +179,15 @@ def _read_files(
         files.sort(
             key=lambda pair: (pair[0].is_live, marks.index(pair[1]) if pair[1] else len(marks))
         )
-        turn.expect(sum(found.size - (known.offset if known else 0) for found, known in files))
-        results = []
+        context.expect(sum(found.size - (known.offset if known else 0) for found, known in files))
+        reads = []
         for found, known in files:
             with _noting(errors):
                 mark, span = found.read_from(
-                    known, turn, witness.global_job_id if witness else None
+                    known, context, last_stored_job.global_job_id if last_stored_job else None
                 )
-                results.append(_Result(known, mark, span))
-        return results
+                reads.append(_FileRead(known, mark, span))
+        return reads
 
 
 @contextmanager
@@ -190,23 +198,23 @@ def _noting(errors: list[str]) -> Iterator[None]:
         errors.append(str(error))
 
 
-def read_history(path: Path, turn: Turn) -> Reading:
-    marks = [Mark.model_validate(mark) for mark in turn.cursor.get("marks", [])]
-    witness = next((mark.last for mark in reversed(marks) if mark.last), None)
-    reading = Reading()
-    results = _read_files(path, turn, marks, witness, reading.errors)
-    new_marks = [result.mark for result in results if result.mark.offset]
-    reading.cursor = {"marks": [mark.model_dump(mode="json") for mark in new_marks]}
-    if turn.name == "epochs":
+def read_history(path: Path, context: ReadContext) -> ReadResult:
+    marks = [Mark.model_validate(mark) for mark in context.cursor.get("marks", [])]
+    last_stored_job = next((mark.last for mark in reversed(marks) if mark.last), None)
+    result = ReadResult()
+    reads = _read_files(path, context, marks, last_stored_job, result.errors)
+    new_marks = [read.mark for read in reads if read.mark.offset]
+    result.cursor = {"marks": [mark.model_dump(mode="json") for mark in new_marks]}
+    if context.name == "epochs":
         # Lost epochs lose no usage: their jobs are billed whole, and marked as estimated.
-        return reading
+        return result
     if oldest := next((mark.first for mark in new_marks if mark.first), None):
-        reading.history_held_seconds = max(time.time() - oldest.date, 0)
-    if marks and not any(r.known == marks[-1] or r.span.has_witness for r in results):
-        resumed = next((result.span.first for result in results if result.span.first), None)
-        if resumed or not reading.errors:
-            reading.gap = gap_between(turn.name, witness, resumed, _ROTATED_AWAY)
+        result.history_held_seconds = max(time.time() - oldest.date, 0)
+    if marks and not any(r.known == marks[-1] or r.span.has_last_stored_job for r in reads):
+        resumed = next((read.span.first for read in reads if read.span.first), None)
+        if resumed or not result.errors:
+            result.gap = gap_between(context.name, last_stored_job, resumed, _ROTATED_AWAY)
         if not resumed:
             # The gap gets its later bound from the next job.
-            reading.cursor = turn.cursor
-    return reading
+            result.cursor = context.cursor
+    return result

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from condor_ledger.ads.blocks import Block, Record, blocks_of
-from condor_ledger.ads.formats import Format, read_blocks, recognise
-from condor_ledger.ads.long_ads import CUT_SHORT, is_cut_short, long_records
-from condor_ledger.ads.streams import Peeked, as_utf8
+from condor_ledger.classads.blocks import Block, Record, blocks_of
+from condor_ledger.classads.formats.long_ads import CUT_SHORT, is_cut_short, long_records
+from condor_ledger.classads.formats.recognition import Format, read_blocks, recognise
+from condor_ledger.classads.formats.streams import Peeked, as_utf8
 from condor_ledger.errors import LedgerError, UsageError
-from condor_ledger.sources.base import Reading, Turn
+from condor_ledger.sources.base import ReadContext, ReadResult
 from condor_ledger.text import decode
 
 _SMALL_FILE_BYTES = 2**18
@@ -72,11 +72,11 @@ class Files:
         names = [_name(path if str(path) == "-" else path.absolute()) for path in self.paths[:10]]
         return ", ".join(names) + (f" and {len(self.paths) - 10} more" if self.paths[10:] else "")
 
-    def read(self, turn: Turn) -> Reading:
-        reading = Reading()
-        turn.expect(sum(path.stat().st_size for path in self._files if path.exists()))
-        turn.writer.add(turn.name, self._blocks(reading.errors))
-        return reading
+    def read(self, context: ReadContext) -> ReadResult:
+        result = ReadResult()
+        context.expect(sum(path.stat().st_size for path in self._files if path.exists()))
+        context.writer.add(context.name, self._blocks(result.errors))
+        return result
 
     def _blocks(self, errors: list[str]) -> Iterator[Block]:
         for name, stream in self._pipes.items():
@@ -108,5 +108,5 @@ class Files:
                 small = []
 
 
-def read_machine_ads_file(path: Path, turn: Turn) -> Reading:
-    return Files([path]).read(turn)
+def read_machine_ads_file(path: Path, context: ReadContext) -> ReadResult:
+    return Files([path]).read(context)

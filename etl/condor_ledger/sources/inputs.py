@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from condor_ledger.config.model import MACHINE_ADS, Benchmarks, Config, Source
-from condor_ledger.sources.base import Input, Reading, Turn
+from condor_ledger.ledger.loads import Stream
+from condor_ledger.sources.base import Input, ReadContext, ReadResult
 from condor_ledger.sources.folders import read_hook_dir, read_per_job_dir
 from condor_ledger.sources.history_files import read_history
 from condor_ledger.sources.imports import read_machine_ads_file
-from condor_ledger.sources.queries import read_collector_machines
-from condor_ledger.sources.remote import RemoteSchedd
-from condor_ledger.warehouse.loads import Stream
+from condor_ledger.sources.remote.queries import read_collector_machines
+from condor_ledger.sources.remote.schedd import RemoteSchedd
 
 
 def inputs_of(config: Config, stream: Stream) -> list[Input]:
@@ -22,7 +22,7 @@ def inputs_of(config: Config, stream: Stream) -> list[Input]:
 
 
 def _file_inputs(source: Source) -> list[Input]:
-    readers: dict[str, Callable[[Path, Turn], Reading]] = {
+    readers: dict[str, Callable[[Path, ReadContext], ReadResult]] = {
         "history": read_history,
         "per_job_dir": partial(read_per_job_dir, deletes_files=source.delete_per_job_files),
         "epochs": read_history,

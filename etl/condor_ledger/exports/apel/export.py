@@ -6,10 +6,10 @@ from pathlib import Path
 
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.exports.apel.draft import Draft
 from condor_ledger.exports.apel.formats import JOBS
-from condor_ledger.exports.apel.memory import Memory
 from condor_ledger.exports.apel.outbox import Outbox, holds_dirq
+from condor_ledger.exports.apel.published_keys import PublishedKeys
+from condor_ledger.exports.apel.record_builder import RecordBuilder
 from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.exports.holes import declare_holes
 from condor_ledger.exports.month import Month
@@ -45,14 +45,14 @@ def export_apel(
             stack.enter_context(outbox.staging())
         declare_holes(books, export)
         views = stack.enter_context(books.views("jobs job_runs"))
-        memory = Memory(books, views)
+        memory = PublishedKeys(books, views)
         if memory.was_interrupted:
             export.warnings.append(
                 f"The last export of {books.name} was interrupted, and may have handed over only "
                 "some of its messages. A complete export replaces them."
             )
         task = (progress or Progress()).task("APEL records", "jobs")
-        Draft(books, views, memory, export, outbox).make(task)
+        RecordBuilder(books, views, memory, export, outbox).make(task)
         export.word_findings()
         _word_faults(export)
         may_publish = _judge_old_keys(config, export, is_trial=is_trial)

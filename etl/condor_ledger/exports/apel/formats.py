@@ -6,7 +6,7 @@ The limits are those of the server's database, most of which its parser does not
 from dataclasses import dataclass
 
 from condor_ledger.resources import sql_text
-from condor_ledger.warehouse.database import identifier, quoted
+from condor_ledger.storage.database import identifier, quoted
 
 _INT32 = 2**31 - 1
 # The parser reads a normalised duration as a double.

@@ -11,7 +11,7 @@ from pathlib import Path
 from dirq.QueueSimple import QueueSimple
 
 from condor_ledger.exports.month import Month
-from condor_ledger.files import make_folder, sync
+from condor_ledger.storage.files import make_folder, sync
 
 # The limit is 1 MB after SSM has signed, perhaps encrypted, and base64-encoded a message.
 MOST_MESSAGE_BYTES = 500_000

@@ -17,7 +17,7 @@ Totals = defaultdict[tuple[str, str], Work]
 
 
 @dataclass
-class Trouble:
+class Faults:
     """Records that share a fault, or old keys of one kind."""
 
     records: int = 0
@@ -35,9 +35,9 @@ class ApelExport(Export):
     corrected_jobs: int = 0
     totals: Totals = field(default_factory=lambda: defaultdict(Work))
     earlier_totals: Totals = field(default_factory=lambda: defaultdict(Work))
-    faults: defaultdict[str, Trouble] = field(default_factory=lambda: defaultdict(Trouble))
+    faults: defaultdict[str, Faults] = field(default_factory=lambda: defaultdict(Faults))
     # By the name of their format.
-    old_keys: defaultdict[str, Trouble] = field(default_factory=lambda: defaultdict(Trouble))
+    old_keys: defaultdict[str, Faults] = field(default_factory=lambda: defaultdict(Faults))
 
     @property
     def total(self) -> Work:

@@ -1,0 +1,47 @@
+"""The command `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_DEMO_QUERY = """
+    select coalesce(vo, project, '(unmapped)') as "VO or project", count(*) as "Jobs",
+           sum(core_hours) as "Core-hours", sum(hepspec_hours) as "HEPSPEC-hours"
+    from jobs group by all order by 3 desc
+"""
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Option("--dir", metavar="DIR", help="Where to put the site.")
+    ] = Path("demo"),
+    seed: Annotated[int, typer.Option(help="The same seed gives the same jobs.")] = 1,
+    jobs: Annotated[int, typer.Option(min=100, help="About how many jobs to make.")] = 30_000,
+) -> None:
+    """Make up a site, run the whole pipeline on it, and show the results."""
+    import shlex
+
+    from condor_ledger.cli.options import read_config
+    from condor_ledger.cli.outcome import print_outcome
+    from condor_ledger.cli.output import print_table, say, showing_progress
+    from condor_ledger.demo.site import write_site
+    from condor_ledger.operations.report import write_reports
+    from condor_ledger.operations.run import run
+    from condor_ledger.operations.sql import answering
+
+    say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
+    with showing_progress() as progress:
+        config = read_config(write_site(folder, seed, jobs, progress))
+        outcome = run(config, progress)
+    print_outcome(outcome)
+    say()
+    with answering(config, _DEMO_QUERY) as (names, rows):
+        print_table(names, rows)
+    say(
+        f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql or explain."
+    )
+    (report,) = write_reports(config, None, folder / "reports", only=[None])
+    pdf, page = (next(p for p in report.paths if p.suffix == end) for end in (".pdf", ".html"))
+    say(f"Last month's report: {pdf} and {page}", "bold")
+    raise typer.Exit(1 if outcome.problems else 0)

@@ -1,0 +1,163 @@
+"""The command `export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from condor_ledger.cli.options import ConfigOption, read_config
+
+if TYPE_CHECKING:
+    from condor_ledger.exports.apel.result import ApelExport
+    from condor_ledger.exports.result import Export
+
+app = typer.Typer(no_args_is_help=True, help="Write a month in another system's format.")
+
+MonthArgument = Annotated[
+    str, typer.Argument(metavar="MONTH", help="The UTC month in which the jobs ended, as 2026-03.")
+]
+
+
+class Records(StrEnum):
+    summaries = "summaries"
+    jobs = "jobs"
+
+
+class Layout(StrEnum):
+    flat = "flat"
+    dirq = "dirq"
+
+
+class OldKeys(StrEnum):
+    stop = "stop"
+    zero = "zero"
+    forget = "forget"
+
+
+@app.command()
+def apel(
+    month: MonthArgument,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for the messages. Default: apel.outgoing."),
+    ] = None,
+    records: Annotated[
+        Records | None, typer.Option(help="Normalised summaries, or one record a job.")
+    ] = None,
+    layout: Annotated[
+        Layout | None, typer.Option(help="flat for SSM's path_type directory, or dirq.")
+    ] = None,
+    local: Annotated[
+        bool | None, typer.Option(help="Also publish jobs that came through no CE.")
+    ] = None,
+    default_scores: Annotated[
+        bool | None, typer.Option(help="Also publish work whose score is only the site default.")
+    ] = None,
+    old_keys: Annotated[
+        OldKeys | None,
+        typer.Option(help="What to do about published keys that this export would not replace."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
+    ] = False,
+    trial: Annotated[
+        bool, typer.Option("--trial", help="Write messages to look at, not remembered as sent.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Write APEL messages for ssmsend to pick up.
+
+    Options override the keys under [apel]. Without either, it writes flat files of summaries
+    and sync records for routed jobs.
+
+    Example: condor-ledger export apel 2026-03 --out /var/spool/apel/outgoing --layout dirq
+    """
+    from condor_ledger.cli.output import say, showing_progress
+    from condor_ledger.exports.apel.export import export_apel
+    from condor_ledger.text import counted
+
+    settings = read_config(config)
+    flags = {
+        "records": records and records.value,
+        "layout": layout and layout.value,
+        "old_keys": old_keys and old_keys.value,
+        "include_local": local,
+        "include_default_scores": default_scores,
+    }
+    keys = settings.apel.model_copy(update={k: v for k, v in flags.items() if v is not None})
+    settings = settings.model_copy(update={"apel": keys})
+    with showing_progress() as progress:
+        export = export_apel(
+            settings, month, out, is_dry_run=dry_run, is_trial=trial, progress=progress
+        )
+    _print_changes(export)
+    if dry_run:
+        say(f"Dry run: {counted(export.messages, 'message')} made, and none written.")
+    elif export.files:
+        ending = " as a trial. Do not send from there" if trial else ""
+        say(f"Wrote {counted(len(export.files), 'message')} to {out or keys.outgoing}{ending}.")
+    else:
+        say("Nothing was written.")
+    _finish(export)
+
+
+@app.command()
+def torque(
+    month: MonthArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the daily logs.")],
+    offsite: Annotated[
+        bool, typer.Option("--offsite", help="Also write jobs that ran at other sites.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Write Torque/PBS accounting logs, one file a day.
+
+    Example: condor-ledger export torque 2026-03 --out accounting
+    """
+    from condor_ledger.cli.output import say, showing_progress
+    from condor_ledger.exports.torque import export_torque
+    from condor_ledger.text import counted
+
+    with showing_progress() as progress:
+        export = export_torque(
+            read_config(config), month, out, include_offsite=offsite, progress=progress
+        )
+    if export.files:
+        ends, removals = (counted(export.records[kind], f"{kind} record") for kind in "ED")
+        say(f"Wrote {ends} and {removals} to {counted(len(export.files), 'file')} in {out}.")
+    _finish(export)
+
+
+def _print_changes(export: "ApelExport") -> None:
+    from condor_ledger.cli.output import print_table, say
+    from condor_ledger.exports.apel.result import Work
+
+    headers = ["SubmitHost", "VO", "Jobs", "HEPSPEC-hours"]
+    sides = [export.totals]
+    if export.earlier_totals:
+        headers += ["Jobs before", "HEPSPEC-hours before"]
+        sides.append(export.earlier_totals)
+    rows = []
+    for host, vo in sorted({key for side in sides for key in side}):
+        works = [side.get((host, vo), Work()) for side in sides]
+        figures = [figure for w in works for figure in (w.jobs, float(w.hepspec_hours))]
+        rows.append([host, vo or "(none)", *figures])
+    if rows:
+        print_table(headers, rows)
+        say()
+        kinds = ("new", "changed", "unchanged", "old")
+        say(f"Records: {', '.join(f'{export.changes[kind]:,} {kind}' for kind in kinds)}.")
+
+
+def _finish(export: "Export") -> NoReturn:
+    from condor_ledger.cli.output import complain, tell, warn
+
+    for messages, show in (
+        (export.notes, tell),
+        (export.warnings, warn),
+        (export.problems, complain),
+    ):
+        for message in messages:
+            show(message)
+    raise typer.Exit(1 if export.problems else 0)

@@ -1,0 +1,29 @@
+"""The command `resolve`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from condor_ledger.cli.options import ConfigOption, read_config
+
+if TYPE_CHECKING:
+    pass
+
+
+def resolve(
+    gap: Annotated[
+        str, typer.Argument(metavar="GAP", help="A gap's id, or a load's for its rejects.")
+    ],
+    note: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why it is accepted. Reports quote this.")
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Accept a gap or rejected records that cannot be recovered.
+
+    Example: condor-ledger resolve ap1:14:history --note "spool disk replaced"
+    """
+    from condor_ledger.cli.outcome import perform
+    from condor_ledger.operations.resolve import resolve
+
+    perform(lambda progress: resolve(read_config(config), gap, note, progress))

@@ -1,0 +1,1 @@
+"""The tables that users type, each a row model over one reader."""

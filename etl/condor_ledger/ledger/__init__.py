@@ -1,0 +1,1 @@
+"""The append-only record of what HTCondor said and of what the admin entered."""

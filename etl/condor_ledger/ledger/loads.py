@@ -1,0 +1,111 @@
+"""The load record: what one extraction read, stored and missed, and where the next one resumes."""
+
+from datetime import date
+from typing import Any, Literal, NamedTuple, get_args
+from urllib.parse import quote, unquote
+
+from pydantic import BaseModel
+
+from condor_ledger.ledger.journal import Journal
+from condor_ledger.storage.warehouse import Warehouse
+
+# A sighting notes that an input held a job which its source had stored before.
+Kind = Literal["job", "epoch", "machine", "hook", "reject", "sighting"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Cursor = dict[str, Any]
+
+
+class Stream(NamedTuple):
+    """The unit with one writer and one series of loads: a source's files, or one remote schedd."""
+
+    source: str
+    schedd: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source}@{self.schedd}" if self.schedd else self.source
+
+    @classmethod
+    def named(cls, name: str) -> "Stream":
+        source, _, schedd = name.partition("@")
+        return cls(source, schedd or None)
+
+    @property
+    def folder_name(self) -> str:
+        return quote(str(self), safe="@")
+
+    def load_id(self, number: int) -> str:
+        return f"{self}:{number}"
+
+    def journal(self, warehouse: Warehouse) -> Journal:
+        file_folders = [warehouse.ledger / kind / self.folder_name for kind in KINDS]
+        return Journal(warehouse.loads / self.folder_name, file_folders)
+
+
+def streams_in(warehouse: Warehouse) -> list[Stream]:
+    """Every stream that left a record or a file."""
+    parents = [warehouse.loads, *(warehouse.ledger / kind for kind in KINDS)]
+    names = {folder.name for parent in parents for folder in parent.glob("*/")}
+    return [Stream.named(unquote(name)) for name in sorted(names)]
+
+
+class LedgerFile(BaseModel):
+    """A Parquet file of the ledger, with enough about its rows to decide whether to open it."""
+
+    path: str
+    kind: Kind
+    rows: int
+    bytes: int
+    sha256: str
+    # The days on which its jobs ended, and those on which their ids were made.
+    days: list[date]
+    born_days: list[date]
+    first_queued_date: int
+    last_record_date: int
+    schedds: list[str]
+    has_routed_jobs: bool
+
+
+class Gap(BaseModel):
+    """History that was gone before it was read. It lay between two jobs, where those are known."""
+
+    input: str
+    cause: str
+    after_job_id: str | None = None
+    after_date: int | None = None
+    before_job_id: str | None = None
+    before_date: int | None = None
+
+
+class Load(BaseModel):
+    source: str
+    schedd: str | None
+    number: int
+    command: Literal["run", "import"]
+    # The source as it was configured, so that removing it later changes no past job.
+    source_kind: str
+    routes_to: list[str]
+    router: str | None
+    started_date: float
+    finished_date: float = 0
+    inputs: list[str] = []
+    records_read: int = 0
+    stored: int = 0
+    already_known: int = 0
+    not_final: int = 0
+    rejected: int = 0
+    errors: list[str] = []
+    gaps: list[Gap] = []
+    thinned_inputs: list[str] = []
+    files: list[LedgerFile] = []
+    cursors: dict[str, Cursor] = {}
+    # The reversals that the cursors have been wound back for.
+    rewound_for: list[int] = []
+    history_held_seconds: float | None = None
+
+    @property
+    def stream(self) -> Stream:
+        return Stream(self.source, self.schedd)
+
+    @property
+    def load_id(self) -> str:
+        return self.stream.load_id(self.number)

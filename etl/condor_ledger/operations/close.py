@@ -1,0 +1,93 @@
+"""Closes a month: freezes its jobs, its reports, and the rules that they were made by."""
+
+import json
+from contextlib import closing
+from dataclasses import dataclass
+
+from condor_ledger import __version__
+from condor_ledger.catalog.views import built_manifest, views_of
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.ledger import closings
+from condor_ledger.ledger.entries import append_entry
+from condor_ledger.periods import Period, month_title, parse_month, this_month
+from condor_ledger.progress import Progress
+from condor_ledger.reports.completeness import assess, is_fed_by_runs
+from condor_ledger.reports.figures import Total
+from condor_ledger.reports.frozen import closings_by_month, to_attachments
+from condor_ledger.reports.gather import gather
+from condor_ledger.reports.render import render
+from condor_ledger.reports.window import Window
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform import build
+from condor_ledger.transform.rules import Rules, code_digest
+
+
+@dataclass(frozen=True)
+class ClosedMonth:
+    month: str
+    total: Total
+    # What the frozen reports declare to be missing.
+    caveats: list[str]
+
+
+def _rules_in_force(config: Config) -> dict[str, bytes]:
+    # The htcondor settings can hold secrets.
+    hidden = {"benchmarks": {"htcondor"}, "sources": {"__all__": {"htcondor"}}}
+    settings = config.model_dump(mode="json", exclude=hidden)  # type: ignore[arg-type]
+    tables = {
+        "host-table.csv": config.benchmarks.table,
+        "vo.map": config.vo_map,
+        "pledges.csv": config.pledges,
+    }
+    return {"configuration.json": json.dumps(settings, indent=2).encode()} | {
+        name: path.read_bytes() for name, path in tables.items() if path
+    }
+
+
+def _build(warehouse: Warehouse, rules: Rules, progress: Progress) -> None:
+    with build.planned(warehouse, rules) as plan:
+        build.finish(plan, {}, progress)
+
+
+def close_month(
+    config: Config, month: str, progress: Progress, *, note: str = "", incomplete: bool = False
+) -> ClosedMonth:
+    """`incomplete` closes the month even though `incompleteness` gives reasons to wait."""
+    month = parse_month(month)
+    if month >= this_month():
+        raise UsageError(
+            f"{month_title(month)} has not ended, so it cannot be closed. "
+            "`condor-ledger report` shows a running month so far."
+        )
+    rules = Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse)
+    with warehouse.lock("build"):
+        if month in closings_by_month(warehouse):
+            raise UsageError(
+                f"{month} is closed already. For today's figures, run: "
+                f"condor-ledger report {month} --restated"
+            )
+        _build(warehouse, rules, progress)
+        window = Window.of(Period.of_month(month), built_manifest(warehouse))
+        completeness = assess(config, warehouse, window)
+        # Where the ledger is filled by imports alone, no later run is worth waiting for.
+        if completeness.problems and not incomplete and is_fed_by_runs(warehouse, window):
+            raise UsageError(
+                "\n".join([f"{month} is incomplete, and was not closed.", *completeness.problems])
+                + "\nRead the sources with `condor-ledger run`, accept a hole with `condor-ledger "
+                "resolve`, or close the month as it is with --incomplete."
+            )
+        everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
+        reports = [(figures, render(config, figures.without_users())) for figures in everyone]
+        listed, files = to_attachments(reports)
+        with closing(
+            views_of(warehouse, window.shown(), "jobs adjustments", config.limits)
+        ) as views:
+            details, lines = closings.freeze(views, month)
+        details |= {"reports": listed, "version": __version__, "code_digest": code_digest()}
+        append_entry(
+            warehouse, "close", month, note, details, lines | files | _rules_in_force(config)
+        )
+        _build(warehouse, rules, progress)
+    return ClosedMonth(month, everyone[0].total, completeness.problems + completeness.accepted)

@@ -1,0 +1,55 @@
+"""Settings of a surveyed site that would lose data, with the lines that mend them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from condor_ledger.operations.init.survey import Schedd, Survey
+
+_BYTES_PER_JOB = 5000
+_ENOUGH_HISTORY_BYTES = 10**9
+_ENOUGH_SCANNED_JOBS = 10**6
+
+
+class Risk(NamedTuple):
+    text: str
+    lines: list[str]
+
+
+def _number(schedd: Schedd, name: str, default: int) -> int:
+    return int(text) if (text := schedd.setting(name)).isdecimal() else default
+
+
+def risks_of(schedd: Schedd, survey: Survey) -> Iterator[Risk]:
+    if not schedd.setting("DAEMON_LIST"):
+        yield Risk(
+            "It does not show its settings. Run `condor-ledger init` there to check them.", []
+        )
+        return
+    rotations = _number(schedd, "MAX_HISTORY_ROTATIONS", 2)
+    kept_bytes = _number(schedd, "MAX_HISTORY_LOG", 20 * 2**20) * rotations
+    if 0 < kept_bytes < _ENOUGH_HISTORY_BYTES:
+        yield Risk(
+            f"Its history may hold as few as {kept_bytes // _BYTES_PER_JOB:,} jobs. "
+            "If more finish between two runs, the rest are lost.",
+            ["MAX_HISTORY_LOG = 200000000", "MAX_HISTORY_ROTATIONS = 20"],
+        )
+    scanned = _number(schedd, "HISTORY_HELPER_MAX_HISTORY", 10_000)
+    if scanned < _ENOUGH_SCANNED_JOBS and not schedd.files:
+        yield Risk(
+            f"A remote query sees only its newest {scanned:,} jobs.",
+            ["HISTORY_HELPER_MAX_HISTORY = 2000000000"],
+        )
+    if schedd.is_ce:
+        return
+    copied = schedd.setting("SYSTEM_JOB_MACHINE_ATTRS").replace(",", " ").lower().split()
+    if missing := [name for name in sorted(survey.known_attributes) if name.lower() not in copied]:
+        yield Risk(
+            "Its jobs do not record their machine's score, so a machine that comes and goes "
+            "between two runs leaves them unscaled.",
+            [f"SYSTEM_JOB_MACHINE_ATTRS = $(SYSTEM_JOB_MACHINE_ATTRS) {' '.join(missing)}"],
+        )
+    if not schedd.setting("JOB_EPOCH_HISTORY"):
+        yield Risk(
+            "It keeps no epochs, so all runs of a restarted job are booked on its last machine.",
+            ["JOB_EPOCH_HISTORY = $(SPOOL)/epoch_history", "MAX_EPOCH_HISTORY_LOG = 200000000"],
+        )

@@ -1,0 +1,137 @@
+"""Writes a period's reports to a folder: the frozen ones of a closed month, else today's."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from condor_ledger.catalog.views import built_manifest, unbuilt_loads
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.ledger.entries import Entry
+from condor_ledger.periods import Period, month_title, months_between, parse_period, this_month
+from condor_ledger.reports import frozen
+from condor_ledger.reports.completeness import assess
+from condor_ledger.reports.gather import gather
+from condor_ledger.reports.render import Rendered, render
+from condor_ledger.reports.window import Window
+from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.text import counted, suggestion
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    # None for the report of the whole site.
+    funder: str | None
+    title: str
+    paths: list[Path]
+    recipients: list[str]
+    # What the report declares to be missing.
+    caveats: list[str]
+    is_frozen: bool
+
+
+def _chosen(known: Sequence[str | None], only: Sequence[str | None] | None) -> list[str | None]:
+    for name in only or ():
+        if name is not None and name not in known:
+            raise UsageError(
+                f"There is no funder {name!r}. {suggestion(name, filter(None, known))}"
+            )
+    return list(dict.fromkeys(known if only is None else only))
+
+
+def _frozen_reports(
+    config: Config,
+    warehouse: Warehouse,
+    entry: Entry,
+    only: Sequence[str | None] | None,
+    with_users: bool,
+) -> list[Rendered]:
+    held = frozen.frozen_funders(entry)
+    reports = []
+    for funder in _chosen([*held, *config.funders], only):
+        if funder not in held:
+            problem = (
+                f"{entry.subject} was closed before the funder {funder} was configured, so it has "
+                "no frozen report. Write one from today's figures with --restated."
+            )
+            if only is not None:
+                raise UsageError(problem)
+            log.warning("%s", problem)
+        elif with_users:
+            reports.append(render(config, frozen.frozen_figures(warehouse, entry, funder)))
+        else:
+            reports.append(frozen.frozen_report(warehouse, entry, funder))
+    return reports
+
+
+def _current_reports(
+    config: Config,
+    warehouse: Warehouse,
+    period: Period,
+    only: Sequence[str | None] | None,
+    with_users: bool,
+    is_restated: bool,
+) -> list[Rendered]:
+    funders = _chosen([None, *config.funders], only)
+    window = Window.of(period, built_manifest(warehouse))
+    if waiting := unbuilt_loads(warehouse):
+        log.warning(
+            "The report lacks %s still to be built. Run: condor-ledger run",
+            counted(waiting, "load"),
+        )
+    completeness = assess(config, warehouse, window)
+    everyone = gather(config, warehouse, window, completeness, funders, is_restated=is_restated)
+    return [render(config, each if with_users else each.without_users()) for each in everyone]
+
+
+def _recipients(config: Config, funder: str | None) -> list[str]:
+    if funder is None:
+        return list(config.reports.email)
+    return list(config.funders[funder].email) if funder in config.funders else []
+
+
+def write_reports(
+    config: Config,
+    period_text: str | None,
+    out_dir: Path,
+    *,
+    only: Sequence[str | None] | None = None,
+    restated: bool = False,
+    with_users: bool = False,
+) -> list[WrittenReport]:
+    """The site's files go in `out_dir`, and each funder's in a folder of its name below it.
+
+    Without `period_text` it is last month. `only` picks funders, with None for the site.
+    """
+    period = parse_period(period_text, config.reports.pledge_year_start_month)
+    if period.first_month > this_month():
+        raise UsageError(
+            f"{month_title(period.first_month)} has not begun. The latest month is {this_month()}."
+        )
+    if any(path.exists() and not path.is_dir() for path in (out_dir, *out_dir.parents)):
+        raise UsageError(f"{out_dir} is a file, or lies in one. Give --out a folder.")
+    warehouse = Warehouse.open(config.warehouse)
+    closed = frozen.closings_by_month(warehouse)
+    is_frozen = period.is_month and period.name in closed and not restated
+    if is_frozen:
+        reports = _frozen_reports(config, warehouse, closed[period.name], only, with_users)
+    else:
+        months = months_between(period.first_month, period.last_month)
+        is_restated = restated and not closed.keys().isdisjoint(months)
+        reports = _current_reports(config, warehouse, period, only, with_users, is_restated)
+    written = []
+    for report in reports:
+        files = {out_dir / (report.funder or "") / n: data for n, data in report.files.items()}
+        for path, content in files.items():
+            write_durably(path, content)
+        recipients = _recipients(config, report.funder)
+        written.append(
+            WrittenReport(
+                report.funder, report.title, list(files), recipients, report.caveats, is_frozen
+            )
+        )
+    return written

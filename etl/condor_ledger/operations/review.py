@@ -1,0 +1,38 @@
+"""What follows every build: the checks, and the alarms that are new."""
+
+from dataclasses import dataclass, field
+
+from condor_ledger.catalog.checks import run_checks
+from condor_ledger.catalog.views import built_manifest
+from condor_ledger.config.model import Config
+from condor_ledger.ledger.loads import Load
+from condor_ledger.operations.alarms import new_alarms
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.build import BuildResult
+
+
+@dataclass
+class Outcome:
+    loads: list[Load]
+    build: BuildResult
+    # What newly needs attention, and what is only worth knowing.
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def review(config: Config, warehouse: Warehouse, loads: list[Load], built: BuildResult) -> Outcome:
+    """Check the days that were built, and gather the alarms that nobody has been given yet."""
+    outcome = Outcome(
+        loads, built, [f"{ld.stream}: {error}" for ld in loads for error in ld.errors]
+    )
+    outcome.problems += built.problems
+    manifest = built_manifest(warehouse)
+    if built.days:
+        days = {day.isoformat() for day in built.days}
+        touched = manifest.model_copy(
+            update={"days": {n: d for n, d in manifest.days.items() if n in days}}
+        )
+        for finding in run_checks(warehouse, touched, config.limits):
+            (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
+    outcome.problems += new_alarms(warehouse, manifest, built.days)
+    return outcome

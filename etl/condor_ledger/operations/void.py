@@ -1,0 +1,71 @@
+"""Reverses a load, by an entry in the ledger."""
+
+from contextlib import closing
+
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.ledger.entries import append_entry
+from condor_ledger.ledger.index import Index, read_index, read_load
+from condor_ledger.ledger.loads import Load, Stream
+from condor_ledger.operations.review import Outcome, review
+from condor_ledger.progress import Progress
+from condor_ledger.storage import database
+from condor_ledger.storage.manifest import read_manifest
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.build import build
+from condor_ledger.transform.rules import Rules
+
+
+def void(
+    config: Config, load_id: str, note: str, progress: Progress, *, for_good: bool = False
+) -> Outcome:
+    """Have every build ignore a load. Its source is read again from where that load began."""
+    rules = Rules.read(config)
+    warehouse = Warehouse.open(config.warehouse)
+    index = read_index(warehouse, read_manifest(warehouse))
+    if load_id not in index.loads["load_id"].to_pylist():
+        raise UsageError(
+            f'There is no load {load_id!r}. List them with: condor-ledger sql "from loads"'
+        )
+    if load_id in index.voided:
+        raise UsageError(f"The load {load_id} is voided already.")
+    stream, _, number = load_id.rpartition(":")
+    load = read_load(warehouse, Stream.named(stream), int(number))
+    source = config.sources.get(load.source)
+    if (
+        source
+        and source.delete_per_job_files
+        and load.command == "run"
+        and load.stored
+        and not for_good
+    ):
+        raise UsageError(
+            f"The per-job files of {load_id} were deleted, so its jobs may never be read again. "
+            "To void it all the same, add --for-good."
+        )
+    dependents = _imports_that_skipped(warehouse, index, load)
+    append_entry(warehouse, "void", load_id, note)
+    outcome = review(config, warehouse, [], build(warehouse, rules, progress))
+    outcome.problems += [
+        f"{other} skipped jobs because {load_id} held them. If that import was right, repeat it."
+        for other in dependents
+    ]
+    return outcome
+
+
+def _imports_that_skipped(warehouse: Warehouse, index: Index, load: Load) -> list[str]:
+    """A run reads such jobs again by itself, but nothing repeats an import."""
+    held = [file.path for file in load.files if file.kind == "job"]
+    later = [
+        file["path"]
+        for file in index.live_files().select(["path", "kind", "stream", "number"]).to_pylist()
+        if (file["kind"], file["stream"]) == ("sighting", str(load.stream))
+        and file["number"] > load.number
+    ]
+    if not (held and later):
+        return []
+    query = f"""select distinct seen.load_id from {database.parquet_scan(warehouse.root, later)} as seen
+                semi join {database.parquet_scan(warehouse.root, held)} as held using (global_job_id)
+                where seen.input = 'import' order by all"""
+    with closing(database.new_connection()) as connection:
+        return database.column(connection, query)

@@ -1,0 +1,166 @@
+"""Moves what is new from the sources into the ledger, one load for each stream."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from condor_ledger.config.model import MACHINE_ADS, Config, Source, source_name
+from condor_ledger.errors import DamageError, LedgerError, SourceError, UsageError
+from condor_ledger.ledger.dedup import KnownRecords
+from condor_ledger.ledger.index import Index, read_index, read_load
+from condor_ledger.ledger.loads import Cursor, Load, Stream
+from condor_ledger.ledger.writer import LoadWriter
+from condor_ledger.progress import Progress
+from condor_ledger.sources.base import Input, ReadContext, ReadResult
+from condor_ledger.sources.imports import Files
+from condor_ledger.sources.inputs import inputs_of
+from condor_ledger.sources.streams import EVERY_SCHEDD, discover, stored_schedds
+from condor_ledger.storage.budget import ResourceBudget
+from condor_ledger.storage.manifest import read_manifest
+from condor_ledger.storage.threads import map_in_threads
+from condor_ledger.storage.warehouse import Warehouse
+
+
+def extract(
+    config: Config, warehouse: Warehouse, streams: Sequence[Stream], progress: Progress
+) -> list[Load]:
+    """Read the streams side by side. One that fails commits a load that says why."""
+
+    def extract_one(stream: Stream) -> list[Load]:
+        if stream.schedd != EVERY_SCHEDD:
+            return [_load(config, warehouse, stream, inputs_of(config, stream), progress)]
+        try:
+            found = discover(config, warehouse, stream)
+        except SourceError as error:
+            failed = [Input("remote_history", "the collector", _failing(error))]
+            names = stored_schedds(config, warehouse, stream.source) or [EVERY_SCHEDD]
+            return [
+                _load(config, warehouse, Stream(stream.source, n), failed, progress) for n in names
+            ]
+        return extract(config, warehouse, found, progress)
+
+    at_once = ResourceBudget(config.limits).streams_at_once
+    return [load for loads in map_in_threads(extract_one, streams, at_once) for load in loads]
+
+
+def import_files(config: Config, paths: Sequence[Path], source: str, progress: Progress) -> Load:
+    try:
+        stream = Stream(source if source == MACHINE_ADS else source_name(source))
+    except ValueError as error:
+        raise UsageError(f"--source {source!r}: {error}.") from error
+    files = Files(paths)
+    warehouse = Warehouse.open(config.warehouse, create=True)
+    inputs = [Input("import", files.description, files.read)]
+    return _load(config, warehouse, stream, inputs, progress, "import")
+
+
+def _failing(error: SourceError) -> Callable[[ReadContext], ReadResult]:
+    def read(_: ReadContext) -> ReadResult:
+        raise error
+
+    return read
+
+
+def _resume_point(
+    warehouse: Warehouse, stream: Stream, index: Index, number: int, kind: str
+) -> tuple[dict[str, Cursor], list[int]]:
+    """The cursors to start from: the last ones, or those from before a newly voided load."""
+    if number == 1:
+        return {}, []
+    last = read_load(warehouse, stream, number - 1)
+    voided = set(index.voided)
+    reversed_numbers = [
+        int(load_id.rpartition(":")[2])
+        for load_id in voided
+        if load_id.rpartition(":")[0] == str(stream)
+    ]
+    newly = [n for n in set(reversed_numbers) - set(last.rewound_for) if n < number]
+    resume = min(newly, default=number) - 1
+    while resume and stream.load_id(resume) in voided:
+        resume -= 1
+    earlier = read_load(warehouse, stream, resume) if resume else None
+    # The kind decides an ad's side, so a corrected kind reads everything again.
+    cursors = earlier.cursors if earlier and earlier.source_kind == kind else {}
+    return cursors, sorted(reversed_numbers)
+
+
+def _load(
+    config: Config,
+    warehouse: Warehouse,
+    stream: Stream,
+    inputs: list[Input],
+    progress: Progress,
+    command: Literal["run", "import"] = "run",
+) -> Load:
+    source = config.sources.get(stream.source) or Source.model_construct()
+    journal = stream.journal(warehouse)
+    with warehouse.lock(f"load-{stream.folder_name}"):
+        index = read_index(warehouse, read_manifest(warehouse), only=stream)
+        with journal.appending() as number:
+            kind = "machines" if stream.source == MACHINE_ADS else source.kind
+            cursors, rewound_for = _resume_point(warehouse, stream, index, number, kind)
+            load = Load(
+                source=stream.source,
+                schedd=stream.schedd,
+                number=number,
+                command=command,
+                source_kind=kind,
+                routes_to=source.routes_to,
+                router=source.router,
+                started_date=time.time(),
+                cursors=cursors,
+                rewound_for=rewound_for,
+            )
+            task = progress.task(str(stream), "records")
+            known = KnownRecords(warehouse, index.live_files(source_kind=kind))
+            cache_folder = warehouse.derived / "seen" / stream.folder_name
+            with closing(LoadWriter(config, warehouse, load, known, task.advance)) as writer:
+                budget = ResourceBudget(config.limits)
+                results = []
+                for each in inputs:
+                    cursor = cursors.get(each.name, {})
+                    context = ReadContext(
+                        each.name, writer, budget, cursor, cache_folder, task.expect
+                    )
+                    results.append(_read(each, context, load))
+                writer.finish()
+            load.finished_date = time.time()
+            journal.commit(number, load.model_dump(mode="json"))
+        for result in results:
+            _after_commit(result, load)
+    task.finish()
+    return load
+
+
+def _read(source_input: Input, context: ReadContext, load: Load) -> ReadResult:
+    """Read one input into the load. Its failure costs the other inputs nothing."""
+    load.inputs.append(f"{source_input.name}: {source_input.location}")
+    try:
+        result = source_input.read(context)
+    except DamageError:
+        raise
+    except LedgerError as error:
+        result = ReadResult(context.cursor, errors=[str(error)])
+    load.errors += result.errors
+    if result.cursor or context.name in load.cursors:
+        load.cursors[context.name] = result.cursor
+    if result.was_thinned:
+        load.thinned_inputs.append(context.name)
+    if result.gap:
+        load.gaps.append(result.gap)
+    if result.history_held_seconds is not None:
+        load.history_held_seconds = result.history_held_seconds
+    return result
+
+
+def _after_commit(result: ReadResult, load: Load) -> None:
+    try:
+        if result.after_commit:
+            result.after_commit()
+    except OSError as error:
+        load.errors.append(
+            f"{error.filename} is stored but cannot be deleted: {error.strerror}. "
+            "Give this user write access to its folder, or unset delete_per_job_files."
+        )

@@ -1,0 +1,1 @@
+"""Reading from daemons over the network."""

@@ -1,0 +1,105 @@
+"""How the configured threads and memory are shared out. The stages of a run follow each other."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import ParamSpec, TypeVar
+
+import pyarrow as pa
+
+from condor_ledger.config.model import Limits
+
+_MIB = 2**20
+# Python, the libraries, and what their allocators keep.
+_FIXED_BYTES = 320 * _MIB
+_PARSING_THREAD_BYTES = 96 * _MIB
+_POLL_BYTES = 192 * _MIB
+_DERIVED_JOB_BYTES = 3800
+_WAITING_ROW_BYTES = 1200
+_WORKER_BYTES = 512 * _MIB
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def return_freed_memory() -> None:
+    """Allocators keep what was freed, which the next stage may need from another allocator."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+class _Inline(Executor):
+    def submit(
+        self, work: Callable[Arguments, Result], /, *args: Arguments.args, **named: Arguments.kwargs
+    ) -> Future[Result]:
+        future: Future[Result] = Future()
+        try:
+            future.set_result(work(*args, **named))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+@dataclass(frozen=True)
+class ResourceBudget:
+    limits: Limits
+
+    @property
+    def threads(self) -> int:
+        has_affinity = hasattr(os, "sched_getaffinity")
+        usable = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count()
+        return self.limits.threads or usable or 1
+
+    @property
+    def _free_bytes(self) -> int:
+        return self.limits.memory_mib * _MIB - _FIXED_BYTES
+
+    @property
+    def helper_threads(self) -> int:
+        """Threads beside the calling one, which counts toward a configured limit."""
+        # Without a limit, a spare one keeps the cores busy while others wait for the disk or the GIL.
+        wanted = self.threads + (-1 if self.limits.threads else 1)
+        return min(wanted, self._free_bytes // 2 // _PARSING_THREAD_BYTES)
+
+    def helpers(self) -> Executor:
+        return ThreadPoolExecutor(self.helper_threads) if self.helper_threads else _Inline()
+
+    @property
+    def ledger_file_bytes(self) -> int:
+        """The text for one ledger file. One is gathered while others are written."""
+        return min(self._free_bytes // 16, 128 * _MIB)
+
+    @property
+    def streams_at_once(self) -> int:
+        """Most of a poll is waiting, so memory sets their number."""
+        return min(max(self._free_bytes // _POLL_BYTES, 2), 16)
+
+    @property
+    def backlog_bytes(self) -> int:
+        """For all the queries that fetch a remote backlog. One is stored only once it has ended."""
+        return self._free_bytes
+
+    @property
+    def workers(self) -> int:
+        """How many batches can be derived side by side."""
+        return max(min(self.threads, self._free_bytes // _WORKER_BYTES), 1)
+
+    def share(self, workers: int) -> "ResourceBudget":
+        memory_mib = (_FIXED_BYTES + self._free_bytes // workers) // _MIB
+        return ResourceBudget(Limits(threads=self.threads // workers, memory_mib=memory_mib))
+
+    @property
+    def database_bytes(self) -> int:
+        """The rest is for the rows on their way to Parquet."""
+        return max(self._free_bytes // 2, 150 * _MIB)
+
+    @property
+    def batch_jobs(self) -> int:
+        """How many jobs are derived together. More than this would be no quicker."""
+        # With helpers, the rows before are still being written.
+        job_bytes = _DERIVED_JOB_BYTES + (_WAITING_ROW_BYTES if self.helper_threads else 0)
+        return min(self._free_bytes // job_bytes, 280_000)

@@ -1,0 +1,74 @@
+"""DuckDB connections, and the only two ways that outside text enters SQL: quoted or as data."""
+
+import glob
+import secrets
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from condor_ledger.config.model import Limits
+from condor_ledger.storage.budget import ResourceBudget
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
+    spill = (spill_folder or Path(tempfile.gettempdir())) / f"spill-{secrets.token_hex(6)}"
+    config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+    if limits:
+        budget = ResourceBudget(limits)
+        config |= {"threads": budget.threads, "memory_limit": f"{budget.database_bytes}B"}
+    connection = duckdb.connect(config=config)
+    connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'").fetchall()
+    return connection
+
+
+def run(connection: Connection, statements: str, parameters: Any = None) -> None:
+    # DuckDB refuses the next query while a result is unread.
+    connection.execute(statements, parameters).fetchall()
+
+
+def table(connection: Connection, query: str, parameters: Any = None) -> pa.Table:
+    return connection.sql(query, params=parameters).to_arrow_table()
+
+
+def rows(connection: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def column(connection: Connection, query: str, parameters: Any = None) -> list[Any]:
+    return [row[0] for row in connection.execute(query, parameters).fetchall()]
+
+
+def store(connection: Connection, name: str, content: pa.Table) -> None:
+    """Copy an Arrow table into the database."""
+    # A bare stream keeps DuckDB from importing pyarrow.dataset, which is slow to load.
+    connection.register("incoming_table", content.__arrow_c_stream__())
+    run(connection, f"create or replace table {name} as select * from incoming_table")
+    connection.unregister("incoming_table")
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_literal(path: Path | str) -> str:
+    """DuckDB reads every path as a glob."""
+    return quoted(glob.escape(str(path)))
+
+
+def parquet_scan(
+    root: Path, paths: Iterable[str], options: str = "hive_partitioning = false"
+) -> str:
+    listed = ", ".join(path_literal(f"{root}/{path}") for path in paths)
+    return f"read_parquet([{listed}], {options})"

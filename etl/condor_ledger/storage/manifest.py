@@ -1,0 +1,88 @@
+"""What the latest build made, and from what. Replacing this one file commits a build."""
+
+import os
+
+from pydantic import BaseModel, ValidationError
+
+from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.warehouse import Warehouse
+
+# Tables with one file for each day on which jobs ended.
+DAILY_TABLES = ("jobs", "job_runs", "ce_jobs", "adjustments")
+
+
+class Part(BaseModel):
+    """A derived Parquet file. Its name comes from its content, so it never changes."""
+
+    path: str
+    bytes: int
+    sha256: str
+
+    def is_present(self, warehouse: Warehouse) -> bool:
+        try:
+            return os.stat(f"{warehouse.root}/{self.path}").st_size == self.bytes
+        except FileNotFoundError:
+            return False
+
+
+class Totals(BaseModel):
+    jobs: int = 0
+    core_hours: float = 0
+    hepspec_hours: float = 0
+    unscaled_core_hours: float = 0
+
+
+class Day(BaseModel):
+    parts: dict[str, Part] = {}
+    totals: Totals = Totals()
+
+
+class Head(BaseModel):
+    """The newest load of a stream that a build took in."""
+
+    number: int
+    checksum: str
+
+
+class Manifest(BaseModel):
+    # Digests of the build's SQL, and of the settings that can touch any job.
+    code_digest: str = ""
+    rules_digest: str = ""
+    heads: dict[str, Head] = {}
+    entry_count: int = 0
+    days: dict[str, Day] = {}
+    # Tables of one file, and for each daily table a file with its columns and no rows.
+    tables: dict[str, Part] = {}
+    # What else the views need: the kinds of ledger file there are, the closings' files of
+    # adjustments, the attributes that became columns, and the text of the site's own views.
+    stored_kinds: list[str] = []
+    booked_adjustments: list[str] = []
+    promoted: dict[str, str] = {}
+    site_views: dict[str, str] = {}
+    # Files of earlier builds, with the time they were replaced, kept for open connections.
+    retired: dict[str, float] = {}
+
+    def parts(self) -> list[Part]:
+        daily = (part for day in self.days.values() for part in day.parts.values())
+        return [*self.tables.values(), *daily]
+
+    def totals(self, month: str = "") -> Totals:
+        days = [day.totals for name, day in self.days.items() if name.startswith(month)]
+        return Totals(**{n: sum(getattr(day, n) for day in days) for n in Totals.model_fields})
+
+    def within(self, first_day: str, last_day: str = "9999") -> "Manifest":
+        """The same build with fewer days, so that a query on those opens fewer files."""
+        days = {name: day for name, day in self.days.items() if first_day <= name <= last_day}
+        return self.model_copy(update={"days": days})
+
+
+def read_manifest(warehouse: Warehouse) -> Manifest:
+    """The manifest, or an empty one if there is none worth trusting."""
+    try:
+        return Manifest.model_validate_json(warehouse.manifest.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Manifest()
+
+
+def write_manifest(warehouse: Warehouse, manifest: Manifest) -> None:
+    write_durably(warehouse.manifest, manifest.model_dump_json().encode())

@@ -1,0 +1,90 @@
+"""Where things live in a warehouse, its format version, and its locks."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from condor_ledger.errors import DamageError, UsageError
+from condor_ledger.storage.files import make_folder, write_durably
+
+FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path, *, create: bool = False) -> "Warehouse":
+        """Check the format version before anything else is read or written."""
+        warehouse = cls(root.expanduser().resolve())
+        stamp = warehouse.ledger / "format.json"
+        if not stamp.exists():
+            warehouse._create(stamp, is_allowed=create)
+        try:
+            version = int(json.loads(stamp.read_bytes())["format"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise DamageError(f"{stamp} is unreadable") from error
+        if version > FORMAT_VERSION:
+            raise UsageError(
+                f"{root} has format version {version}, and this condor-ledger reads up to "
+                f"{FORMAT_VERSION}. Nothing was changed. Upgrade condor-ledger."
+            )
+        return warehouse
+
+    def _create(self, stamp: Path, *, is_allowed: bool) -> None:
+        # Another run may be creating the same warehouse, and writes the stamp first.
+        if (self.loads.exists() or self.manifest.exists()) and not stamp.exists():
+            raise DamageError(f"{stamp} is missing")
+        if not is_allowed:
+            raise UsageError(
+                f"There is no warehouse at {self.root}. Fill it with `condor-ledger run` or "
+                "`condor-ledger import FILE`, or name your configuration with --config."
+            )
+        if self.root.exists() and not self.root.is_dir():
+            raise UsageError(f"{self.root} is a file. Set warehouse to a folder.")
+        write_durably(stamp, json.dumps({"format": FORMAT_VERSION}).encode() + b"\n")
+
+    @property
+    def ledger(self) -> Path:
+        return self.root / "ledger"
+
+    @property
+    def loads(self) -> Path:
+        return self.ledger / "loads"
+
+    @property
+    def derived(self) -> Path:
+        """Working files, all of which can be made again from the ledger."""
+        return self.root / "derived"
+
+    @property
+    def manifest(self) -> Path:
+        return self.derived / "manifest.json"
+
+    @property
+    def catalog(self) -> Path:
+        return self.root / "ledger.duckdb"
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+        """Hold a lock that the system releases when its process dies."""
+        make_folder(self.root / "locks")
+        lock = FileLock(self.root / "locks" / f"{name}.lock")
+        try:
+            lock.acquire(timeout=1 if wait else 0)
+        except Timeout:
+            if not wait:
+                raise
+            log.info("Waiting for another condor-ledger, which holds %s.", lock.lock_file)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
