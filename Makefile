@@ -27,6 +27,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/sqlfluff lint --processes 2 sql
 	$(BIN)/lint-imports
 
 # Writes the pages that are made from the code.

@@ -11,7 +11,6 @@ from typing import Any
 
 from condor_ledger import cli
 
-cli._tune_libraries()
 seconds: Counter[str] = Counter()
 _inner = threading.local()
 

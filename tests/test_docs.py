@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from condor_ledger.config.model import Config
-from support.reference import DOCS, keys_page, views_page
+from support.reference import DOCS, architecture_page, keys_page, views_page
 from support.site import ROOT
 
 RECIPES = dict(
@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 def test_the_generated_pages_are_current(demo):
     assert (DOCS / "views.md").read_text() == views_page(demo.warehouse), "run: make docs"
     assert (DOCS / "keys.md").read_text() == keys_page(), "run: make docs"
+    assert (DOCS / "architecture.md").read_text() == architecture_page(), "run: make docs"
 
 
 def test_each_of_the_twenty_recipes_answers(demo):
@@ -69,3 +70,5 @@ def test_links_lead_somewhere_and_examples_are_valid(page):
             ]
     for example in re.findall(r"(?s)```toml\n(.*?)```", text):
         Config.model_validate(tomllib.loads(example))
+    for path in re.findall(r"`(sql/[a-z_/]+\.(?:sql|toml))`", text):
+        assert (ROOT / path).exists(), path

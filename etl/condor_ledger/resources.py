@@ -1,6 +1,6 @@
 """The SQL, DAG and unit files: beside the package in a wheel, at the top of a checkout."""
 
-from functools import cache
+import re
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -10,7 +10,8 @@ DAG_FOLDER = _ROOT / "dags"
 SYSTEMD_FOLDER = _ROOT / "systemd"
 
 
-@cache
-def sql_text(name: str) -> str:
-    """The text of sql/<name>.sql."""
-    return (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+def constant(name: str) -> int:
+    """A whole number from sql/macros/constants.sql."""
+    text = (SQL_FOLDER / "macros/constants.sql").read_text(encoding="utf-8")
+    (digits,) = re.findall(rf"^create macro {name}\(\) as (\d+);", text, re.MULTILINE)
+    return int(digits)

@@ -26,10 +26,14 @@ def is_utf16(head: bytes) -> bool:
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
-def decode_file(data: bytes) -> str:
-    """A small text file as editors and spreadsheets save it, with plain line ends."""
-    text = data.decode("utf-16", "replace") if is_utf16(data) else decode(data)
-    return re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff"))
+def decode_file(data: bytes) -> str | None:
+    """A small text file as editors and spreadsheets save it, with plain line ends. None if binary."""
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")
+    ).best()
+    return None if found is None or "\0" in str(found) else re.sub(r"\r+\n?", "\n", str(found))
 
 
 def printable(text: str) -> str:

@@ -3,5 +3,5 @@ select global_job_id, count(*) as rows
 from jobs
 group by
     global_job_id,
-    case when not regexp_matches(global_job_id, '#\d+\.\d+#\d+$') then queued_at end
+    case when id_unix(global_job_id) is null then queued_at end
 having count(*) > 1

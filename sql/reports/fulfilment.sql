@@ -1,4 +1,4 @@
--- One row per VO with a pledge between the months $first and $last, then their total with no VO.
+-- One row per VO with a pledge in the listed months, then their total with no VO.
 with by_vo as (
     select
         min(vo) as vo,
@@ -6,7 +6,8 @@ with by_vo as (
         sum(hepspec_hours) as delivered,
         sum(unscaled_core_hours) as unscaled
     from pledge_months
-    where month between $first and $last and is_covered(pledge_months.vo, null::text)
+    semi join listed_months using (month)
+    where is_covered(pledge_months.vo, null::text)
     group by lower(pledge_months.vo)
 )
 

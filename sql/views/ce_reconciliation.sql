@@ -1,9 +1,9 @@
 -- One row per month and CE: what became of its incoming jobs, and routed jobs that lack their ad.
 with copies as (
-    select ce_job_id, count(*) as routed_jobs from jobs where ce_job_id is not null group by all
+    select ce_job_id, count(*) as routed_jobs from stored.jobs where ce_job_id is not null group by all
 ),
 
-incoming as (
+incoming_counts as (
     select
         month,
         ce,
@@ -18,9 +18,9 @@ incoming as (
     group by all
 ),
 
-unjoined as (
+unjoined_counts as (
     select month, ce, count(*) as unjoined
-    from jobs
+    from stored.jobs
     where routed_from_job_id is not null and ce_job_id is null
     group by all
 )
@@ -34,5 +34,5 @@ select
     coalesce(sum(incoming - routed - never_routed), 0)::bigint as routed_job_missing,
     coalesce(sum(rerouted), 0)::bigint as rerouted,
     coalesce(sum(unjoined), 0)::bigint as unjoined
-from (select * from incoming union all by name select * from unjoined)
+from (select * from incoming_counts union all by name select * from unjoined_counts)
 group by month, ce

@@ -8,7 +8,7 @@ with reasons as (
             map_entries(holds_by_reason),
             [{key: coalesce('Code' || hold_code, 'Unknown'), value: greatest(holds, 1)}]
         )) as held
-    from jobs
+    from stored.jobs
     where holds > 0 or hold_code > 0
 )
 

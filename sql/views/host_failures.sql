@@ -12,7 +12,7 @@ with by_owner as (
     group by all
 ),
 
-compared as (
+expectations as (
     select
         *,
         runs / greatest(sum(runs) over same_owner - runs, 1) as weight,
@@ -32,5 +32,5 @@ select
     -- Four standard deviations above what chance would give, and at least five runs.
     failed_runs >= 5 + sum(expected) + 4 * sqrt(sum(expected))
     or fast_failed_runs >= 5 + sum(expected_fast) + 4 * sqrt(sum(expected_fast)) as is_unusual
-from compared
+from expectations
 group by month, host

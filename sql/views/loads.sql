@@ -5,8 +5,8 @@ select
     schedd,
     source_kind,
     command,
-    make_timestamp((started_date * 1000000)::bigint) as started_at,
-    make_timestamp((finished_date * 1000000)::bigint) as finished_at,
+    utc_time(started_date) as started_at,
+    utc_time(finished_date) as finished_at,
     inputs,
     records_read,
     stored,
@@ -15,7 +15,7 @@ select
     rejected,
     len(gaps) as gaps_found,
     nullif(array_to_string(errors, ' '), '') as error,
-    make_timestamp(newest_job_date * 1000000) as newest_job_at,
+    utc_time(newest_job_date) as newest_job_at,
     history_held_seconds,
     is_voided
 from stored.loads

@@ -2,12 +2,12 @@
 select
     month,
     vo,
-    case when gpus > 0 then 'GPU' when cores > 1 then 'multi-core' else 'single-core' end as size,
+    size_class(cores, gpus) as size,
     count(*) as jobs,
     quantile_cont(queue_wait_seconds, 0.5) as median_wait_seconds,
     quantile_cont(queue_wait_seconds, 0.9) as p90_wait_seconds,
     quantile_cont(queue_wait_seconds, 0.99) as p99_wait_seconds,
     max(queue_wait_seconds) as longest_wait_seconds
-from jobs
+from stored.jobs
 where is_billable and queue_wait_seconds is not null
 group by all

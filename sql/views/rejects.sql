@@ -11,7 +11,7 @@ select
     -- Job owners can write hook files, which are never billed, so those leave no hole.
     not is_settled and resolutions.note is null and rejects.input != 'hook_dir' as is_open,
     rejects.ad
-from stored.reject_ads as rejects
+from stored.rejects
 join stored.loads using (load_id)
 left join stored.resolutions on resolutions.subject = rejects.load_id
 left join stored.settled_rejects as settled

@@ -25,11 +25,5 @@ select
         else epoch(least(ended_at, midnight + interval 1 day) - greatest(started_at, midnight))
             / epoch(ended_at - started_at)
     end as share,
-    share * core_hours as core_hours,
-    share * cpu_hours as cpu_hours,
-    share * gpu_hours as gpu_hours,
-    share * hepspec_hours as hepspec_hours,
-    share * unscaled_core_hours as unscaled_core_hours,
-    share * useful_core_hours as useful_core_hours,
-    share * wasted_core_hours as wasted_core_hours
+    share * columns('_hours$')
 from days

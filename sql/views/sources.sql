@@ -1,5 +1,5 @@
 -- One row per source, and per schedd of a remote one: how its extraction is going.
-with ordered as (
+with load_intervals as (
     select
         *,
         epoch(started_at - lag(started_at) over (partition by source, schedd, command order by started_at))
@@ -19,5 +19,5 @@ select
     arg_max(history_held_seconds, started_at) as history_held_seconds,
     list_median(arg_max(seconds_since_previous, started_at, 7) filter (command = 'run'))
         as run_interval_seconds
-from ordered
+from load_intervals
 group by source, schedd

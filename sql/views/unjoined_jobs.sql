@@ -11,5 +11,5 @@ select
         when ce is null then 'no CE routes to its schedd'
         else 'its CE ad has not arrived'
     end as reason
-from jobs
+from stored.jobs
 where routed_from_job_id is not null and ce_job_id is null

@@ -8,7 +8,7 @@ select
     sum(core_hours) as core_hours,
     sum(hepspec_hours) as hepspec_hours,
     max(ended_at) as newest_job_at
-from jobs
+from stored.jobs
 where vo is null and project is null and is_billable
 group by all
 order by core_hours desc, owner

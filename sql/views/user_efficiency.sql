@@ -10,6 +10,6 @@ select
         as memory_efficiency,
     sum(greatest(request_memory_mib - used_memory_mib, 0) * wall_seconds) / 1024 / 3600
         as unused_memory_gib_hours
-from jobs
+from stored.jobs
 where jobs.core_hours > 0
 group by month, owner

@@ -4,17 +4,17 @@ with days as (
     from job_runs
 ),
 
-installed as (
+installed_days as (
     select day, host, generation, cores, hepspec_per_core
     from days
     join capacity on day between first_day and last_day
 ),
 
-used as (
+used_days as (
     select
         day,
         -- The host table may know a host by its short name.
-        case when host in (select host from capacity) then host else split_part(host, '.', 1) end
+        case when host in (select host from capacity) then host else short_name(host) end
             as installed_host,
         sum(core_hours) as core_hours,
         sum(hepspec_hours) as hepspec_hours
@@ -32,6 +32,6 @@ select
     coalesce(sum(used.core_hours), 0) as core_hours,
     coalesce(sum(used.hepspec_hours), 0) as hepspec_hours,
     coalesce(sum(used.core_hours), 0) / installed_core_hours as utilisation
-from installed
-left join used on used.day = installed.day and used.installed_host = installed.host
+from installed_days as installed
+left join used_days as used on used.day = installed.day and used.installed_host = installed.host
 group by strftime(installed.day, '%Y-%m'), installed.host, installed.generation

@@ -10,6 +10,6 @@ select
     end as cause,
     count(*) as jobs,
     sum(wasted_core_hours) as wasted_core_hours
-from jobs
+from stored.jobs
 where jobs.wasted_core_hours > 0
 group by all

@@ -1,6 +1,7 @@
 """Seeded interleavings of everything that can happen to a site."""
 
 import os
+import shutil
 from random import Random
 from unittest import mock
 
@@ -125,5 +126,9 @@ def test_incremental_builds_in_any_order_equal_a_rebuild(site, seed):
             site.cli("verify")
     incremental = site.books()
     assert len(incremental["jobs"]) > 10
-    site.cli("rebuild", status=None)
+    # A rebuild that failed must not leave the incremental tables to be compared with themselves.
+    alarms = (site.warehouse / "derived/alarms.json").read_bytes()
+    shutil.rmtree(site.warehouse / "derived")
+    site.write("warehouse/derived/alarms.json", alarms)
+    site.cli("rebuild")
     assert site.books() == incremental

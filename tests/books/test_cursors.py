@@ -228,6 +228,9 @@ def test_a_per_job_folder_that_something_else_empties_covers_no_gap(site):
         for cluster in night:
             site.write(f"each/history.{cluster}.0", body(job(cluster)))
         site.cli("run", status=status)
+    assert site.rows("select input, after_job_id, before_job_id, is_open from gaps") == [
+        ("history", job(2)["GlobalJobId"], job(7)["GlobalJobId"], True)
+    ]
 
 
 def test_deleting_per_job_files_spares_a_rotated_history_and_guards_void(site):

@@ -144,6 +144,7 @@ print(connection.sql("select count(*) from jobs").fetchall()[0][0], flush=True)
 
 @pytest.mark.parametrize("read_only", [True, False])
 def test_an_admin_who_keeps_the_catalog_open_blocks_nothing(site, read_only):
+    site.needs_catalog = True
     site.load(job(1))
     catalog = site.warehouse / "ledger.duckdb"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -160,9 +161,11 @@ def test_an_admin_who_keeps_the_catalog_open_blocks_nothing(site, read_only):
 
 @pytest.mark.parametrize("name", ["moved", "it's [a] site=b ü*"])
 def test_a_moved_warehouse_is_pointed_at_its_new_place_by_any_command(recorded, name):
+    recorded.needs_catalog = True
     recorded.cli("run")
     expected = recorded.books()
     moved = Site(recorded.folder.rename(recorded.folder.with_name(name)))
+    moved.needs_catalog = True
     moved.cli("sql", "select 1")
     with duckdb.connect(moved.warehouse / "ledger.duckdb", read_only=True) as connection:
         assert connection.sql("from jobs order by all").fetchall() == expected["jobs"]
@@ -176,6 +179,7 @@ def test_a_moved_warehouse_is_pointed_at_its_new_place_by_any_command(recorded, 
     "lost", ["jobs", "derived/parts/jobs", "derived jobs job_runs ce_jobs ledger.duckdb"]
 )
 def test_deleted_derived_tables_come_back_and_never_give_a_low_total(recorded, lost):
+    recorded.needs_catalog = True
     recorded.cli("run")
     expected = recorded.books()
     subprocess.run(["rm", "-r", *lost.split()], cwd=recorded.warehouse, check=True)

@@ -6,6 +6,7 @@ was closed and published to APEL, and then a late job of 20 arrived.
 """
 
 import shutil
+from hashlib import sha256
 
 import pytest
 
@@ -30,6 +31,21 @@ def test_it_opens_as_it_is(old):
     assert old.rows("select load_id from loads where is_voided") == [("import:2",)]
 
 
+def test_its_closed_report_keeps_the_bytes_that_the_release_gave_it(old):
+    """With --users it is rendered again, from the frozen figures. The PDF depends on Typst too."""
+    old.cli("report", "2026-03", "--users", "--out", "march")
+    digests = {
+        p.suffix: sha256(p.read_bytes()).hexdigest()[:16] for p in old.folder.glob("march/*")
+    }
+    assert digests | {".pdf": None} == {
+        ".csv": "8eea6bf76163cef1",
+        ".html": "593158950c2e4e6f",
+        ".json": "8c6317ccafbc690f",
+        ".xlsx": "f9f8042bfb97dcb8",
+        ".pdf": None,
+    }
+
+
 @pytest.mark.parametrize("command", ["run", "rebuild"])
 def test_it_is_extended_with_its_cursor_closing_and_publication_intact(old, command):
     old.cli(command)
@@ -43,6 +59,8 @@ def test_it_is_extended_with_its_cursor_closing_and_publication_intact(old, comm
         20,
         "2026-04",
     )
+    # None of its ads names an AcctGroupUser or was suspended.
+    assert old.rows("select distinct accounting_user, suspended_seconds from jobs") == [(None, 0)]
     old.cli("verify")
 
     old.cli("report", "2026-03", "--out", "march")

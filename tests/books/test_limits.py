@@ -40,13 +40,13 @@ def busy_day(site):
     return site
 
 
-def test_a_day_that_is_derived_in_stretches_gives_the_same_files(busy_day, tmp_path, monkeypatch):
+def test_a_day_that_is_derived_in_time_slices_gives_the_same_files(busy_day, tmp_path, monkeypatch):
     monkeypatch.setattr(day_files, "ROW_GROUP_ROWS", 5)
     busy_day.cli("rebuild")
     cut = Site(shutil.copytree(busy_day.folder, tmp_path / "cut"))
     monkeypatch.setattr(ResourceBudget, "batch_jobs", 3)
-    cuts, whole_cuts = [], derive._cuts
-    monkeypatch.setattr(derive, "_cuts", lambda *a: cuts.append(whole_cuts(*a)) or cuts[-1])
+    cuts, whole_cuts = [], derive._slice_bounds
+    monkeypatch.setattr(derive, "_slice_bounds", lambda *a: cuts.append(whole_cuts(*a)) or cuts[-1])
     cut.cli("rebuild")
     assert max(map(len, cuts)) == 6
     assert partitions(cut) == partitions(busy_day)
@@ -60,21 +60,23 @@ def test_a_day_that_is_derived_in_stretches_gives_the_same_files(busy_day, tmp_p
     cut.cli("verify")
 
 
-def test_days_that_are_derived_side_by_side_give_the_same_files(site, monkeypatch):
+def test_days_that_are_derived_in_parallel_give_the_same_files(site, monkeypatch):
     site.configure('[benchmarks]\nmachine_ads = "machines"\n[limits]\nthreads = 2\n')
     site.write("machines", long_form(machine("wn1", NOON, ApelSpecs=Raw("[ HEPSPEC = 20 ]"))))
     site.cli("run")
     site.load(*(job(n, end=NOON + n * 40_000) for n in range(20)))
-    in_turn = partitions(site)
+    in_series = partitions(site)
     shutil.rmtree(site.warehouse / "derived")
     monkeypatch.setattr(batches, "_LEAST_WORKER_JOBS", 2)
-    benches, derive_batch = set(), batches.derive_batch
+    sessions, derive_batch = set(), batches.derive_batch
     monkeypatch.setattr(
-        batches, "derive_batch", lambda bench, days: benches.add(bench) or derive_batch(bench, days)
+        batches,
+        "derive_batch",
+        lambda session, days: sessions.add(session) or derive_batch(session, days),
     )
     site.cli("rebuild")
-    assert len(benches) == 2
-    assert partitions(site) == in_turn
+    assert len(sessions) == 2
+    assert partitions(site) == in_series
     assert site.row("select count(*), sum(hepspec_hours) from jobs") == (20, 400)
 
 
@@ -99,7 +101,7 @@ def test_with_one_thread_sources_are_parsed_one_block_at_a_time(site, monkeypatc
     assert site.value("select count(*) from jobs") == 4
 
 
-def test_a_thread_that_hangs_in_its_turn_is_passed():
+def test_a_thread_that_hangs_with_the_lock_is_passed():
     lock, is_inside, is_over = TimeoutLock(0.1), threading.Event(), threading.Event()
 
     def work(hangs):
@@ -111,7 +113,7 @@ def test_a_thread_that_hangs_in_its_turn_is_passed():
     assert map_in_threads(work, [True, False], 2) == [True, True]
 
 
-def test_an_interrupt_stops_the_threads_that_wait_for_their_turn():
+def test_an_interrupt_stops_the_threads_that_wait_for_the_lock():
     lock, is_inside, entered = TimeoutLock(), threading.Event(), []
 
     def work(number):

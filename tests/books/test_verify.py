@@ -5,9 +5,13 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from condor_ledger.resources import SQL_FOLDER
-from condor_ledger.transform import build
-from support.ads import NOON, job
+from condor_ledger.catalog.checks import check_unique_keys
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform import plan
+from condor_ledger.transform.session import BuildSession
+from support.ads import NOON, job, long_form, machine
 
 
 @pytest.fixture
@@ -60,9 +64,28 @@ def test_damage_to_the_partitions_is_found_and_mended(books):
 
 def test_tables_that_do_not_follow_from_the_ledger(books, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(build.changes, "days_of_changed_ads", lambda _: set())
+        patch.setattr(plan, "days_of_changed_ads", lambda _: set())
         books.load(job(4))
     assert "jobs differs from the ledger" in books.cli("verify", status=1).err
+
+
+@pytest.mark.parametrize("name", ["load_index", "machine_spans", "capacity", "closings"])
+def test_a_small_table_that_does_not_follow_from_the_ledger(books, monkeypatch, name):
+    books.write("hosts.csv", "host,score,cores\nwn1,80,8\n")
+    books.configure('[benchmarks]\ntable = "hosts.csv"\n')
+    books.cli("import", books.write("machines", long_form(machine("wn2", NOON))))
+    books.cli("close", "2026-03")
+    books.cli("verify")
+    whole = BuildSession.table
+    with monkeypatch.context() as patch:
+        patch.setattr(BuildSession, "table", lambda s, n: whole(s, n).slice(int(n == name)))
+        books.cli("rebuild")
+    assert f"{name} differs from the ledger" in books.cli("verify", status=1).err
+
+
+def test_settings_that_change_no_job_are_no_damage(books):
+    books.configure('[generations]\nold = "wn*"\n')
+    assert "capacity follows older settings" in books.cli("verify").err
 
 
 @pytest.mark.parametrize(
@@ -79,11 +102,21 @@ def test_tables_that_do_not_follow_from_the_ledger(books, monkeypatch):
     ],
 )
 def test_each_check_can_fail(books, check, view, sabotage):
-    query = (SQL_FOLDER / f"checks/{check}.sql").read_text()
-    assert books.rows(query) == []
-    assert books.rows(
-        f"create table real as from {view}; create or replace view {view} as {sabotage}; {query}"
-    )
+    warehouse = Warehouse.open(books.warehouse)
+    with QuerySession(warehouse, built_manifest(warehouse)) as queries:
+        assert queries.rows(check) == []
+        queries.connection.register("real", queries.table(view))
+        queries.supply(view, queries.connection.sql(sabotage).to_arrow_table())
+        assert queries.rows(check)
+
+
+def test_a_repeated_key_in_a_stored_table_is_found(books):
+    warehouse = Warehouse.open(books.warehouse)
+    with QuerySession(warehouse, built_manifest(warehouse)) as queries:
+        assert list(check_unique_keys(queries)) == []
+        queries.supply("stored.job_runs", queries.table("job_runs").take([0, 0, 1]))
+        (finding,) = check_unique_keys(queries)
+    assert (finding.is_error, finding.rows, finding.example["rows"]) == (True, 1, 2)
 
 
 def test_a_warehouse_of_a_newer_format_is_refused_untouched(books):

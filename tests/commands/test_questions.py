@@ -108,6 +108,7 @@ def test_any_attribute_can_be_read_or_promoted_for_past_jobs(site):
 
 
 def test_a_sites_own_views_may_build_on_each_other_and_a_broken_one_stops_nothing(site):
+    site.needs_catalog = True
     site.configure('views = "views"\n')
     site.write("views/a_top.sql", "-- The top owner.\nselect max(owner) as owner from z_owners;\n")
     site.write("views/z_owners.sql", "create view z_owners as select owner from jobs")

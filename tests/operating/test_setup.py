@@ -124,6 +124,13 @@ def test_a_day_of_the_month_or_of_the_week_means_either_as_in_cron():
     assert calendar_events("0 3 1 * 7") == ["Sun *-*-* 03:00 UTC", "*-*-01 03:00 UTC"]
 
 
+def test_a_cron_line_may_name_months_and_weekdays_in_their_own_fields(site):
+    assert calendar_events("*/30 2 * jan mon-wed") == ["Mon,Tue,Wed *-01-* 02:00,30 UTC"]
+    for line in ("mon 2 * * *", "0 2 * *", "0 0 2 * * *", "0 2 30 2 *", "0 2 L * *", "0 2 * * 1#2"):
+        site.configure(f'[schedule]\nnightly = "{line}"\n')
+        assert "schedule.nightly" in site.cli("status", status=2).err
+
+
 def test_the_months_end_without_airflow(site):
     with smtp_server() as mailbox:
         site.configure(f"""

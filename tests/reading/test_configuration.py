@@ -8,7 +8,8 @@ from condor_ledger.config.loading import load_config
 from condor_ledger.config.tables.host_table import read_host_table
 from condor_ledger.errors import UsageError
 
-CLEAN = ("wn1.example.org", 12.5, 8, "HEPscore23", date(2026, 3, 31), date.max)
+CLEAN = {"pattern": "wn1.example.org", "score_per_core": 12.5, "cores": 8}
+CLEAN |= {"benchmark_type": "HEPscore23", "valid_from": date(2026, 3, 31), "valid_to": date.max}
 HEADER = "host,score,cores,type,valid_from\n"
 
 
@@ -35,7 +36,7 @@ HEADER = "host,score,cores,type,valid_from\n"
 )
 def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
     (row,) = read_host_table(site.write("hosts.csv", content), "HEPSPEC")
-    assert row[:6] == CLEAN
+    assert row == CLEAN | {"line": row["line"]}
 
 
 @pytest.mark.parametrize(

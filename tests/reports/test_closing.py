@@ -9,7 +9,6 @@ from pypdf import PdfReader
 from pytest import approx
 
 from condor_ledger.config.loading import load_config
-from condor_ledger.ledger.closings import HOURS
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.periods import this_month
 from condor_ledger.reports.frozen import is_closed
@@ -23,6 +22,8 @@ site = "T2"
 table = "hosts.csv"
 htcondor = { SEC_PASSWORD = "hush" }
 """
+HOURS = ["core_hours", "cpu_hours", "gpu_hours", "hepspec_hours", "unscaled_core_hours"]
+HOURS += ["useful_core_hours", "wasted_core_hours"]
 FUNDER = '[funders.council]\nprojects = ["Sky"]\n'
 APRIL = at("2026-04-10 12:00")
 LATE = job(3, end=at("2026-03-20 12:00"), cores=2, host="wn2")

@@ -3,16 +3,19 @@
 import calendar
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
 from condor_ledger.config.loading import load_config
+from condor_ledger.config.model import Limits
 from condor_ledger.errors import UsageError
 from condor_ledger.operations.report import write_reports
 from condor_ledger.periods import add_months, parse_period, this_month, year_start
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.manifest import Day, Manifest, Part
+from condor_ledger.storage.warehouse import Warehouse
 from support.ads import at, job
 
 HOURS = ["core_hours", "cpu_hours", "gpu_hours", "hepspec_hours", "unscaled_core_hours"]
@@ -189,8 +192,10 @@ def test_a_month_opens_only_the_files_that_it_shows():
     parts = dict.fromkeys(("jobs", "job_runs", "adjustments"), part)
     months = [add_months("2023-01", number) for number in range(36)]
     manifest = Manifest(days={f"{month}-15": Day(parts=parts) for month in months})
-    days = Window.of(parse_period("2024-12", 4), manifest).shown().days
-    opened = {table: [name[:7] for name in days if table in days[name].parts] for table in parts}
+    window = Window.of(parse_period("2024-12", 4), manifest)
+    with window.queries(Warehouse(Path()), Limits(), "days_shown") as queries:
+        files = sorted((row["day"], row["table_name"]) for row in queries.rows("days_shown"))
+    opened = {table: [f"{day:%Y-%m}" for day, of in files if of == table] for table in parts}
     assert opened == {"jobs": months[12:24], "job_runs": ["2024-12"], "adjustments": months}
 
 

@@ -3,16 +3,18 @@
 import os
 import subprocess
 import sys
-from contextlib import chdir, closing, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, closing, contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 import condor_ledger
+from condor_ledger.catalog import views as catalog_views
 from condor_ledger.catalog.views import open_views
 from condor_ledger.cli import main
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform import publish
 from support.ads import history
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +34,15 @@ class Site:
         self.folder = folder
         self.warehouse = folder / "warehouse"
         self.config = folder / "condor-ledger.toml"
+        # Writing ledger.duckdb is a quarter of a small run, and few tests open it.
+        self.needs_catalog = False
+
+    @contextmanager
+    def _catalog_if_needed(self):
+        with ExitStack() as stack:
+            for module in () if self.needs_catalog else (publish, catalog_views):
+                stack.enter_context(mock.patch.object(module, "write_catalog", lambda *_: []))
+            yield
 
     def write(self, name, content):
         path = self.folder / name
@@ -55,6 +66,7 @@ class Site:
         with (
             chdir(self.folder),
             argv,
+            self._catalog_if_needed(),
             mock.patch.dict(os.environ),
             redirect_stdout(out),
             redirect_stderr(err),
@@ -84,7 +96,10 @@ class Site:
         )
 
     def rows(self, query):
-        with closing(open_views(Warehouse.open(self.warehouse), query)) as views:
+        with (
+            self._catalog_if_needed(),
+            closing(open_views(Warehouse.open(self.warehouse), query)) as views,
+        ):
             return views.execute(query).fetchall()
 
     def row(self, query):
@@ -104,7 +119,10 @@ class Site:
     def books(self):
         """Every row of the tables that depend on the ledger's content alone."""
         views = ("jobs", "job_runs", "ce_jobs", "machines")
-        with closing(condor_ledger.connect(self.warehouse)) as connection:
+        with (
+            self._catalog_if_needed(),
+            closing(condor_ledger.connect(self.warehouse)) as connection,
+        ):
             return {view: connection.sql(f"from {view} order by all").fetchall() for view in views}
 
 

@@ -1,16 +1,14 @@
-"""Runs the queries in sql/checks. Each starts `-- SEVERITY: message` and returns what offends."""
+"""Runs the models in sql/checks. Each starts `-- SEVERITY: message` and returns what offends."""
 
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from condor_ledger.catalog.dictionary import leading_comment
-from condor_ledger.catalog.views import views_of
-from condor_ledger.config.model import Limits
-from condor_ledger.resources import SQL_FOLDER, sql_text
-from condor_ledger.storage import database
-from condor_ledger.storage.manifest import Manifest
-from condor_ledger.storage.warehouse import Warehouse
+import pyarrow as pa
+
+from condor_ledger.sqlmodels.files import leading_comment
+from condor_ledger.sqlmodels.graph import BUILD, QUERIES
+from condor_ledger.sqlmodels.session import Session
 from condor_ledger.text import counted
 
 
@@ -29,17 +27,22 @@ class Finding:
         return f"{self.message} ({self.check}: {counted(self.rows, 'row')}, such as {example})"
 
 
-def run_checks(warehouse: Warehouse, manifest: Manifest, limits: Limits) -> list[Finding]:
-    paths = sorted((SQL_FOLDER / "checks").glob("*.sql"))
-    queries = {path.stem: sql_text(f"checks/{path.stem}") for path in paths}
-    findings = []
-    with closing(views_of(warehouse, manifest, "\n".join(queries.values()), limits)) as views:
-        for name, query in queries.items():
-            offending = database.table(views, query)
-            if len(offending):
-                severity, _, message = leading_comment(query).partition(": ")
-                example = offending.slice(0, 1).to_pylist()[0]
-                findings.append(
-                    Finding(name, severity == "error", message, len(offending), example)
-                )
-    return findings
+def _findings(check: str, is_error: bool, message: str, offending: pa.Table) -> Iterator[Finding]:
+    for example in offending.slice(0, 1).to_pylist():
+        yield Finding(check, is_error, message, len(offending), example)
+
+
+def run_checks(queries: Session) -> Iterator[Finding]:
+    for name, model in QUERIES.layer("checks").items():
+        severity, _, message = leading_comment(model.text).partition(": ")
+        yield from _findings(name, severity == "error", message, queries.table(name))
+
+
+def check_unique_keys(queries: Session) -> Iterator[Finding]:
+    """The checks that the tags `unique` of the stored tables stand for."""
+    for name, model in BUILD.layer("marts").items():
+        if key := model.columns_in("unique"):
+            message = f"A key stands in {name} more than once. Run: condor-ledger rebuild"
+            yield from _findings(
+                "unique", True, message, queries.repeated_keys(f"stored.{name}", key)
+            )

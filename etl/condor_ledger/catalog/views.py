@@ -1,8 +1,7 @@
-"""The views over a build's files: in memory for queries, and in ledger.duckdb for other clients."""
+"""The public views of a build: in memory for queries, and in ledger.duckdb for other clients."""
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -10,156 +9,99 @@ from pathlib import Path
 import duckdb
 from filelock import Timeout
 
-from condor_ledger.catalog.dictionary import (
-    describe_column,
-    leading_comment,
-    view_names,
-    view_text,
-)
+from condor_ledger.catalog.site_views import select_in
+from condor_ledger.catalog.stored import StoredTables, built_manifest
 from condor_ledger.config.model import Limits
-from condor_ledger.errors import LedgerError
 from condor_ledger.ledger.loads import streams_in
-from condor_ledger.resources import sql_text
+from condor_ledger.sqlmodels.columns import describe_column
+from condor_ledger.sqlmodels.files import leading_comment
+from condor_ledger.sqlmodels.graph import VIEWS
+from condor_ledger.sqlmodels.parsing import References, references_in, words_in
+from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
-from condor_ledger.storage.database import Connection, identifier, parquet_scan, quoted
+from condor_ledger.storage.database import Connection, identifier, quoted
 from condor_ledger.storage.files import replacing, write_durably
-from condor_ledger.storage.manifest import DAILY_TABLES, Manifest, read_manifest
+from condor_ledger.storage.manifest import Manifest, read_manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
-_LEDGER_KINDS = ("job", "epoch", "machine", "hook", "reject")
-# A query with one of these words may look at views that it does not name.
-_INTROSPECTION = re.compile(r"\b(show|pragma|duckdb_\w+|information_schema|pg_\w+|sqlite_\w+)\b")
+_PUBLIC_MACROS = ("ad_attr()", "ad_literal()")
+_COLUMNS = """select table_name, column_name from duckdb_columns()
+              where schema_name = 'main' and database_name = current_database() and not internal"""
 
 
-def _daily_scan(root: Path, manifest: Manifest, table: str) -> str:
-    paths = [day.parts[table].path for day in manifest.days.values() if table in day.parts]
-    if not paths:
-        empty = parquet_scan(root, [manifest.tables[f"no_{table}"].path])
-        return f"select *, null::text as month from {empty}"
-    scan = parquet_scan(root, paths, "hive_partitioning = true, hive_types = {'month': 'text'}")
-    # Folders such as site=A above the warehouse must not become columns.
-    if "=" in str(root):
-        scan = parquet_scan(root, paths, "hive_partitioning = false, filename = true")
-        month = r"regexp_extract(filename, '=(\d+-\d+)/[^/]*$', 1)"
-        return f"select * exclude (filename), {month} as month from {scan}"
-    return f"select * from {scan}"
+class _Catalog(Session):
+    """Our views and the site's own, each created after those that it reads."""
 
-
-def _stored_relations(root: Path, manifest: Manifest) -> dict[str, str]:
-    """The queries behind the schema `stored`, which is all that the views read."""
-    relations = {
-        name: f"select * from {parquet_scan(root, [part.path])}"
-        for name, part in manifest.tables.items()
-    }
-    relations |= {table: _daily_scan(root, manifest, table) for table in DAILY_TABLES}
-    for kind in _LEDGER_KINDS:
-        files = database.path_literal(root / "ledger" / kind)[:-1] + "/*/[0-9]*.parquet'"
-        in_ledger = f"select * from read_parquet({files}, hive_partitioning = false)"
-        relations[f"{kind}_ads"] = (
-            in_ledger if kind in manifest.stored_kinds else relations[f"no_{kind}"]
-        )
-    relations["loads"] = (
-        "select *, load_id in (select load_id from stored.voided) as is_voided from stored.load_index"
-    )
-    relations["booked_adjustments"] = (
-        f"select * from {parquet_scan(root, manifest.booked_adjustments)}"
-        if manifest.booked_adjustments
-        else "select *, month as reported_in from stored.adjustments where false"
-    )
-    return {f"stored.{name}": query for name, query in relations.items()}
-
-
-class _Views:
-    """Creates views on demand, each after those that its text mentions."""
-
-    def __init__(self, connection: Connection, root: Path, manifest: Manifest) -> None:
-        self._connection = connection
-        self._manifest = manifest
-        self._site_views = {name.lower(): text for name, text in manifest.site_views.items()}
-        self._waiting = _stored_relations(root, manifest) | self._site_views
-        self._waiting |= {name: view_text(name) for name in view_names()}
-        self.created: list[str] = []
+    def __init__(
+        self, connection: Connection, stored: StoredTables, site_views: Mapping[str, str]
+    ) -> None:
+        super().__init__(VIEWS, connection)
+        self._stored = stored
+        self._site_views = {name.lower(): text for name, text in site_views.items()}
+        self._waiting = dict(self._site_views)
+        self._comments: dict[str, str] = {}
         self.problems: list[str] = []
-        database.run(connection, "create schema stored;" + sql_text("views/macros"))
+        database.run(connection, "create schema stored")
+        self.create(_PUBLIC_MACROS)
 
-    def create_mentioned(self, text: str) -> None:
-        code = re.sub(r"read_parquet\(.*|--[^\n]*", "", text.lower())
-        self.create(re.findall(r"(?:stored\.)?\w+", code))
+    def definition(self, name: str) -> str:
+        if name.startswith("stored."):
+            return self._stored.query(name.removeprefix("stored."))
+        self._comments[name] = leading_comment(VIEWS.text(name))
+        return super().definition(name)
 
-    def create(self, names: Iterable[str]) -> None:
-        for name in names:
-            if (query := self._waiting.pop(name, None)) is None:
-                continue
-            if name in self._site_views:
-                self.create_mentioned(query)
-                self._create_site_view(name, query)
-            else:
-                self.create(re.findall(r"\b(?:from|join)\s+((?:stored\.)?\w+)", query))
-                database.run(self._connection, f"create view {name} as {query}")
-                self.created += [] if "." in name else [name]
+    def create_for(self, query: str | None) -> None:
+        """Create what a query reads, or everything if its text does not say what that is."""
+        found = references_in(query) if query else None
+        if found and self._names_all_that_it_reads(found):
+            self._create_views(found.relations)
+        else:
+            self._create_views([*VIEWS.models, *self._site_views])
+            self._add_comments()
+
+    def _names_all_that_it_reads(self, found: References) -> bool:
+        known = VIEWS.models.keys() | self._site_views.keys()
+        return not found.table_functions and found.relations <= known
+
+    def _create_views(self, names: Iterable[str]) -> None:
+        for name in sorted(names, key=lambda name: (name in self._site_views, name)):
+            if name in self._waiting:
+                self._create_site_view(name, self._waiting.pop(name))
+            elif name in VIEWS.models and name not in self._site_views:
+                self.create([name])
 
     def _create_site_view(self, name: str, text: str) -> None:
+        query = select_in(text)
         try:
-            *earlier, statement = self._connection.extract_statements(text)
-            query = re.sub(
-                r"(?is)^(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?view\s+\S+\s+as\b",
-                "",
-                statement.query,
-            )
-            if earlier:
-                raise ValueError("it holds more than one statement")
-            database.run(self._connection, f"create view {identifier(name)} as {query}")
-            self.created.append(name)
+            if len(self.connection.extract_statements(query)) != 1:
+                raise ValueError("it holds more than one statement, or none")
+            found = references_in(query)
+            # DuckDB cannot hand over the parse tree of every query, such as a PIVOT.
+            self._create_views(found.relations if found else words_in(query))
+            if not (found and self._names_all_that_it_reads(found)):
+                self._create_views(VIEWS.models.keys() - self._site_views.keys())
+            database.run(self.connection, f"create view {identifier(name)} as {query}")
+            self._comments[name] = leading_comment(text)
         except (duckdb.Error, ValueError) as error:
             cause = str(error).split("\n\n")[0]
             self.problems.append(
                 f"The view in {name}.sql is left out: {cause}. Make it one valid SELECT."
             )
 
-    def create_all(self) -> None:
-        self.create([*view_names(), *self._site_views])
-        promoted = {
-            c: f"The attribute {a} of the job's ad." for c, a in self._manifest.promoted.items()
-        }
-        comments = []
-        for view in self.created:
-            description = leading_comment(self._site_views.get(view) or view_text(view))
-            comments.append(f"comment on view {identifier(view)} is {quoted(description)}")
-        listed = """select table_name, column_name from duckdb_columns()
-                    where schema_name = 'main' and database_name = current_database() and not internal"""
-        for view, column in self._connection.execute(listed).fetchall():
-            if view not in self._site_views and (
-                text := promoted.get(column) or describe_column(view, column)
-            ):
+    def _add_comments(self) -> None:
+        promoted = self._stored.manifest.promoted
+        comments = [
+            f"comment on view {identifier(view)} is {quoted(text)}"
+            for view, text in self._comments.items()
+        ]
+        for view, column in self.connection.execute(_COLUMNS).fetchall():
+            text = describe_column(view, column)
+            if view == "jobs" and column in promoted:
+                text = f"The attribute {promoted[column]} of the job's ad."
+            if text and view not in self._site_views:
                 comments.append(f"comment on column {view}.{identifier(column)} is {quoted(text)}")
-        database.run(self._connection, ";".join(comments))
-
-
-def built_manifest(warehouse: Warehouse) -> Manifest:
-    """The latest build. Refuses one with missing files, whose totals would be too low."""
-    manifest = read_manifest(warehouse)
-    if not manifest.tables or not all(part.is_present(warehouse) for part in manifest.parts()):
-        raise LedgerError(
-            f"The tables in {warehouse.derived} are missing or incomplete. "
-            "Nothing is lost; make them again with: condor-ledger rebuild"
-        )
-    return manifest
-
-
-def views_of(
-    warehouse: Warehouse, manifest: Manifest, query: str | None = None, limits: Limits | None = None
-) -> Connection:
-    """A connection with all views of a manifest, or only with those that `query` mentions."""
-    connection = database.new_connection(limits)
-    views = _Views(connection, warehouse.root, manifest)
-    if query is None or _INTROSPECTION.search(query.lower()):
-        views.create_all()
-    else:
-        views.create_mentioned(query)
-    for problem in views.problems:
-        log.warning("%s", problem)
-    return connection
+        database.run(self.connection, ";".join(comments))
 
 
 def open_views(
@@ -168,11 +110,18 @@ def open_views(
     limits: Limits | None = None,
     site_views: Mapping[str, str] | None = None,
 ) -> Connection:
+    """A connection with all views, or at least with those that `query` reads."""
     manifest = built_manifest(warehouse)
     refresh_catalog(warehouse)
-    if site_views is not None:
-        manifest.site_views = dict(site_views)
-    return views_of(warehouse, manifest, query, limits)
+    catalog = _Catalog(
+        database.new_connection(limits),
+        StoredTables(warehouse, manifest),
+        manifest.site_views if site_views is None else site_views,
+    )
+    catalog.create_for(query)
+    for problem in catalog.problems:
+        log.warning("%s", problem)
+    return catalog.connection
 
 
 def _stamp(warehouse: Warehouse) -> tuple[Path, bytes]:
@@ -193,13 +142,13 @@ def write_catalog(warehouse: Warehouse, manifest: Manifest) -> list[str]:
         database.run(
             connection, f"attach {quoted(str(temporary))} as ledger ({options}); use ledger"
         )
-        views = _Views(connection, warehouse.root, manifest)
-        views.create_all()
+        catalog = _Catalog(connection, StoredTables(warehouse, manifest), manifest.site_views)
+        catalog.create_for(None)
         database.run(connection, "checkpoint; use memory; detach ledger")
         # The log of someone who wrote to the old file would make the new one unopenable.
         warehouse.catalog.with_name(f"{warehouse.catalog.name}.wal").unlink(missing_ok=True)
     write_durably(*_stamp(warehouse))
-    return views.problems
+    return catalog.problems
 
 
 def refresh_catalog(warehouse: Warehouse) -> None:

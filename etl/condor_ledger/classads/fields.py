@@ -1,4 +1,7 @@
-"""The attributes that get a typed column in the ledger. All others stay in the ad's text."""
+"""The attributes that get a typed column in the ledger. All others stay in the ad's text.
+
+A file that was written before a field was added lacks its column, and is read from the text.
+"""
 
 import re
 from typing import Literal, NamedTuple
@@ -17,6 +20,10 @@ class Field(NamedTuple):
     def type(self) -> pa.DataType:
         # Doubles hold any value that an ad can claim; SQL decides what is absurd.
         return pa.float64() if self.kind == "number" else pa.string()
+
+    @property
+    def sql_type(self) -> str:
+        return "double" if self.kind == "number" else "text"
 
 
 FIELDS = (
@@ -63,6 +70,7 @@ FIELDS = (
     Field("remote_wall_seconds", "RemoteWallClockTime"),
     Field("last_wall_seconds", "LastRemoteWallClockTime"),
     Field("committed_seconds", "CommittedTime"),
+    Field("cumulative_suspension_seconds", "CumulativeSuspensionTime"),
     Field("user_cpu_seconds", "RemoteUserCpu"),
     Field("system_cpu_seconds", "RemoteSysCpu"),
     Field("cumulative_user_cpu_seconds", "CumulativeRemoteUserCpu"),
@@ -111,7 +119,9 @@ FIELDS = (
 )
 
 # All but those that only describe a job or say whose it is.
-_DESCRIPTIVE = re.compile(r"owner|.*(proxy|token|image|group|name|dagman|_mib|_kib|hold).*")
+_DESCRIPTIVE = re.compile(
+    r"owner|.*(proxy|token|image|group|name|dagman|suspension|_mib|_kib|hold).*"
+)
 BILLED_ATTRIBUTES = [
     field.attribute for field in FIELDS if not _DESCRIPTIVE.fullmatch(field.column)
 ]

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from condor_ledger.classads import torn
 from condor_ledger.classads.arrays import bytes_of, offsets_of
-from condor_ledger.classads.blocks import Block, Record
+from condor_ledger.classads.blocks import Block, Record, blocks_of
 from condor_ledger.classads.fields import FIELDS, Field
 from condor_ledger.classads.layout import Layout
 from condor_ledger.classads.secrets import Scrubber
@@ -156,6 +156,13 @@ class Parser:
             "ad_hash": xxh3_64_intdigest((place.rpartition(",")[2] + text).encode()),
             "ad": text,
         }
+
+
+def read_fields(ads: pa.Array | pa.ChunkedArray, fields: Sequence[Field]) -> pa.Table:
+    """Typed columns from the texts of stored ads, with one row for each."""
+    parser = Parser(fields=fields)
+    records = (Record(ad, "") for ad in ads.cast(pa.binary()).to_pylist())
+    return pa.concat_tables(parser.parse(b, may_be_torn=False) for b in blocks_of(records, ""))
 
 
 def _text(block: Block, layout: Layout, record: int) -> str:

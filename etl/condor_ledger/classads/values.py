@@ -164,8 +164,10 @@ class Values:
 
 
 def _as_text(result: float | str | None) -> str | None:
-    if isinstance(result, bool | float):
-        return repr(float(result)).removesuffix(".0")
+    if isinstance(result, bool):
+        return str(result).lower()
+    if isinstance(result, float):
+        return repr(result).removesuffix(".0")
     return result
 
 

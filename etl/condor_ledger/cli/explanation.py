@@ -1,7 +1,8 @@
 """Prints what `explain` found."""
 
 from condor_ledger.cli.output import cell_text, print_table, say, warn
-from condor_ledger.operations.explain import Explanation, Findings, Row
+from condor_ledger.operations.explain import Explanation, Findings
+from condor_ledger.sqlmodels.session import Row
 from condor_ledger.text import counted
 
 

@@ -20,11 +20,17 @@ _USUAL_PLACES = (Path(FILE_NAME), Path("/etc/condor-ledger") / FILE_NAME)
 def read_text(path: Path, what: str) -> str:
     """A file that the admin edits. `what` says which, should it be missing."""
     try:
-        return decode_file(path.read_bytes())
+        text = decode_file(path.read_bytes())
     except OSError as error:
         raise UsageError(
             f"{path}: cannot read {what}: {error.strerror}. Check the path and its permissions."
         ) from error
+    if text is None:
+        raise UsageError(
+            f"{path} is a workbook or other binary file. "
+            f"Save {what} as CSV or plain text, in UTF-8."
+        )
+    return text
 
 
 def load_config(path: Path | None = None) -> Config:

@@ -26,10 +26,11 @@ from condor_ledger.config.keys import (
 from condor_ledger.config.reports import Funder, FunderName, Reports
 from condor_ledger.config.schedule import Schedule
 from condor_ledger.errors import UsageError
+from condor_ledger.resources import constant
 from condor_ledger.text import suggestion
 
 MACHINE_ADS = "machine-ads"
-HIGHEST_SCORE_PER_CORE = 10_000
+HIGHEST_SCORE_PER_CORE = constant("highest_score_per_core")
 _BENCHMARK_TYPES = {
     **dict.fromkeys(("hepscore23", "hepscore", "hs23"), "HEPscore23"),
     **dict.fromkeys(("hepspec", "hepspec06", "hs06"), "HEPSPEC"),

@@ -1,41 +1,29 @@
 """The keys under [schedule], which the Airflow DAGs and the systemd timers share."""
 
-import re
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
+from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, Strict
 
 from condor_ledger.config.keys import Location, Positive, Section, key
 
-_CRON_RANGES = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 7))
-_WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 
-
-def cron_fields(text: str) -> list[list[int] | None]:
-    """The values that each field of a cron line allows; None where it allows all."""
-    for number, name in enumerate(_WEEKDAYS):
-        text = text.lower().replace(name, str(number))
-    wrong = ValueError("write five cron fields, like '15 2 * * *' for 02:15 UTC each day")
-    if len(text.split()) != len(_CRON_RANGES):
-        raise wrong
-    fields: list[list[int] | None] = []
-    for field, (lowest, highest) in zip(text.split(), _CRON_RANGES, strict=True):
-        values: set[int] = set()
-        for item in field.split(","):
-            if not (found := re.fullmatch(r"(?:\*|(\d+)(?:-(\d+))?)(?:/([1-9]\d*))?", item)):
-                raise wrong
-            first = int(found[1] or lowest)
-            last = int(found[2] or (first if found[1] and not found[3] else highest))
-            if not lowest <= first <= last <= highest:
-                raise wrong
-            values.update(range(first, last + 1, int(found[3] or 1)))
-        fields.append(None if field == "*" else sorted(values))
-    return fields
+def parse_cron(text: str) -> CronSim:
+    try:
+        if len(text.split()) == 5:
+            return CronSim(text, datetime.now(UTC))
+        cause = "It has the wrong number of fields"
+    except CronSimError as error:
+        cause = str(error)
+    raise ValueError(f"{cause}: write five cron fields, like '15 2 * * *' for 02:15 UTC each day")
 
 
 def _checked(text: str) -> str:
-    cron_fields(text)
+    cron = parse_cron(text)
+    if not all(isinstance(day, int) and 0 <= day <= 31 for day in cron.days | cron.weekdays):
+        raise ValueError("name days by their numbers; L, W and # mean nothing to systemd")
     return text
 
 

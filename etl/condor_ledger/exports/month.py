@@ -1,19 +1,15 @@
 """One month of the books, opened for an export."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Any
 
-from condor_ledger.catalog.views import built_manifest, views_of
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import add_months, first_day, parse_month, this_month
-from condor_ledger.resources import sql_text
-from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -49,14 +45,10 @@ class Month:
         built = self.manifest.days.get(day.isoformat())
         return built is not None and table in built.parts
 
-    @contextmanager
-    def views(self, names: str, margin: timedelta = timedelta()) -> Iterator[database.Connection]:
-        """The named views, over the month's files and those of `margin` on either side."""
-        days = self.days()
-        part = self.manifest.within(str(days[0] - margin), str(days[-1] + margin))
-        with closing(views_of(self.warehouse, part, names, self.config.limits)) as connection:
-            database.run(connection, sql_text("exports/macros"))
-            yield connection
+    def queries(self, scope: str = "days_of_period") -> QuerySession:
+        queries = QuerySession(self.warehouse, self.manifest, self.config.limits, scope)
+        queries.supply_period(self.days()[0], self.days()[-1])
+        return queries
 
     def check_folder(self, folder: Path) -> Path:
         """Refuse an output folder that cannot work, before anything is written."""
@@ -69,13 +61,3 @@ class Month:
         if not os.access(existing, os.W_OK | os.X_OK):
             raise UsageError(f"{existing} is not writable. Check its permissions.")
         return folder
-
-
-def set_variables(connection: database.Connection, **values: Any) -> None:
-    """Hand values to the exports' SQL, which reads them with getvariable."""
-    for name, value in values.items():
-        database.run(connection, f"set variable {name} = ?", [value])
-
-
-def turn_to(connection: database.Connection, day: date) -> None:
-    set_variables(connection, day=datetime.combine(day, time()))

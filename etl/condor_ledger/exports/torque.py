@@ -5,14 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.exports.holes import declare_holes
-from condor_ledger.exports.month import Month, set_variables, turn_to
+from condor_ledger.exports.month import Month
 from condor_ledger.exports.result import Export
 from condor_ledger.progress import Progress
-from condor_ledger.resources import sql_text
-from condor_ledger.storage import database
 from condor_ledger.storage.files import replacing
 
 _OUR_FIRST_LINE = re.compile(rb"[\d/]{10} [\d:]{8};[DE];\d+\[\d+\]\.[^;]+;(user|requestor)=")
@@ -42,14 +41,14 @@ def export_torque(
     declare_holes(books, export)
     task = (progress or Progress()).task("Torque logs", "records")
     task.expect(len(paths))
-    with books.views("jobs") as views:
-        set_variables(views, include_offsite=include_offsite)
-        export.add_findings(database.rows(views, sql_text("exports/torque_coverage")))
+    with books.queries() as queries:
+        queries.supply_row("torque_settings", include_offsite=include_offsite)
+        export.add_findings(queries.rows("torque_coverage"))
         for day, path in paths.items():
             records: Counter[str] = Counter()
             if books.has("jobs", day):
-                turn_to(views, day)
-                records = _write_log(views, path)
+                queries.supply_period(day, day)
+                records = _write_log(queries, path)
             if records:
                 export.files.append(path)
             else:
@@ -79,11 +78,10 @@ def _check_replaceable(path: Path) -> None:
     raise UsageError(f"{path} exists, and no export wrote it. Move it, or name another folder.")
 
 
-def _write_log(views: database.Connection, path: Path) -> Counter[str]:
+def _write_log(queries: QuerySession, path: Path) -> Counter[str]:
     records: Counter[str] = Counter()
-    result = views.execute(sql_text("exports/torque_lines"))
     with replacing(path) as temporary, temporary.open("w", encoding="ascii", newline="\n") as log:
-        while rows := result.fetchmany(10_000):
-            records.update(record_type for record_type, _ in rows)
-            log.writelines(f"{line}\n" for _, line in rows)
+        for record_type, line in queries.stream("torque_lines"):
+            records[record_type] += 1
+            log.write(f"{line}\n")
     return records

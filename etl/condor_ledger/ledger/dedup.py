@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from condor_ledger.errors import DamageError
+from condor_ledger.ledger.kinds import KINDS
+from condor_ledger.ledger.reader import read_records
 from condor_ledger.storage.warehouse import Warehouse
 
 Hashes = NDArray[np.uint64]
@@ -30,7 +30,8 @@ class KnownRecords:
 
     def __init__(self, warehouse: Warehouse, files: pa.Table) -> None:
         self._warehouse = warehouse
-        self._files = files.filter(pc.not_equal(files["kind"], "sighting"))
+        counted = [name for name, kind in KINDS.items() if kind.is_counted]
+        self._files = files.filter(pc.is_in(files["kind"], pa.array(counted)))
         self._file_days = pc.list_flatten(self._files["days"]).cast(pa.int32()).to_numpy()
         self._file_of_day = pc.list_parent_indices(self._files["days"]).to_numpy()
         self._is_read = np.zeros(len(self._files), np.bool_)
@@ -58,11 +59,8 @@ class KnownRecords:
     def _read_days(self, days: list[int]) -> None:
         needed = np.unique(self._file_of_day[np.isin(self._file_days, days)])
         for number in needed[~self._is_read[needed]].tolist():
-            path = self._warehouse.root / self._files["path"][number].as_py()
-            try:
-                stored = pq.ParquetFile(path).read(["record_date", "ad_hash"], use_threads=False)
-            except (OSError, pa.ArrowInvalid) as error:
-                raise DamageError(f"{path} is missing or unreadable") from error
-            for day, _, hashes in _by_day(stored):
-                self._remember(day, np.sort(hashes))
+            (file,) = self._files.select(["path", "kind"]).slice(number, 1).to_pylist()
+            for stored in read_records(self._warehouse, file, ["record_date", "ad_hash"]):
+                for day, _, hashes in _by_day(stored):
+                    self._remember(day, np.sort(hashes))
         self._is_read[needed] = True

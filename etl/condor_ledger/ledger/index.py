@@ -27,7 +27,7 @@ LOADS = pa.schema(
     | {"router": _TEXT, "gaps": pa.list_(_GAP)}
 )
 FILES = pa.schema(
-    dict.fromkeys(("load_id", "stream", "path", "kind", "sha256"), _TEXT)
+    dict.fromkeys(("load_id", "stream", "path", "kind", "sha256", "columns_digest"), _TEXT)
     | dict.fromkeys(("number", "rows", "first_queued_date", "last_record_date"), _COUNT)
     | {"days": _DAYS, "born_days": _DAYS, "schedds": _TEXTS, "has_routed_jobs": pa.bool_()}
 )
@@ -97,8 +97,9 @@ def read_index(
     only: Stream | None = None,
     *,
     from_scratch: bool = False,
+    as_built: bool = False,
 ) -> Index:
-    """The whole ledger's index, or one stream's."""
+    """The whole ledger's index, or one stream's. `as_built` leaves out what came after the build."""
     streams = [only] if only else streams_in(warehouse)
     built = {name: head for name, head in manifest.heads.items() if not only or name == str(only)}
     entries = read_entries(warehouse)
@@ -111,6 +112,8 @@ def read_index(
             f"{error.finding}, though the last build read it. If you restored an older ledger on "
             f"purpose, delete {warehouse.derived} and run again. Otherwise the ledger is damaged"
         ) from error
+    if as_built:
+        entries = entries[: manifest.entry_count]
     if from_scratch:
         cached = []
     if only:
@@ -120,7 +123,10 @@ def read_index(
     for stream in streams:
         journal = stream.journal(warehouse)
         known = heads[str(stream)].number if str(stream) in heads else 0
-        for number in range(known + 1, journal.last_number() + 1):
+        last = journal.last_number()
+        if as_built:
+            last = built[str(stream)].number if str(stream) in built else 0
+        for number in range(known + 1, last + 1):
             body, checksum = journal.read(number)
             new_loads.append(Load.model_validate(body))
             heads[str(stream)] = Head(number=number, checksum=checksum)

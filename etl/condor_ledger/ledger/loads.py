@@ -1,17 +1,15 @@
 """The load record: what one extraction read, stored and missed, and where the next one resumes."""
 
 from datetime import date
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
 from condor_ledger.ledger.journal import Journal
+from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.storage.warehouse import Warehouse
 
-# A sighting notes that an input held a job which its source had stored before.
-Kind = Literal["job", "epoch", "machine", "hook", "reject", "sighting"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 Cursor = dict[str, Any]
 
 
@@ -52,7 +50,7 @@ class LedgerFile(BaseModel):
     """A Parquet file of the ledger, with enough about its rows to decide whether to open it."""
 
     path: str
-    kind: Kind
+    kind: str
     rows: int
     bytes: int
     sha256: str
@@ -63,6 +61,8 @@ class LedgerFile(BaseModel):
     last_record_date: int
     schedds: list[str]
     has_routed_jobs: bool
+    # Equal for files that have the same columns. The first release wrote none.
+    columns_digest: str = ""
 
 
 class Gap(BaseModel):

@@ -1,5 +1,6 @@
 """Fills one load: parses blocks, sorts records into kinds, skips the known, writes the files."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
 
 from condor_ledger.classads.blocks import Block
 from condor_ledger.classads.parser import Parser
@@ -17,39 +19,21 @@ from condor_ledger.classads.secrets import Scrubber
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.dedup import KnownRecords
 from condor_ledger.ledger.journal import prefix_of
-from condor_ledger.ledger.loads import KINDS, Kind, LedgerFile, Load
-from condor_ledger.resources import sql_text
+from condor_ledger.ledger.kinds import KINDS
+from condor_ledger.ledger.loads import LedgerFile, Load
+from condor_ledger.sqlmodels.graph import LOAD
+from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
-from condor_ledger.storage.budget import ResourceBudget, return_freed_memory
+from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.parquet import write_file
 from condor_ledger.storage.threads import TimeoutLock
 from condor_ledger.storage.warehouse import Warehouse
 
 _FILE_RECORDS = 100_000
-# Streams wait for their daemons side by side, but share one budget of threads and memory.
+# Streams wait for their daemons in parallel, but share one budget of threads and memory.
 # One whose file system hangs must not keep the others from committing.
 _READING = TimeoutLock(patience_seconds=30)
-_SIGHTING_COLUMNS = ["load_id", "input", "origin", "global_job_id", "record_date", "born_date"]
-_TRANSIENT_COLUMNS = ["line", "problem", "banner_type", "place"]
-_CLASSIFIED_COLUMNS = [
-    "problem",
-    "banner_type",
-    "my_type",
-    "global_job_id",
-    "proc_id",
-    "job_status",
-    "q_date",
-    "completion_date",
-    "status_date",
-    "epoch_write_date",
-    "remote_wall_seconds",
-    "starter_exit_status",
-    "machine",
-    "name",
-    "last_heard_date",
-    "daemon_date",
-    "hook_date",
-]
+_MACROS_LOCK = threading.Lock()
 
 
 class Job(NamedTuple):
@@ -68,42 +52,36 @@ class Span(NamedTuple):
 
 
 @cache
-def _connection() -> database.Connection:
-    connection = database.new_connection()
-    database.run(connection, "set threads = 1;" + sql_text("load/macros"))
-    return connection
+def _create_macros() -> None:
+    with Session(LOAD, database.shared_cursor()) as session:
+        session.create(LOAD.needs("record_kinds") - {"records"})
 
 
 def classify(records: pa.Table, input_name: str, load_id: str, first_number: int) -> pa.Table:
-    """The records as the ledger stores them, with each one's `kind`."""
-    with _connection().cursor() as cursor:
-        cursor.register("records", records.select(_CLASSIFIED_COLUMNS).__arrow_c_stream__())
-        verdicts = database.table(cursor, sql_text("load/classify"), {"input": input_name})
+    """The records with all that the ledger stores of them, and each one's `kind`."""
     size = len(records)
-    added = {name: verdicts[name] for name in verdicts.column_names} | {
+    columns = dict(zip(records.column_names, records.columns, strict=True)) | {
         "load_id": pa.repeat(load_id, size),
         "input": pa.repeat(input_name, size),
         "record_number": pa.array(np.arange(first_number, first_number + size)),
     }
-    return pa.table(added | dict(zip(records.column_names, records.columns, strict=True)))
+    given = pa.table({name: columns[name] for name in LOAD.inputs["records"].types})
+    with _MACROS_LOCK:
+        _create_macros()
+    with database.shared_cursor() as cursor, database.registered(cursor, given, "records"):
+        verdicts = database.table(cursor, LOAD.text("record_kinds"))
+    return pa.table(columns | {name: verdicts[name] for name in verdicts.column_names})
 
 
-def stored_form(kind: Kind, records: pa.Table) -> pa.Table:
-    """The columns that files of this kind have."""
-    if kind == "sighting":
-        return records.select(_SIGHTING_COLUMNS)
-    if kind != "reject":
-        return records.drop_columns(["kind", "reason", *_TRANSIENT_COLUMNS])
+def _stored_form(kind: str, records: pa.Table) -> pa.Table:
+    names = list(KINDS[kind].columns())
+    stored = records.select(names)
+    if "place" not in names:
+        return stored
     by_line = pc.binary_join_element_wise(
         records["origin"], records["line"].cast(pa.string()), ", line "
     )
-    kept = records.select([*_SIGHTING_COLUMNS, "record_number", "reason", "ad_hash", "ad"])
-    return kept.append_column("place", pc.coalesce(records["place"], by_line))
-
-
-@cache
-def empty_file(kind: Kind) -> pa.Table:
-    return stored_form(kind, classify(Parser().schema.empty_table(), "", "", 0))
+    return stored.set_column(names.index("place"), "place", pc.coalesce(records["place"], by_line))
 
 
 def _days(dates: pa.ChunkedArray) -> list[date]:
@@ -210,10 +188,10 @@ class LoadWriter:
             )
             self._span = Span(self._span.first or first, last, has_last_stored_job)
 
-    def _write(self, kind: Kind, number: int, records: pa.Table, mask: np.ndarray) -> LedgerFile:
+    def _write(self, kind: str, number: int, records: pa.Table, mask: np.ndarray) -> LedgerFile:
         stream = self._load.stream
         path = f"ledger/{kind}/{stream.folder_name}/{prefix_of(self._load.number)}-{number:04d}.parquet"
-        stored = stored_form(kind, records)
+        stored = _stored_form(kind, records)
         if not mask.all():
             stored = stored.filter(mask)
         size, checksum = write_file(self._warehouse.root / path, stored)
@@ -233,6 +211,7 @@ class LoadWriter:
             last_record_date=pc.max(rows["record_date"]).as_py(),
             schedds=sorted(pc.unique(schedds).drop_null().to_pylist()) if kind == "job" else [],
             has_routed_jobs=rows["routed_from_job_id"].null_count < len(rows),
+            columns_digest=xxh3_64_hexdigest(" ".join(stored.column_names).encode()),
         )
 
     def _wait_for_files(self, at_most: int) -> None:
@@ -242,7 +221,6 @@ class LoadWriter:
     def finish(self) -> None:
         """Return once every file is on disk, or raise what stopped one. More may be added."""
         self._wait_for_files(at_most=0)
-        return_freed_memory()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -1,37 +1,18 @@
 """Holes in the books, each reported by one run. After that they show in `status`."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 from pydantic import BaseModel, ValidationError
 
 from condor_ledger.catalog.holes import span_text
-from condor_ledger.catalog.views import views_of
-from condor_ledger.storage import database
+from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
-_LOADS_WITH_REJECTS = "select load_id from stored.load_index where rejected > 0"
-_OPEN_GAPS = "from gaps where is_open order by gap_id"
-_NEW_REJECTS = """
-    select load_id, reason, count(*) as records, min(place) as place
-    from rejects
-    where (is_open or input = 'hook_dir') and list_contains($loads, load_id)
-    group by all
-    order by load_id, records desc, reason
-"""
-_MISSING_ROUTED = """
-    select gap_id, count(*) as jobs, min(global_job_id) as example
-    from missing_routed_jobs
-    where is_open and ended_at::date in (select unnest($days::date[]))
-    group by gap_id
-    order by gap_id
-"""
 _MOST_MESSAGES = 10
-# A CE keeps an uncollected job for 30 days after its routed job ended.
-_LONGEST_CE_DELAY = timedelta(days=45)
 
 
 class _Given(BaseModel):
@@ -56,16 +37,14 @@ def new_alarms(warehouse: Warehouse, manifest: Manifest, built_days: list[date])
 
 
 def _load_alarms(warehouse: Warehouse, manifest: Manifest, given: _Given) -> list[str]:
-    with closing(views_of(warehouse, manifest, f"{_LOADS_WITH_REJECTS} {_OPEN_GAPS}")) as views:
-        load_ids = set(database.column(views, _LOADS_WITH_REJECTS)) - given.load_ids
-        open_gaps = database.rows(views, _OPEN_GAPS)
+    with QuerySession(warehouse, manifest) as queries:
+        load_ids = set(queries.column("loads_with_rejects")) - given.load_ids
+        open_gaps = queries.rows("open_gaps")
+        queries.supply_values("listed_loads", load_ids)
+        rejects = queries.rows("listed_rejects") if load_ids else []
     gaps = [gap for gap in open_gaps if gap["gap_id"] not in given.gap_ids]
     given.load_ids |= load_ids
     given.gap_ids = {gap["gap_id"] for gap in open_gaps}
-    rejects = []
-    if load_ids:
-        with closing(views_of(warehouse, manifest, _NEW_REJECTS)) as views:
-            rejects = database.rows(views, _NEW_REJECTS, {"loads": list(load_ids)})
     alarms = [
         f"Gap {gap['gap_id']}: jobs that ended {span_text(gap)} may be missing, because "
         f"{gap['cause']}. Import a copy that covers the gap, or accept it with: "
@@ -86,17 +65,16 @@ def _routing_alarms(
     warehouse: Warehouse, manifest: Manifest, given: _Given, built_days: list[date]
 ) -> list[str]:
     # A CE job is overdue a day after its end, whether or not its day is built then.
-    recent = (given.day - timedelta(days=2)).isoformat()
+    recent = given.day - timedelta(days=2)
     given.day = datetime.now(UTC).date()
-    built = {day.isoformat() for day in built_days}
-    days = [
-        n for n, d in manifest.days.items() if "ce_jobs" in d.parts and (n >= recent or n in built)
-    ]
-    if not days:
+    ce_days = (date.fromisoformat(n) for n, day in manifest.days.items() if "ce_jobs" in day.parts)
+    built = set(built_days)
+    if not (days := [day for day in ce_days if day >= recent or day in built]):
         return []
-    in_reach = manifest.within((date.fromisoformat(days[0]) - _LONGEST_CE_DELAY).isoformat())
-    with closing(views_of(warehouse, in_reach, _MISSING_ROUTED)) as views:
-        found = database.rows(views, _MISSING_ROUTED, {"days": days})
+    with QuerySession(warehouse, manifest, scope="days_in_reach") as queries:
+        queries.supply_period(days[0], days[-1])
+        queries.supply_values("listed_days", days)
+        found = queries.rows("listed_missing_routed_jobs")
     missing = [row for row in found if row["gap_id"] not in given.missing_gap_ids]
     if not missing:
         return []

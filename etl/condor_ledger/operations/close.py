@@ -1,11 +1,10 @@
 """Closes a month: freezes its jobs, its reports, and the rules that they were made by."""
 
 import json
-from contextlib import closing
 from dataclasses import dataclass
 
 from condor_ledger import __version__
-from condor_ledger.catalog.views import built_manifest, views_of
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger import closings
@@ -18,9 +17,12 @@ from condor_ledger.reports.frozen import closings_by_month, to_attachments
 from condor_ledger.reports.gather import gather
 from condor_ledger.reports.render import render
 from condor_ledger.reports.window import Window
+from condor_ledger.storage.parquet import encode
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform import build
-from condor_ledger.transform.rules import Rules, code_digest
+from condor_ledger.transform.build import finish
+from condor_ledger.transform.fingerprints import digest_of
+from condor_ledger.transform.plan import planned
+from condor_ledger.transform.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,24 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
     }
 
 
+def _frozen_lines(
+    config: Config, warehouse: Warehouse, window: Window
+) -> tuple[dict[str, object], dict[str, bytes]]:
+    """The details and attachments of a closing: the month's jobs, and the adjustments it reports."""
+    with window.queries(warehouse, config.limits, "days_shown") as queries:
+        details: dict[str, object] = {
+            "days": [day.isoformat() for day in queries.column("days_to_freeze")],
+            "totals": queries.rows("totals_to_freeze")[0],
+        }
+        return details, {
+            closings.JOB_LINES: bytes(encode(queries.table("job_lines_to_freeze"))),
+            closings.ADJUSTMENT_LINES: bytes(encode(queries.table("adjustments_to_freeze"))),
+        }
+
+
 def _build(warehouse: Warehouse, rules: Rules, progress: Progress) -> None:
-    with build.planned(warehouse, rules) as plan:
-        build.finish(plan, {}, progress)
+    with planned(warehouse, rules) as plan:
+        finish(plan, {}, progress)
 
 
 def close_month(
@@ -81,11 +98,9 @@ def close_month(
         everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
         reports = [(figures, render(config, figures.without_users())) for figures in everyone]
         listed, files = to_attachments(reports)
-        with closing(
-            views_of(warehouse, window.shown(), "jobs adjustments", config.limits)
-        ) as views:
-            details, lines = closings.freeze(views, month)
-        details |= {"reports": listed, "version": __version__, "code_digest": code_digest()}
+        details, lines = _frozen_lines(config, warehouse, window)
+        details |= {"reports": listed, "version": __version__}
+        details["code_digest"] = digest_of(window.manifest.fingerprints)
         append_entry(
             warehouse, "close", month, note, details, lines | files | _rules_in_force(config)
         )

@@ -1,30 +1,17 @@
 """Everything that the books say about one job, from its ads to its HEPSPEC-hours."""
 
 import re
-from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from datetime import date, timedelta
 
-from condor_ledger.catalog.views import built_manifest, open_views, views_of
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.storage import database
-from condor_ledger.storage.manifest import Manifest
+from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.warehouse import Warehouse
 
-Row = dict[str, Any]
 _MOST_JOBS = 20
-_FILES_OF_BIRTHDAY = """
-    select path, kind, days from stored.file_index
-    where list_contains(born_days, $day) and kind in ('job', 'epoch', 'sighting')
-        and load_id not in (select load_id from stored.voided)
-"""
-_COPIES = """
-    select load_id, input, origin, {ad_hash} as ad_hash, $kind as kind,
-           make_timestamp(record_date * 1000000) as recorded_at
-    from {scan} where global_job_id = $id
-"""
 
 
 @dataclass
@@ -45,95 +32,46 @@ class Findings:
     not_shown: int
 
 
-def _birthday(global_job_id: str, queued_at: datetime | None = None) -> date | None:
-    if found := re.search(r"#\d+\.\d+#(\d{1,10})$", global_job_id):
-        return datetime.fromtimestamp(int(found[1]), UTC).date()
-    return queued_at.date() if queued_at else None
+def _seek(queries: QuerySession, **known: object) -> list[Row]:
+    """Set the sought job, and narrow the period to the days of its copies, which it returns."""
+    queries.supply_row("sought_job", **known)
+    copies = queries.rows("sought_copies")
+    days = [copy["recorded_at"].date() for copy in copies if copy["kind"] == "job"]
+    queries.supply_period(min(days, default=date.min), max(days, default=date.max))
+    return copies
 
 
-class _Books:
-    def __init__(self, warehouse: Warehouse, index: database.Connection) -> None:
-        self._warehouse = warehouse
-        self._index = index
-        self.manifest = built_manifest(warehouse)
-
-    def copies(self, global_job_id: str, birthday: date | None) -> list[Row]:
-        files = database.rows(self._index, _FILES_OF_BIRTHDAY, {"day": birthday})
-        found = []
-        for kind in ("job", "epoch", "sighting"):
-            if paths := [file["path"] for file in files if file["kind"] == kind]:
-                scan = database.parquet_scan(self._warehouse.root, paths)
-                query = _COPIES.format(
-                    scan=scan, ad_hash="null" if kind == "sighting" else "ad_hash"
-                )
-                found += database.rows(
-                    self._index, f"{query} order by all", {"id": global_job_id, "kind": kind}
-                )
-        return found
-
-    def rows(self, days: Manifest, query: str, **parameters: Any) -> list[Row]:
-        with closing(views_of(self._warehouse, days, query)) as views:
-            return database.rows(views, query, parameters)
-
-    def on_days(self, copies: list[Row]) -> Manifest:
-        """The build, narrowed to where these copies can have put their job."""
-        days = [str(copy["recorded_at"].date()) for copy in copies if copy["kind"] == "job"]
-        return self.manifest.within(min(days, default="9999"), max(days, default=""))
-
-    def explain(self, job: Row) -> Explanation:
-        day = str(job["ended_at"].date())
-        copies = self.copies(
-            job["global_job_id"], _birthday(job["global_job_id"], job["queued_at"])
+def _explain(queries: QuerySession, job: Row) -> Explanation:
+    copies = _seek(queries, global_job_id=job["global_job_id"], queued_at=job["queued_at"])
+    runs = [run for run in queries.rows("sought_runs") if run["ad_hash"] == job["ad_hash"]]
+    ce_job = None
+    if ce_id := job["ce_job_id"]:
+        _seek(queries, global_job_id=ce_id)
+        # Ids without a time part can repeat.
+        ce_job = min(
+            queries.rows("sought_ce_jobs"),
+            key=lambda row: abs((row["queued_at"] or row["ended_at"]) - job["queued_at"]),
         )
-        runs = self.rows(
-            self.manifest.within(day, day),
-            "from job_runs where ad_hash = $hash order by run_number",
-            hash=job["ad_hash"],
-        )
-        ce_job = None
-        if ce_id := job["ce_job_id"]:
-            ce_copies = self.copies(ce_id, _birthday(ce_id))
-            days = self.on_days(ce_copies) if ce_copies else self.manifest
-            query = "from ce_jobs where global_job_id = $id order by abs(epoch(queued_at - $at))"
-            ce_job = self.rows(days, query, id=ce_id, at=job["queued_at"])[0]
-            ce_copies = ce_copies or self.copies(ce_id, _birthday(ce_id, ce_job["queued_at"]))
-            copies += [copy | {"kind": f"CE {copy['kind']}"} for copy in ce_copies]
-        patterns = [run["benchmark_origin"] for run in runs if run["benchmark_source"] == "table"]
-        scores = (
-            database.rows(
-                self._index, "from host_scores where list_contains(?, pattern)", [patterns]
-            )
-            if patterns
-            else []
-        )
-        return Explanation(job, ce_job, runs, copies, scores)
+        ce_copies = _seek(queries, global_job_id=ce_id, queued_at=ce_job["queued_at"])
+        copies += [copy | {"kind": f"CE {copy['kind']}"} for copy in ce_copies]
+    return Explanation(job, ce_job, runs, copies, queries.rows("host_scores"))
 
 
 def explain(config: Config, job_id: str) -> Findings:
     """`job_id` is a GlobalJobId or a cluster.proc, of a job or of the CE job it came from."""
     job_id = job_id.strip().strip('"')
-    if short := re.fullmatch(r"(\d{1,15})(?:\.(\d{1,15}))?", job_id):
-        condition = "cluster_id = $cluster and proc_id = $proc"
-        parameters: Row = {"cluster": int(short[1]), "proc": int(short[2] or 0)}
-    else:
-        condition, parameters = "global_job_id = $id", {"id": job_id}
     warehouse = Warehouse.open(config.warehouse)
-    with closing(open_views(warehouse, f"{_FILES_OF_BIRTHDAY} host_scores")) as index:
-        books = _Books(warehouse, index)
-        birthday = _birthday(job_id)
-        days = books.on_days(books.copies(job_id, birthday)) if birthday else books.manifest
-        jobs = books.rows(days, f"from jobs where {condition} order by ended_at desc", **parameters)
-        ce_jobs = books.rows(
-            days, f"from ce_jobs where {condition} order by ended_at desc", **parameters
-        )
-        lone = []
-        for ce_job in ce_jobs[:_MOST_JOBS]:
-            since = ((ce_job["queued_at"] or ce_job["ended_at"]) - timedelta(days=1)).date()
-            routed = books.rows(
-                books.manifest.within(str(since)),
-                "from jobs where ce_job_id = $id order by ended_at",
-                id=ce_job["global_job_id"],
-            )
+    with QuerySession(warehouse, built_manifest(warehouse), scope="days_of_period") as queries:
+        if short := re.fullmatch(r"(\d{1,15})(?:\.(\d{1,15}))?", job_id):
+            _seek(queries, cluster_id=int(short[1]), proc_id=int(short[2] or 0))
+        else:
+            _seek(queries, global_job_id=job_id)
+        jobs, lone = queries.rows("sought_jobs"), []
+        for ce_job in queries.rows("sought_ce_jobs")[:_MOST_JOBS]:
+            since = (ce_job["queued_at"] or ce_job["ended_at"]) - timedelta(days=1)
+            queries.supply_row("sought_job", global_job_id=ce_job["global_job_id"])
+            queries.supply_period(since.date(), date.max)
+            routed = queries.rows("sought_routed_jobs")
             jobs += [job for job in routed if job not in jobs]
             lone += [] if routed else [ce_job]
         if not (jobs or lone):
@@ -141,6 +79,5 @@ def explain(config: Config, job_id: str) -> Findings:
                 f"No job {job_id!r} is in the ledger. Give a GlobalJobId or a cluster.proc. "
                 "A job arrives with the first run after it leaves the queue."
             )
-        return Findings(
-            [books.explain(job) for job in jobs[:_MOST_JOBS]], lone, len(jobs[_MOST_JOBS:])
-        )
+        shown = [_explain(queries, job) for job in jobs[:_MOST_JOBS]]
+    return Findings(shown, lone, len(jobs[_MOST_JOBS:]))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from condor_ledger.catalog.views import built_manifest, unbuilt_loads
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.catalog.views import unbuilt_loads
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import Entry

@@ -1,23 +1,15 @@
 """Accepts a hole, by an entry in the ledger."""
 
-from contextlib import closing
-
-from condor_ledger.catalog.views import open_views
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
-from condor_ledger.storage import database
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
-
-_HOLES = """
-    select gap_id from gaps
-    union select load_id from rejects where not is_settled
-    union select gap_id from missing_routed_jobs
-"""
 
 
 def resolve(config: Config, hole_id: str, note: str, progress: Progress) -> Outcome:
@@ -26,8 +18,8 @@ def resolve(config: Config, hole_id: str, note: str, progress: Progress) -> Outc
         raise UsageError("The note is empty. Say why the hole is accepted; reports quote it.")
     rules = Rules.read(config)
     warehouse = Warehouse.open(config.warehouse)
-    with closing(open_views(warehouse, _HOLES)) as views:
-        if hole_id not in database.column(views, _HOLES):
+    with QuerySession(warehouse, built_manifest(warehouse), config.limits) as queries:
+        if hole_id not in queries.column("hole_ids"):
             raise UsageError(
                 f"There is no gap {hole_id!r}. Their ids are listed by: condor-ledger status"
             )

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from condor_ledger.catalog.checks import run_checks
-from condor_ledger.catalog.views import built_manifest
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
@@ -28,11 +29,9 @@ def review(config: Config, warehouse: Warehouse, loads: list[Load], built: Build
     outcome.problems += built.problems
     manifest = built_manifest(warehouse)
     if built.days:
-        days = {day.isoformat() for day in built.days}
-        touched = manifest.model_copy(
-            update={"days": {n: d for n, d in manifest.days.items() if n in days}}
-        )
-        for finding in run_checks(warehouse, touched, config.limits):
-            (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
+        with QuerySession(warehouse, manifest, config.limits, "days_listed") as queries:
+            queries.supply_values("listed_days", built.days)
+            for finding in run_checks(queries):
+                (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
     outcome.problems += new_alarms(warehouse, manifest, built.days)
     return outcome

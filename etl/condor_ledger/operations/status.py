@@ -1,36 +1,30 @@
 """The health of the books, for people and for monitoring."""
 
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from condor_ledger.catalog.holes import span_text
-from condor_ledger.catalog.views import open_views, unbuilt_loads
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.catalog.views import refresh_catalog, unbuilt_loads
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.sources.streams import with_configured
-from condor_ledger.storage import database
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
 Rows = list[dict[str, Any]]
-_QUERIES = {
-    "sources": "from sources order by source, schedd",
-    "gaps": "select * exclude (note, is_open) from gaps where is_open order by found_at, gap_id",
-    "rejects": """select load_id, count(*) as records, mode(reason) as reason
-                  from rejects where is_open group by load_id order by load_id""",
-    "missing_routed_jobs": """select gap_id, count(*) as jobs, min(global_job_id) as example
-                              from missing_routed_jobs where is_open group by all order by all""",
-    "unscaled_hosts": """select host, sum(unscaled_core_hours) as core_hours, max(ended_at) as last_run_at
-                         from job_runs where unscaled_core_hours > 0
-                         group by host order by 2 desc, host""",
-    "unjoined_jobs": """select ce, reason, count(*) as jobs, min(ended_at) as oldest_at
-                        from unjoined_jobs group by all order by jobs desc, ce, reason""",
-    "unmapped_usage": """select owner, accounting_group, sum(core_hours) as core_hours
-                         from unmapped_usage where core_hours > 0
-                         group by all order by 3 desc, owner limit 100""",
+# The model behind each part of the status.
+_MODELS = {
+    "sources": "source_states",
+    "gaps": "open_gaps",
+    "rejects": "open_rejects",
+    "missing_routed_jobs": "open_missing_routed_jobs",
+    "unscaled_hosts": "unscaled_usage",
+    "unjoined_jobs": "unjoined_counts",
+    "unmapped_usage": "largest_unmapped_usage",
 }
 
 
@@ -81,8 +75,10 @@ def _source_problem(row: dict[str, Any], max_age_hours: float) -> str | None:
 
 def read_status(config: Config, max_age_hours: float) -> Status:
     warehouse = Warehouse.open(config.warehouse)
-    with closing(open_views(warehouse, "\n".join(_QUERIES.values()), config.limits)) as views:
-        status = Status(**{name: database.rows(views, query) for name, query in _QUERIES.items()})  # type: ignore[arg-type]
+    manifest = built_manifest(warehouse)
+    refresh_catalog(warehouse)
+    with QuerySession(warehouse, manifest, config.limits) as queries:
+        status = Status(**{part: queries.rows(model) for part, model in _MODELS.items()})  # type: ignore[arg-type]
     gaps = Counter(gap["load_id"].rpartition(":")[0] for gap in status.gaps)
     rejects: Counter[str] = Counter()
     for row in status.rejects:

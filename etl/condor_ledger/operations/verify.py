@@ -1,27 +1,34 @@
 """Proves that the ledger is as it was written, and that the derived tables follow from it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 
 import pyarrow as pa
 
-from condor_ledger.catalog.checks import Finding, run_checks
-from condor_ledger.catalog.views import built_manifest, refresh_catalog
+from condor_ledger.catalog.checks import Finding, check_unique_keys, run_checks
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.catalog.views import refresh_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.errors import DamageError, LedgerError
 from condor_ledger.ledger.entries import Entry, entry_journal
+from condor_ledger.ledger.index import read_index
 from condor_ledger.ledger.journal import Journal
+from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.loads import Load, streams_in
 from condor_ledger.progress import Progress
+from condor_ledger.sqlmodels.graph import daily_tables, single_tables
+from condor_ledger.storage import database
 from condor_ledger.storage.files import sha256_of
-from condor_ledger.storage.manifest import DAILY_TABLES, Manifest, read_manifest
+from condor_ledger.storage.manifest import Manifest, read_manifest
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import planned
 from condor_ledger.transform.derive import derived_pieces
+from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.publish import files_under, partition_paths
 from condor_ledger.transform.rules import Rules
-from condor_ledger.transform.session import BuildSession
 
 _RESTORE = "Restore it from a backup of the ledger."
 _REBUILD = "Nothing is lost; run: condor-ledger rebuild"
@@ -70,7 +77,7 @@ def _ledger_checksums(warehouse: Warehouse, result: Verification) -> dict[str, s
         for body in _read_records(stream.journal(warehouse), head.number if head else 0, result):
             load = Load.model_validate(body)
             checksums |= {file.path: file.sha256 for file in load.files}
-            rows = sum(file.rows for file in load.files if file.kind != "sighting")
+            rows = sum(file.rows for file in load.files if KINDS[file.kind].is_counted)
             if rows != load.stored + load.rejected:
                 result.fail(
                     f"The files of load {load.load_id} do not hold what it counted. {_RESTORE}"
@@ -100,13 +107,49 @@ def _check_files(
     task.finish()
 
 
-def _digest(
-    bench: BuildSession, relation: str, before: tuple[int, int] = (0, 0)
-) -> tuple[int, int]:
-    """The count and the hash of some rows and those before them, whatever their order."""
-    query = f"select [count(*), coalesce(sum(hash(row)::hugeint), 0)] from (from {relation}) as row"
-    count, total = bench.column(query)[0]
-    return before[0] + count, before[1] + total
+def _digest(plan: Plan, rows: pa.Table | list[str]) -> Counter[str]:
+    """The count and the hash of a table, or of some files, whatever the order of their rows."""
+    connection = plan.session.connection
+    with ExitStack() as stack:
+        if isinstance(rows, pa.Table):
+            relation = stack.enter_context(database.registered(connection, rows))
+        else:
+            relation = database.parquet_scan(plan.session.warehouse.root, rows)
+        query = f"select count(*) as rows, sum(hash(row)) as hash from (from {relation}) as row"
+        (digest,) = database.rows(connection, query)
+    return Counter(digest if digest["rows"] else ())
+
+
+def _derive_single_tables(plan: Plan, result: Verification) -> None:
+    for table in single_tables():
+        if plan.fingerprints[table] != plan.built.fingerprints.get(table):
+            message = f"{table} follows older settings until the next run, and was not verified."
+            result.findings.append(Finding("verify", False, message))
+        elif _digest(plan, plan.session.table(table)) != _digest(
+            plan, [plan.built.tables[table].path]
+        ):
+            result.fail(f"{table} differs from the ledger. {_REBUILD}")
+
+
+def _derive_daily_tables(plan: Plan, result: Verification, progress: Progress) -> None:
+    built = plan.built
+    plan.days |= {date.fromisoformat(name) for name in built.days}
+    task = progress.task("deriving again", "days")
+    task.expect(len(plan.days))
+    for batch in plan.batches():
+        stored_days = [built.days[name] for day in batch if (name := str(day)) in built.days]
+        digests: dict[str, Counter[str]] = defaultdict(Counter)
+        for table, piece in derived_pieces(plan.session, batch):
+            digests[table] += _digest(plan, piece)
+        for table in daily_tables():
+            paths = [day.parts[table].path for day in stored_days if table in day.parts]
+            if digests[table] != _digest(plan, paths or [built.tables[f"no_{table}"].path]):
+                result.fail(
+                    f"{table} differs from the ledger between {batch[0]} and {batch[-1]}. {_REBUILD}"
+                )
+        result.days += len(batch)
+        task.advance(len(batch), len(batch))
+    task.finish()
 
 
 def _derive_again(
@@ -119,27 +162,10 @@ def _derive_again(
                 "condor-ledger. Bring them up to date with: condor-ledger run"
             )
             return
-    with planned(warehouse, rules, from_scratch=True) as plan:
-        bench = plan.bench
-        plan.days |= {date.fromisoformat(name) for name in built.days}
-        task = progress.task("deriving again", "days")
-        task.expect(len(plan.days))
-        for batch in plan.batches():
-            stored_days = [built.days[name] for day in batch if (name := str(day)) in built.days]
-            digests: dict[str, tuple[int, int]] = {}
-            for table, piece in derived_pieces(bench, batch):
-                bench.store("piece", piece)
-                digests[table] = _digest(bench, "piece", digests.get(table, (0, 0)))
-            for table, digest in digests.items():
-                paths = [day.parts[table].path for day in stored_days if table in day.parts]
-                stored = bench.scan(paths or [built.tables[f"no_{table}"].path], pa.table({}))
-                if digest != _digest(bench, stored):
-                    result.fail(
-                        f"{table} differs from the ledger between {batch[0]} and {batch[-1]}. {_REBUILD}"
-                    )
-            result.days += len(batch)
-            task.advance(len(batch), len(batch))
-        task.finish()
+    index = read_index(warehouse, built, from_scratch=True, as_built=True)
+    with planned(warehouse, rules, index=index) as plan:
+        _derive_single_tables(plan, result)
+        _derive_daily_tables(plan, result, progress)
 
 
 def verify(config: Config, progress: Progress) -> Verification:
@@ -161,12 +187,15 @@ def verify(config: Config, progress: Progress) -> Verification:
         _check_files(
             warehouse, {path: p.sha256 for path, p in derived.items()}, _REBUILD, result, progress
         )
-        for path in (path for table in DAILY_TABLES for path in files_under(warehouse.root, table)):
+        for path in (
+            path for table in daily_tables() for path in files_under(warehouse.root, table)
+        ):
             if path.endswith(".parquet") and path not in partitions:
                 result.fail(
                     f"{warehouse.root / path} is from no build, and misleads other readers. {_REBUILD}"
                 )
         if not result.has_errors:
             _derive_again(warehouse, rules, built, result, progress)
-            result.findings += run_checks(warehouse, built, config.limits)
+            with QuerySession(warehouse, built, config.limits) as queries:
+                result.findings += [*run_checks(queries), *check_unique_keys(queries)]
     return result

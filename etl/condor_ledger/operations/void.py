@@ -1,15 +1,14 @@
 """Reverses a load, by an entry in the ledger."""
 
-from contextlib import closing
-
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import append_entry
-from condor_ledger.ledger.index import Index, read_index, read_load
-from condor_ledger.ledger.loads import Load, Stream
+from condor_ledger.ledger.index import read_index, read_load
+from condor_ledger.ledger.loads import Stream
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
-from condor_ledger.storage import database
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import build
@@ -43,29 +42,13 @@ def void(
             f"The per-job files of {load_id} were deleted, so its jobs may never be read again. "
             "To void it all the same, add --for-good."
         )
-    dependents = _imports_that_skipped(warehouse, index, load)
     append_entry(warehouse, "void", load_id, note)
     outcome = review(config, warehouse, [], build(warehouse, rules, progress))
+    with QuerySession(warehouse, built_manifest(warehouse), config.limits) as queries:
+        queries.supply_values("listed_loads", [load_id])
+        dependents = queries.column("imports_that_skipped")
     outcome.problems += [
         f"{other} skipped jobs because {load_id} held them. If that import was right, repeat it."
         for other in dependents
     ]
     return outcome
-
-
-def _imports_that_skipped(warehouse: Warehouse, index: Index, load: Load) -> list[str]:
-    """A run reads such jobs again by itself, but nothing repeats an import."""
-    held = [file.path for file in load.files if file.kind == "job"]
-    later = [
-        file["path"]
-        for file in index.live_files().select(["path", "kind", "stream", "number"]).to_pylist()
-        if (file["kind"], file["stream"]) == ("sighting", str(load.stream))
-        and file["number"] > load.number
-    ]
-    if not (held and later):
-        return []
-    query = f"""select distinct seen.load_id from {database.parquet_scan(warehouse.root, later)} as seen
-                semi join {database.parquet_scan(warehouse.root, held)} as held using (global_job_id)
-                where seen.input = 'import' order by all"""
-    with closing(database.new_connection()) as connection:
-        return database.column(connection, query)

@@ -3,26 +3,19 @@
 Nothing here quotes the time of a run after the period, which would change a finished report.
 """
 
-from contextlib import closing
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from condor_ledger.catalog.views import built_manifest, views_of
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import MACHINE_ADS, Config
 from condor_ledger.ledger.loads import Stream
-from condor_ledger.periods import Period, day_title, last_day, parse_month, span_title
+from condor_ledger.periods import Period, day_title, parse_month, span_title
 from condor_ledger.reports.figures import Completeness
 from condor_ledger.reports.window import Window
-from condor_ledger.resources import sql_text
 from condor_ledger.sources.streams import with_configured
-from condor_ledger.storage import database
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-
-_SOURCES = "from sources order by source, schedd"
-_IMPORTS = """select source, max(started_at) as imported_at from loads
-              where command = 'import' and not is_voided and source_kind != 'machines'
-              group by source"""
 
 
 def _moment(at: datetime) -> str:
@@ -73,15 +66,11 @@ def _unread(
 
 def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness:
     period = window.period
-    start = datetime.combine(window.first_day, time())
-    end = datetime.combine(last_day(period.last_month) + timedelta(days=1), time())
-    since = datetime.combine(window.shown_from, time())
-    query = sql_text("reports/holes")
-    mentioned = "\n".join([query, _SOURCES, _IMPORTS])
-    with closing(views_of(warehouse, window.around(), mentioned, config.limits)) as views:
-        holes = database.rows(views, query, {"since": since, "period_start": start, "until": end})
-        sources = database.rows(views, _SOURCES)
-        imports = {row["source"]: row["imported_at"] for row in database.rows(views, _IMPORTS)}
+    end = datetime.combine(window.last_day + timedelta(days=1), time())
+    with window.queries(warehouse, config.limits, "days_in_reach") as queries:
+        holes = queries.rows("period_holes")
+        sources = queries.rows("source_states")
+        imports = {row["source"]: row["imported_at"] for row in queries.rows("latest_imports")}
 
     if window.is_finished:
         problems = _unread(config, sources, imports, end)
@@ -120,9 +109,8 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness
 
 
 def is_fed_by_runs(warehouse: Warehouse, window: Window) -> bool:
-    query = "select 1 from sources where is_scheduled"
-    with closing(views_of(warehouse, window.manifest, query)) as views:
-        return bool(database.column(views, query))
+    with QuerySession(warehouse, window.manifest) as queries:
+        return any(row["is_scheduled"] for row in queries.rows("sources"))
 
 
 def incompleteness(config: Config, month: str) -> list[str]:

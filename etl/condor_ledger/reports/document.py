@@ -1,18 +1,16 @@
 """What the page and the PDF show, in order, as plain data that both templates walk through."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from condor_ledger.periods import month_title, span_title
-from condor_ledger.reports import chart, numerals, tables, wording
+from condor_ledger.periods import span_title
+from condor_ledger.reports import chart, numerals, sections, tables, wording
 from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.numerals import amount, percent, roughly
 from condor_ledger.reports.tables import Column, Table, Value
 from condor_ledger.text import counted, printable
 
 Block = dict[str, Any]
-_FIRST_PAGE_ROWS = 5
-# A longer table of groups goes to the back, and its largest rows take its place.
-_MOST_ROWS_IN_FRONT = 25
 _FORMATS = {
     "count": amount,
     "hours": amount,
@@ -116,63 +114,18 @@ def _energy(figures: Figures) -> Block | None:
     return _section("Energy", wording.energy_basis(energy), _tiles(*tiles))
 
 
-def _usage_introduction(figures: Figures) -> str:
-    counts = [(len(figures.vos), "VO"), (len(figures.projects), "project")]
-    groups = wording.listed([counted(*pair) for pair in counts if pair[0]])
-    return f"Work came from {groups}, through {counted(figures.total.user_count, 'user account')}."
+def _on_page(listed: Sequence[sections.Section]) -> list[Block | None]:
+    return [_section(s.title, s.introduction, _table(s.table)) for s in listed if s.is_on_page]
 
 
-def _details(figures: Figures, front_has_pledges: bool) -> list[Block | None]:
+def _details(figures: Figures) -> list[Block | None]:
     """The sections after the first page."""
-    is_long = len(figures.groups) > _MOST_ROWS_IN_FRONT
-    year, pledges = figures.pledges_year_to_date, figures.pledges
-    if year and pledges and year.first_month == pledges.first_month:
-        year = None
-    groups = _table(tables.groups(figures)) if figures.has_groups else None
     lines = wording.completeness(figures)
     method = [{"label": label, "text": text} for label, text in wording.method(figures)]
-    everyone = " They count the whole site's work." if figures.funder else ""
     return [
-        _section(
-            "Adjustments to closed months",
-            "These changes came after the months were closed. They add to those months' reports, "
-            "and not to this period's totals.",
-            _table(tables.adjustments(figures, in_period=False)),
-        ),
-        _section(
-            "Changes since closing",
-            "This report includes these changes, which the closed monthly reports do not.",
-            _table(tables.adjustments(figures, in_period=True)),
-        ),
-        _section(
-            "Who used it",
-            _usage_introduction(figures) + " The full list comes later." * is_long,
-            _table(tables.largest_groups(figures, 15)) if is_long else groups,
-        ),
-        _section("Totals by VO", "", _table(tables.subtotals(figures, "vo"))),
-        _section("Totals by project", "", _table(tables.subtotals(figures, "project"))),
-        None
-        if front_has_pledges
-        else _section("Pledges", "", _table(tables.fulfilment("Pledges", pledges))),
-        _section(
-            "Pledges, year to date",
-            f"The pledge year began in {month_title(year.first_month)}." if year else "",
-            _table(tables.fulfilment("Year to date", year)),
-        ),
-        _section(
-            "Month by month", "", _table(tables.trend(figures)) if figures.trend[1:] else None
-        ),
-        _section("Grid and local use", "", _table(tables.origins(figures))),
-        _section(
-            "How full the machines were",
-            f"The rows are the generations of hardware installed at the site.{everyone}",
-            _table(tables.generations(figures)),
-        ),
-        _section("Efficiency", wording.efficiency(figures), _table(tables.outcomes(figures))),
-        _section("Waiting to start", "", _table(tables.waits(figures))),
+        *_on_page(sections.main_sections(figures)),
         _energy(figures),
-        _section("The full list", "", groups if is_long else None),
-        _section("Users", "", _table(tables.users(figures))),
+        *_on_page(sections.appendices(figures)),
         _section("Method", "", {"kind": "terms", "terms": method}),
         _section(
             "Completeness", "", {"kind": "list", "lines": lines}, _table(tables.certainty(figures))
@@ -190,11 +143,12 @@ def _printable(value: Any) -> Any:
 
 def document_of(figures: Figures) -> Block:
     pledges = figures.pledges
-    front_has_pledges = pledges is not None and len(pledges.vos) <= _FIRST_PAGE_ROWS + 1
-    if front_has_pledges:
+    if sections.front_has_pledges(figures):
         closer = _section("Against the pledge", "", _table(tables.fulfilment("Pledges", pledges)))
     else:
-        largest = tables.largest_groups(figures, _FIRST_PAGE_ROWS) if figures.has_groups else None
+        largest = (
+            tables.largest_groups(figures, sections.FIRST_PAGE_ROWS) if figures.has_groups else None
+        )
         closer = _section("The largest shares", "", _table(largest))
     front = [_trend_chart(figures), closer]
     document: Block = _printable(
@@ -209,7 +163,7 @@ def document_of(figures: Figures) -> Block:
             "summary": wording.summary(figures),
             "glossary": wording.glossary(figures),
             "front": list(filter(None, front)),
-            "details": list(filter(None, _details(figures, front_has_pledges))),
+            "details": list(filter(None, _details(figures))),
         }
     )
     return document

@@ -1,4 +1,7 @@
-"""Every number of one report. The JSON file is this model, and each other format shows it."""
+"""Every number of one report. The JSON file is this model, and each other format shows it.
+
+Give a new figure a default, since the reports of months that are closed already lack it.
+"""
 
 from datetime import date, datetime
 from typing import Literal
@@ -136,7 +139,7 @@ class Earlier(BaseModel):
 
 
 class Figures(BaseModel):
-    format: int = 1
+    format: int
     site: str
     funder: str | None
     title: str
@@ -192,6 +195,10 @@ class Figures(BaseModel):
         if not self.completeness.is_finished:
             return "unfinished"
         return "complete" if self.completeness.is_complete else "incomplete"
+
+    def as_json(self, indent: int | None = None) -> str:
+        """A report that was frozen before a figure existed stays without it."""
+        return self.model_dump_json(indent=indent, exclude_unset=True)
 
     def without_users(self) -> "Figures":
         return self.model_copy(update={"users": []})

@@ -30,7 +30,7 @@ def to_attachments(
         files = {name: f"report-{number}.{name.rpartition('.')[2]}" for name in rendered.files}
         attachments |= {files[name]: content for name, content in rendered.files.items()}
         figures_name = f"figures-{number}.json"
-        attachments[figures_name] = figures.model_dump_json().encode()
+        attachments[figures_name] = figures.as_json().encode()
         listed.append(
             {"funder": rendered.funder, "title": rendered.title, "caveats": rendered.caveats}
             | {"files": files, "figures": figures_name}

@@ -3,18 +3,16 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from math import fsum
 from typing import Any
 
-import pyarrow as pa
-
-from condor_ledger.catalog.views import views_of
+from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
 from condor_ledger.config.reports import Reports
-from condor_ledger.config.tables.pledges import read_pledges
-from condor_ledger.periods import year_start
+from condor_ledger.config.tables.pledges import Pledge
+from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.periods import months_between, year_start
 from condor_ledger.reports.figures import (
     Completeness,
     Earlier,
@@ -25,17 +23,12 @@ from condor_ledger.reports.figures import (
     Pledges,
 )
 from condor_ledger.reports.window import Window
-from condor_ledger.resources import sql_text
-from condor_ledger.storage import database
-from condor_ledger.storage.database import Connection, quoted
+from condor_ledger.sqlmodels.graph import QUERIES
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import suggestion
 
 log = logging.getLogger(__name__)
 Rows = list[dict[str, Any]]
-_PLEDGES = pa.schema(
-    {"vo": pa.string(), "hepspec": pa.float64(), "valid_from": pa.date32(), "valid_to": pa.date32()}
-)
 
 
 def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
@@ -59,9 +52,10 @@ def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
     )
 
 
-def _warn_of_misspelling(views: Connection, where: str, column: str, names: Sequence[str]) -> None:
-    query = f"select distinct lower({column}) from day_lines where {column} is not null"
-    known = database.column(views, query)
+def _warn_of_misspelling(
+    queries: QuerySession, where: str, kind: str, names: Sequence[str]
+) -> None:
+    known = [row["name"] for row in queries.rows("known_names") if row["kind"] == kind]
     for name in names:
         if name.lower() not in known:
             hint = suggestion(name, known)
@@ -71,29 +65,29 @@ def _warn_of_misspelling(views: Connection, where: str, column: str, names: Sequ
 
 @dataclass(frozen=True)
 class _Books:
-    """A connection on which reports/prepare has run, and what all reports share."""
+    """What the reports of the site and of its funders share."""
 
-    views: Connection
+    queries: QuerySession
     config: Config
     window: Window
     completeness: Completeness
     generations: Rows
     is_restated: bool
 
-    def _rows(self, name: str, **parameters: Any) -> Rows:
-        return database.rows(self.views, sql_text(f"reports/{name}"), parameters or None)
+    def _rows_of_months(self, model: str, months: Sequence[str]) -> Rows:
+        self.queries.supply_values("listed_months", months)
+        return self.queries.rows(model)
 
     def _cover(self, funder: str | None) -> None:
-        for column in ("vo", "project"):
-            listed = "null"
-            if funder is not None:
-                names = getattr(self.config.funders[funder], f"{column}s")
-                _warn_of_misspelling(self.views, f"funders.{funder}.{column}s", column, names)
-                listed = f"[{', '.join(f'lower({quoted(name)})' for name in names)}]"
-            database.run(self.views, f"set variable {column}s = {listed}::text[]")
+        names = {}
+        for kind in ("vo", "project") if funder else ():
+            names[f"{kind}s"] = listed = getattr(self.config.funders[str(funder)], f"{kind}s")
+            _warn_of_misspelling(self.queries, f"funders.{funder}.{kind}s", kind, listed)
+        self.queries.supply_row("coverage", is_whole_site=funder is None, **names)
 
     def _pledges(self, first_month: str) -> Pledges | None:
-        rows = self._rows("fulfilment", first=first_month, last=self.window.last_month)
+        months = months_between(first_month, self.window.last_month)
+        rows = self._rows_of_months("fulfilment", months)
         if not rows:
             return None
         return Pledges.model_validate(
@@ -103,7 +97,7 @@ class _Books:
     def _earlier(self) -> Earlier | None:
         if not (names := self.window.earlier_months):
             return None
-        months = [Month.model_validate(row) for row in self._rows("months", months=names)]
+        months = [Month.model_validate(row) for row in self._rows_of_months("month_totals", names)]
         return Earlier(
             first_month=names[0],
             last_month=names[-1],
@@ -115,15 +109,23 @@ class _Books:
         self._cover(funder)
         config, window, period = self.config, self.window, self.window.period
         usage: dict[str, Rows] = defaultdict(list)
-        for row in self._rows("usage"):
+        for row in self.queries.rows("usage_breakdowns"):
             usage[row["breakdown"]].append(row)
         origins = [Origin.model_validate(row) for row in usage["origins"]]
-        scores = self._rows("scores")
+        # A model report_NAME fills the figure NAME.
+        sections = {
+            name: self.queries.rows(f"report_{name}")
+            for name in Figures.model_fields
+            if f"report_{name}" in QUERIES.models
+        }
+        scores = sections["scores"]
         site_title = config.reports.title or config.site
         payer = None if funder is None else config.funders[funder]
         start_month = config.reports.pledge_year_start_month
         return Figures.model_validate(
-            {
+            sections
+            | {
+                "format": 1,
                 "site": site_title,
                 "funder": funder,
                 "title": (payer.title or funder) if payer else site_title,
@@ -141,15 +143,12 @@ class _Books:
                 "users": usage["users"],
                 "origins": origins,
                 "outcomes": usage["outcomes"],
-                "waits": self._rows("waits"),
-                "trend": self._rows("months", months=window.trend_months),
+                "trend": self._rows_of_months("month_totals", window.trend_months),
                 "earlier": self._earlier(),
                 "pledges": self._pledges(period.first_month),
                 "pledges_year_to_date": self._pledges(year_start(window.last_month, start_month)),
                 "generations": self.generations,
                 "energy": _energy(config.reports, origins),
-                "adjustments": self._rows("adjustments"),
-                "scores": scores,
                 "defaulted_core_hours": sum(
                     row["core_hours"] for row in scores if row["benchmark_source"] == "default"
                 ),
@@ -164,12 +163,8 @@ class _Books:
 
 
 def _generations(config: Config, warehouse: Warehouse, window: Window) -> Rows:
-    query = sql_text("reports/generations")
-    with closing(views_of(warehouse, window.running(), query, config.limits)) as views:
-        if not database.column(views, "select 1 from capacity limit 1"):
-            return []
-        months = {"first": window.period.first_month, "last": window.last_month}
-        return database.rows(views, query, months)
+    with window.queries(warehouse, config.limits, "days_running") as queries:
+        return queries.rows("generation_usage") if queries.column("capacity") else []
 
 
 def gather(
@@ -182,22 +177,10 @@ def gather(
     is_restated: bool = False,
 ) -> list[Figures]:
     """Today's figures for each of `funders`, where None is the whole site. They name users."""
-    pledges = read_pledges(config.pledges) if config.pledges else []
+    pledges = read_table(config.pledges, Pledge) if config.pledges else []
     generations = _generations(config, warehouse, window)
-    mentioned = "jobs job_runs adjustments"
-    with closing(views_of(warehouse, window.shown(), mentioned, config.limits)) as views:
-        database.store(
-            views, "pledges", pa.Table.from_pylist([p._asdict() for p in pledges], _PLEDGES)
-        )
-        database.run(
-            views,
-            f"""set variable first_month = {quoted(window.period.first_month)};
-                set variable last_month = {quoted(window.period.last_month)};
-                set variable shown_from = date '{window.shown_from}';
-                set variable counted_until = date '{window.counted_until}';
-                {sql_text("reports/prepare")}""",
-        )
-        pledged = database.column(views, "select distinct vo from pledge_months order by vo")
-        _warn_of_misspelling(views, str(config.pledges), "vo", pledged)
-        books = _Books(views, config, window, completeness, generations, is_restated)
+    with window.queries(warehouse, config.limits, "days_shown") as queries:
+        queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])
+        _warn_of_misspelling(queries, str(config.pledges), "vo", queries.column("pledged_vos"))
+        books = _Books(queries, config, window, completeness, generations, is_restated)
         return [books.figures(funder) for funder in funders]

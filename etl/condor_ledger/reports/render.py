@@ -28,7 +28,8 @@ def csv_of(figures: Figures) -> bytes:
     """One row per VO and project, or per user. It has no row of totals, so a column's sum is right."""
     rows: Sequence[Group] = figures.users or figures.groups
     names = ["vo", "project", *["owner"] * bool(figures.users)]
-    names += [name for name in Usage.model_fields if name != "user_count"]
+    known = figures.total.model_fields_set - {"user_count"}
+    names += [name for name in Usage.model_fields if name in known]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
     writer.writerow(["site", "period", "status", *names])
@@ -54,7 +55,7 @@ def render(config: Config, figures: Figures) -> Rendered:
         "html": html_of(document, logo),
         "xlsx": workbook_of(figures),
         "csv": csv_of(figures),
-        "json": figures.model_dump_json(indent=2).encode() + b"\n",
+        "json": figures.as_json(indent=2).encode() + b"\n",
     }
     stem = _file_stem(config, figures)
     return Rendered(

@@ -36,7 +36,7 @@ class Table:
     total: list[Value] | None
 
 
-def _table(
+def table_of(
     title: str, columns: Sequence[Column | None], items: Sequence[Any], total: Any = None
 ) -> Table | None:
     if not items:
@@ -82,7 +82,7 @@ def _group_header(figures: Figures) -> str:
 
 def groups(figures: Figures) -> Table | None:
     columns = [Column(_group_header(figures), "text", group_name), *_usage_columns(figures)]
-    return _table("Usage", columns, figures.groups, figures.total)
+    return table_of("Usage", columns, figures.groups, figures.total)
 
 
 def largest_groups(figures: Figures, count: int) -> Table | None:
@@ -106,7 +106,7 @@ def largest_groups(figures: Figures, count: int) -> Table | None:
         Column("HEPSPEC-hours", "hours", summed("hepspec_hours")) if figures.has_scores else None,
         Column("Jobs", "count", summed("jobs")),
     ]
-    return _table("Largest groups", columns, rows, ("", [figures.total]))
+    return table_of("Largest groups", columns, rows, ("", [figures.total]))
 
 
 def subtotals(figures: Figures, name: Literal["vo", "project"]) -> Table | None:
@@ -115,7 +115,7 @@ def subtotals(figures: Figures, name: Literal["vo", "project"]) -> Table | None:
     if len(rows) == sum(getattr(group, name) is not None for group in figures.groups):
         return None
     header = Column("VO" if name == "vo" else "Project", "text", group_name)
-    return _table(f"{header.header} totals", [header, *_usage_columns(figures)], rows)
+    return table_of(f"{header.header} totals", [header, *_usage_columns(figures)], rows)
 
 
 def users(figures: Figures) -> Table | None:
@@ -124,7 +124,7 @@ def users(figures: Figures) -> Table | None:
         return f"{owner} ({group_name(user)})" if figures.has_groups else owner
 
     columns = [Column("User", "text", name), *_usage_columns(figures)]
-    return _table("Users", columns, figures.users, figures.total)
+    return table_of("Users", columns, figures.users, figures.total)
 
 
 def fulfilment(title: str, pledges: Pledges | None) -> Table | None:
@@ -139,7 +139,7 @@ def fulfilment(title: str, pledges: Pledges | None) -> Table | None:
         Column("HEPSPEC-hours beyond pledge", "hours", lambda p: p.beyond_pledge_hepspec_hours),
         unscaled if pledges.total.unscaled_core_hours else None,
     ]
-    return _table(title, columns, pledges.vos, pledges.total)
+    return table_of(title, columns, pledges.vos, pledges.total)
 
 
 def trend(figures: Figures) -> Table | None:
@@ -164,7 +164,7 @@ def trend(figures: Figures) -> Table | None:
         where_used("GPU-hours", "gpu_hours"),
         Column("Jobs", "count", lambda month: month.jobs),
     ]
-    return _table("Trend", columns, figures.trend)
+    return table_of("Trend", columns, figures.trend)
 
 
 def generations(figures: Figures) -> Table | None:
@@ -175,7 +175,7 @@ def generations(figures: Figures) -> Table | None:
         Column("Core-hours installed", "hours", lambda g: g.installed_core_hours),
         Column("Machines", "count", lambda g: g.hosts),
     ]
-    return _table("Utilisation", columns, figures.generations)
+    return table_of("Utilisation", columns, figures.generations)
 
 
 def _shares(figures: Figures) -> list[Column | None]:
@@ -194,7 +194,7 @@ def origins(figures: Figures) -> Table | None:
         *_shares(figures),
         Column("Jobs", "count", lambda row: row.jobs),
     ]
-    return _table("Grid and local", columns, figures.origins, figures.total)
+    return table_of("Grid and local", columns, figures.origins, figures.total)
 
 
 def outcomes(figures: Figures) -> Table | None:
@@ -204,7 +204,7 @@ def outcomes(figures: Figures) -> Table | None:
         Column("Core-hours without result", "hours", lambda row: row.wasted_core_hours),
         Column("Jobs", "count", lambda row: row.jobs),
     ]
-    return _table("Outcomes", columns, figures.outcomes, figures.total)
+    return table_of("Outcomes", columns, figures.outcomes, figures.total)
 
 
 def waits(figures: Figures) -> Table | None:
@@ -214,7 +214,7 @@ def waits(figures: Figures) -> Table | None:
         Column("Nine in ten within", "seconds", lambda row: row.p90_wait_seconds),
         Column("Jobs", "count", lambda row: row.jobs),
     ]
-    return _table("Waits", columns, figures.waits)
+    return table_of("Waits", columns, figures.waits)
 
 
 def adjustments(figures: Figures, *, in_period: bool) -> Table | None:
@@ -239,7 +239,7 @@ def adjustments(figures: Figures, *, in_period: bool) -> Table | None:
         changed("CPU-hours", "cpu_hours"),
         changed("GPU-hours", "gpu_hours"),
     ]
-    return _table("Changes since closing" if in_period else "Adjustments", columns, rows, rows)
+    return table_of("Changes since closing" if in_period else "Adjustments", columns, rows, rows)
 
 
 def certainty(figures: Figures) -> Table | None:
@@ -261,4 +261,4 @@ def certainty(figures: Figures) -> Table | None:
         Column("Core-hours", "hours", lambda row: row[2]),
         Column("Share", "percent", lambda row: share(row[2], total.core_hours)),
     ]
-    return _table("Certainty", columns, [row for row in rows if row[0] and total.core_hours])
+    return table_of("Certainty", columns, [row for row in rows if row[0] and total.core_hours])

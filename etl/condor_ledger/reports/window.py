@@ -1,15 +1,16 @@
 """The days that a report looks at, so that its cost does not grow with the warehouse."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from condor_ledger import periods
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.config.model import Limits
 from condor_ledger.periods import Period, add_months, months_between
-from condor_ledger.storage.manifest import Day, Manifest
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
 
 TREND_MONTHS = 12
-# How far apart a run and its job's end, or a routed job's end and its CE job's, are looked for.
-REACH = timedelta(days=45)
 
 
 @dataclass(frozen=True)
@@ -67,28 +68,14 @@ class Window:
         year_ago = add_months(self.last_month, 1 - TREND_MONTHS)
         return periods.first_day(min(year_ago, self.period.first_month, *self.earlier_months))
 
-    def shown(self) -> Manifest:
-        """The jobs of the months shown, the runs of the period, and every adjustment."""
-        spans = {"jobs": self.shown_from, "job_runs": self.first_day}
-        days = {}
-        for name, day in self.manifest.days.items():
-            wanted = {
-                t for t, since in spans.items() if str(since) <= name <= str(self.counted_until)
-            }
-            if parts := {t: p for t, p in day.parts.items() if t in wanted or t == "adjustments"}:
-                days[name] = Day(parts=parts)
-        return self.manifest.model_copy(update={"days": days})
+    @property
+    def last_day(self) -> date:
+        return periods.last_day(self.period.last_month)
 
-    def around(self) -> Manifest:
-        """The period, and the days on both sides that can hold its runs and routed jobs."""
-        return self.manifest.within(str(self.first_day - REACH), str(self.counted_until + REACH))
-
-    def running(self) -> Manifest:
-        """The days whose jobs may have run in the period."""
-        first, last = str(self.first_day), str(self.counted_until + REACH)
-        # The view utilisation counts capacity from the first run that it sees to the last.
-        days = [name for name, day in self.manifest.days.items() if "job_runs" in day.parts]
-        return self.manifest.within(
-            max((day for day in days if day < first), default=first),
-            min((day for day in days if day > last), default=last),
+    def queries(self, warehouse: Warehouse, limits: Limits, scope: str) -> QuerySession:
+        queries = QuerySession(warehouse, self.manifest, limits, scope)
+        queries.supply_period(self.first_day, self.last_day)
+        queries.supply_row(
+            "report_window", shown_from=self.shown_from, counted_until=self.counted_until
         )
+        return queries

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from condor_ledger.periods import day_title, first_day, month_title, span_title
 from condor_ledger.reports.figures import Energy, Figures
 from condor_ledger.reports.numerals import amount, change, percent, roughly
-from condor_ledger.reports.window import REACH
+from condor_ledger.resources import constant
 from condor_ledger.text import counted
 
 _BENCHMARKS = {"HEPSPEC": "HEP-SPEC06", "HEPscore23": "HEPScore23"}
@@ -294,7 +294,8 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             figures.generations,
             "Utilisation",
             "Utilisation counts work on the days when it ran, so its hours differ from those "
-            f"of other tables. It takes in jobs that have ended, up to {REACH.days} days after the period.",
+            f"of other tables. It takes in jobs that have ended, up to {constant('reach_days')} "
+            "days after the period.",
         ),
         (
             len(figures.trend) > 1 or figures.adjustments,

@@ -5,7 +5,7 @@ from datetime import datetime, time
 from io import BytesIO
 from typing import Any
 
-from condor_ledger.reports import chart, tables, wording
+from condor_ledger.reports import chart, sections, tables, wording
 from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.tables import Column, Kind, Table, Value
 
@@ -143,22 +143,9 @@ class _Book:
 
 
 def _tables(figures: Figures) -> list[Table]:
-    found = [
-        tables.groups(figures),
-        tables.subtotals(figures, "vo"),
-        tables.subtotals(figures, "project"),
-        tables.fulfilment("Pledges", figures.pledges),
-        tables.fulfilment("Year to date", figures.pledges_year_to_date),
-        tables.adjustments(figures, in_period=False),
-        tables.adjustments(figures, in_period=True),
-        tables.trend(figures),
-        tables.generations(figures),
-        tables.origins(figures),
-        tables.outcomes(figures),
-        tables.waits(figures),
-        tables.users(figures),
-        tables.certainty(figures),
-    ]
+    listed = [*sections.main_sections(figures), *sections.appendices(figures)]
+    sheets = sorted((s for s in listed if s.sheet is not None), key=lambda s: s.sheet or 0)
+    found = [*(section.table for section in sheets), tables.certainty(figures)]
     return list(filter(None, found))
 
 

@@ -22,7 +22,8 @@ from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Day
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import derive_batch
-from condor_ledger.transform.build import BuildResult, finish, planned
+from condor_ledger.transform.build import BuildResult, finish
+from condor_ledger.transform.plan import planned
 from condor_ledger.transform.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ def extract_stream(config: Config, name: str) -> None:
 
 
 def plan_batches(config: Config, *, from_scratch: bool) -> list[list[str]]:
-    """The batches of days to derive side by side. None, if one task does as well."""
+    """The batches of days to derive in parallel. None, if one task does as well."""
     with planned(
         Warehouse.open(config.warehouse), Rules.read(config), from_scratch=from_scratch
     ) as plan:
@@ -72,7 +73,7 @@ def _staged(warehouse: Warehouse) -> Path:
 def derive_days(config: Config, days: list[str]) -> None:
     warehouse = Warehouse.open(config.warehouse)
     with planned(warehouse, Rules.read(config)) as plan:
-        derived = derive_batch(plan.bench, [date.fromisoformat(day) for day in days])
+        derived = derive_batch(plan.session, [date.fromisoformat(day) for day in days])
         write_durably(_staged(warehouse) / plan.key / f"{days[0]}.json", _DAYS.dump_json(derived))
 
 

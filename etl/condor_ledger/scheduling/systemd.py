@@ -1,25 +1,35 @@
 """Fits the units in systemd/ to one installation and its configuration."""
 
 import sys
+from collections.abc import Set
 from pathlib import Path
+from typing import Any
 
 from condor_ledger.config.model import Config
-from condor_ledger.config.schedule import cron_fields
+from condor_ledger.config.schedule import parse_cron
 from condor_ledger.resources import SYSTEMD_FOLDER
 
 _WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def calendar_events(cron: str) -> list[str]:
+def _listed(values: Set[Any], possible: int) -> str:
+    return "*" if len(values) == possible else ",".join(f"{n:02d}" for n in sorted(values))
+
+
+def calendar_events(line: str) -> list[str]:
     """OnCalendar values for a cron line."""
-    *fields, weekdays = cron_fields(cron)
-    minutes, hours, days, months = (",".join(f"{n:02d}" for n in f) if f else "*" for f in fields)
+    cron = parse_cron(line)
+    minutes, hours = _listed(cron.minutes, 60), _listed(cron.hours, 24)
+    days, months = _listed(cron.days, 31), _listed(cron.months, 12)
     by_date = f"*-{months}-{days} {hours}:{minutes} UTC"
-    if weekdays is None:
+    if line.split()[4] == "*":
         return [by_date]
-    names = ",".join(dict.fromkeys(_WEEKDAYS[number] for number in weekdays))
+    names = ",".join(dict.fromkeys(name for n, name in enumerate(_WEEKDAYS) if n in cron.weekdays))
     # Cron runs on the day of the month or of the week; systemd would ask for both.
-    return [f"{names} *-{months}-* {hours}:{minutes} UTC", *([] if days == "*" else [by_date])]
+    return [
+        f"{names} *-{months}-* {hours}:{minutes} UTC",
+        *([] if line.split()[2] == "*" else [by_date]),
+    ]
 
 
 def _quoted(text: str) -> str:

@@ -26,7 +26,7 @@ from condor_ledger.storage.warehouse import Warehouse
 def extract(
     config: Config, warehouse: Warehouse, streams: Sequence[Stream], progress: Progress
 ) -> list[Load]:
-    """Read the streams side by side. One that fails commits a load that says why."""
+    """Read the streams in parallel. One that fails commits a load that says why."""
 
     def extract_one(stream: Stream) -> list[Load]:
         if stream.schedd != EVERY_SCHEDD:

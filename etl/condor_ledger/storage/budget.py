@@ -1,14 +1,10 @@
 """How the configured threads and memory are shared out. The stages of a run follow each other."""
 
-import ctypes
 import os
-import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
-
-import pyarrow as pa
 
 from condor_ledger.config.model import Limits
 
@@ -18,18 +14,10 @@ _FIXED_BYTES = 320 * _MIB
 _PARSING_THREAD_BYTES = 96 * _MIB
 _POLL_BYTES = 192 * _MIB
 _DERIVED_JOB_BYTES = 3800
-_WAITING_ROW_BYTES = 1200
 _WORKER_BYTES = 512 * _MIB
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-
-def return_freed_memory() -> None:
-    """Allocators keep what was freed, which the next stage may need from another allocator."""
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 class _Inline(Executor):
@@ -85,7 +73,7 @@ class ResourceBudget:
 
     @property
     def workers(self) -> int:
-        """How many batches can be derived side by side."""
+        """How many batches can be derived in parallel."""
         return max(min(self.threads, self._free_bytes // _WORKER_BYTES), 1)
 
     def share(self, workers: int) -> "ResourceBudget":
@@ -100,6 +88,4 @@ class ResourceBudget:
     @property
     def batch_jobs(self) -> int:
         """How many jobs are derived together. More than this would be no quicker."""
-        # With helpers, the rows before are still being written.
-        job_bytes = _DERIVED_JOB_BYTES + (_WAITING_ROW_BYTES if self.helper_threads else 0)
-        return min(self._free_bytes // job_bytes, 280_000)
+        return min(self._free_bytes // _DERIVED_JOB_BYTES, 280_000)

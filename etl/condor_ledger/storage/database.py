@@ -3,7 +3,10 @@
 import glob
 import secrets
 import tempfile
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from condor_ledger.config.model import Limits
 from condor_ledger.storage.budget import ResourceBudget
 
 Connection = duckdb.DuckDBPyConnection
+_SHARING = threading.Lock()
 
 
 def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
@@ -46,12 +50,38 @@ def column(connection: Connection, query: str, parameters: Any = None) -> list[A
     return [row[0] for row in connection.execute(query, parameters).fetchall()]
 
 
-def store(connection: Connection, name: str, content: pa.Table) -> None:
-    """Copy an Arrow table into the database."""
+@contextmanager
+def registered(connection: Connection, content: pa.Table, name: str = "incoming") -> Iterator[str]:
+    """Let one query read an Arrow table."""
     # A bare stream keeps DuckDB from importing pyarrow.dataset, which is slow to load.
-    connection.register("incoming_table", content.__arrow_c_stream__())
-    run(connection, f"create or replace table {name} as select * from incoming_table")
-    connection.unregister("incoming_table")
+    connection.register(name, content.__arrow_c_stream__())
+    try:
+        yield name
+    finally:
+        connection.unregister(name)
+
+
+@cache
+def _shared_connection() -> Connection:
+    connection = new_connection()
+    run(connection, "set threads = 1")
+    return connection
+
+
+def shared_cursor() -> Connection:
+    """For small work that is not worth a database of its own. Any thread may ask for one."""
+    with _SHARING:
+        return _shared_connection().cursor()
+
+
+def column_names(scan: str) -> list[str]:
+    with shared_cursor() as cursor:
+        return cursor.sql(f"from {scan}").columns
+
+
+def no_rows(types: Mapping[str, str]) -> str:
+    columns = (f"null::{sql_type} as {identifier(name)}" for name, sql_type in types.items())
+    return f"select {', '.join(columns)} where false"
 
 
 def quoted(text: str) -> str:

@@ -7,9 +7,6 @@ from pydantic import BaseModel, ValidationError
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
-# Tables with one file for each day on which jobs ended.
-DAILY_TABLES = ("jobs", "job_runs", "ce_jobs", "adjustments")
-
 
 class Part(BaseModel):
     """A derived Parquet file. Its name comes from its content, so it never changes."""
@@ -45,9 +42,8 @@ class Head(BaseModel):
 
 
 class Manifest(BaseModel):
-    # Digests of the build's SQL, and of the settings that can touch any job.
-    code_digest: str = ""
-    rules_digest: str = ""
+    # For each table, a digest of the code and the settings that derived it.
+    fingerprints: dict[str, str] = {}
     heads: dict[str, Head] = {}
     entry_count: int = 0
     days: dict[str, Day] = {}
@@ -69,11 +65,6 @@ class Manifest(BaseModel):
     def totals(self, month: str = "") -> Totals:
         days = [day.totals for name, day in self.days.items() if name.startswith(month)]
         return Totals(**{n: sum(getattr(day, n) for day in days) for n in Totals.model_fields})
-
-    def within(self, first_day: str, last_day: str = "9999") -> "Manifest":
-        """The same build with fewer days, so that a query on those opens fewer files."""
-        days = {name: day for name, day in self.days.items() if first_day <= name <= last_day}
-        return self.model_copy(update={"days": days})
 
 
 def read_manifest(warehouse: Warehouse) -> Manifest:

@@ -1,4 +1,4 @@
-"""Lets threads take turns at work that needs all of a run's memory, and passes Ctrl-C on to them."""
+"""A lock for work that needs all of a run's memory, and threads that Ctrl-C reaches."""
 
 import math
 import threading

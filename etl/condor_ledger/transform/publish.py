@@ -12,8 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from condor_ledger.catalog.views import write_catalog
+from condor_ledger.sqlmodels.graph import daily_tables
 from condor_ledger.storage.files import hidden_name, sha256_of
-from condor_ledger.storage.manifest import DAILY_TABLES, Manifest, Part, write_manifest
+from condor_ledger.storage.manifest import Manifest, Part, write_manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 # How long a connection that was opened before a build keeps working.
@@ -55,7 +56,7 @@ def _link(link: Path, target: Path, checksum: str) -> None:
 
 def _link_partitions(root: Path, manifest: Manifest) -> None:
     wanted = partition_paths(manifest)
-    for table in DAILY_TABLES:
+    for table in daily_tables():
         for path in files_under(root, table):
             if path not in wanted and path.endswith((".parquet", ".tmp")):
                 (root / path).unlink()

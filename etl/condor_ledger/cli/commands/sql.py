@@ -22,15 +22,16 @@ class Format(StrEnum):
 def _list_views(config: "Config") -> None:
     import shlex
 
-    from condor_ledger.catalog.dictionary import leading_comment, view_names, view_text
+    from condor_ledger.catalog.site_views import read_site_views
     from condor_ledger.catalog.views import refresh_catalog
     from condor_ledger.cli.output import print_table, say
+    from condor_ledger.sqlmodels.files import leading_comment
+    from condor_ledger.sqlmodels.graph import VIEWS
     from condor_ledger.storage.warehouse import Warehouse
-    from condor_ledger.transform.rules import read_site_views
 
     warehouse = Warehouse.open(config.warehouse)
     refresh_catalog(warehouse)
-    views = {name: view_text(name) for name in view_names()} | read_site_views(config)
+    views = {name: model.text for name, model in VIEWS.models.items()} | read_site_views(config)
     print_table(["View", "Holds"], [[name, leading_comment(text)] for name, text in views.items()])
     say('\nAsk one question:  condor-ledger sql "select * from usage_monthly limit 5"')
     say(f"Or use the DuckDB shell:  duckdb -readonly {shlex.quote(str(warehouse.catalog))}")

@@ -1,59 +1,77 @@
 """The admin's table of benchmark scores by host."""
 
 import re
-from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Self
+
+from pydantic import field_validator, model_validator
 
 from condor_ledger.config.model import HIGHEST_SCORE_PER_CORE, benchmark_type
-from condor_ledger.config.tables.spreadsheet import Row, read_table, refuse_overlaps
+from condor_ledger.config.tables.cells import Positive
+from condor_ledger.config.tables.rows import DatedRow
+from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.resources import constant
 
-SI2K_PER_HEPSPEC = 250
-
-
-class HostScore(NamedTuple):
-    pattern: str
-    score_per_core: float
-    cores: float | None
-    benchmark_type: str
-    valid_from: date
-    valid_to: date
-    line: int
+_SI2K_PER_HEPSPEC = constant("si2k_per_hepspec")
 
 
-def _host_score(row: Row, default_type: str) -> HostScore:
-    pattern = row.required("host").lower().rpartition("@")[2].rstrip(".")
-    if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
-        row.refuse(f"host {pattern!r} is no host name or pattern. Give each its own row.")
-    if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
-        row.refuse(
-            f"[...] in {pattern!r} matches one character. For wn[01-16] write wn0[1-9] and wn1[0-6]."
-        )
-    row.required("score")
-    cores = row.number("cores")
-    score = (row.number("score") or 0) / (cores or 1)
-    spelling = row.text("type") or default_type
-    if spelling.lower() == "si2k":
-        score, spelling = score / SI2K_PER_HEPSPEC, "HEPSPEC"
-    if cores and not cores.is_integer():
-        row.refuse(f"cores is {cores}, but must be a whole number. Is the score's comma unquoted?")
-    if score > HIGHEST_SCORE_PER_CORE:
-        row.refuse(f"no core scores {score:,.0f}. For a whole machine's score, fill in cores.")
-    try:
-        kind = benchmark_type(spelling)
-    except ValueError as error:
-        row.refuse(f"type {error}.")
-    return HostScore(pattern, score, cores, kind, *row.validity(), row.line)
+class HostScore(DatedRow):
+    table_name = "the host table"
+
+    host: str
+    # Of one core, or of the whole machine if `cores` is given.
+    score: Positive
+    cores: Positive | None = None
+    type: str | None = None
+
+    @property
+    def key(self) -> str:
+        return self.host
+
+    @property
+    def score_per_core(self) -> float:
+        return self.score / (self.cores or 1) / (_SI2K_PER_HEPSPEC if self.type == "SI2K" else 1)
+
+    @field_validator("host")
+    @classmethod
+    def _pattern(cls, host: str) -> str:
+        pattern = host.lower().rpartition("@")[2].rstrip(".")
+        if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
+            raise ValueError(f"{pattern!r} is no host name or pattern. Give each its own row.")
+        if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
+            raise ValueError(
+                f"{pattern!r}: [...] matches one character. For wn[01-16] write wn0[1-9] and wn1[0-6]."
+            )
+        return pattern
+
+    @field_validator("cores")
+    @classmethod
+    def _is_whole(cls, cores: float) -> float:
+        if not cores.is_integer():
+            raise ValueError(
+                f"is {cores}, but must be a whole number. Is the score's comma unquoted?"
+            )
+        return cores
+
+    @field_validator("type")
+    @classmethod
+    def _benchmark(cls, spelling: str) -> str:
+        return "SI2K" if spelling.lower() == "si2k" else benchmark_type(spelling)
+
+    @model_validator(mode="after")
+    def _is_credible(self) -> Self:
+        if self.score_per_core > HIGHEST_SCORE_PER_CORE:
+            raise ValueError(
+                f"no core scores {self.score_per_core:,.0f}. For a whole machine's score, fill in cores."
+            )
+        return self
 
 
-def read_host_table(path: Path, default_type: str) -> list[HostScore]:
-    rows = read_table(
-        path,
-        "the host table",
-        required=["host", "score"],
-        optional=["cores", "type", "valid_from", "valid_to"],
-        numeric=["score", "cores"],
-    )
-    scores = [_host_score(row, default_type) for row in rows]
-    refuse_overlaps((score.pattern, row) for score, row in zip(scores, rows, strict=True))
-    return scores
+def read_host_table(path: Path, default_type: str) -> list[dict[str, Any]]:
+    """The rows of the input host_table."""
+    return [
+        row.model_dump(include={"cores", "valid_from", "valid_to", "line"})
+        | {"pattern": row.host, "score_per_core": row.score_per_core}
+        | {"benchmark_type": "HEPSPEC" if row.type == "SI2K" else row.type or default_type}
+        for row in read_table(path, HostScore)
+    ]

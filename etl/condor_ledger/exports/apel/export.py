@@ -44,15 +44,15 @@ def export_apel(
             books = Month.open(config, month)
             stack.enter_context(outbox.staging())
         declare_holes(books, export)
-        views = stack.enter_context(books.views("jobs job_runs"))
-        memory = PublishedKeys(books, views)
-        if memory.was_interrupted:
+        queries = stack.enter_context(books.queries())
+        published = PublishedKeys(books, queries)
+        if published.was_interrupted:
             export.warnings.append(
                 f"The last export of {books.name} was interrupted, and may have handed over only "
                 "some of its messages. A complete export replaces them."
             )
         task = (progress or Progress()).task("APEL records", "jobs")
-        RecordBuilder(books, views, memory, export, outbox).make(task)
+        RecordBuilder(books, queries, published, export, outbox).make(task)
         export.word_findings()
         _word_faults(export)
         may_publish = _judge_old_keys(config, export, is_trial=is_trial)
@@ -63,7 +63,7 @@ def export_apel(
             )
         if outbox and may_publish and (outbox.staged or export.old_keys):
             if not is_trial:
-                stack.enter_context(memory.publishing(_details(config, export, folder)))
+                stack.enter_context(published.publishing(_details(config, export, folder)))
             is_dirq = config.apel.layout == "dirq"
             export.files = outbox.hand_over_dirq() if is_dirq else outbox.hand_over_flat()
     return export

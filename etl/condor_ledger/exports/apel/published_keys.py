@@ -12,10 +12,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.errors import DamageError
 from condor_ledger.exports.month import Month
-from condor_ledger.ledger.entries import Entry, append_entry, read_entries
-from condor_ledger.storage import database
+from condor_ledger.ledger.entries import append_entry, read_entries
 from condor_ledger.storage.files import sha256_of
 
 _ATTACHMENT = "apel-keys.parquet"
@@ -25,49 +25,42 @@ _KEYS = pa.schema(
     | {"digest": pa.uint32(), "jobs": pa.int64(), "hepspec_hours": pa.float64()}
     | {"is_withdrawn": pa.bool_()}
 )
-_CHANGED_KEYS = """
-    select
-        section, key, zeroed_text, submit_host, vo, digest, jobs, hepspec_hours,
-        change = 'old' as is_withdrawn
-    from changes
-    where change != 'unchanged'
-    order by key
-"""
 
 
 class PublishedKeys:
-    def __init__(self, month: Month, connection: database.Connection) -> None:
-        """Creates the view `remembered`, with the keys of every publication of the month."""
+    def __init__(self, month: Month, queries: QuerySession) -> None:
+        """Supplies the keys of every publication of the month to the models."""
         self._month = month
-        self._connection = connection
+        self._queries = queries
         entries = [e for e in read_entries(month.warehouse, "publish") if e.subject == month.name]
         self._completed = {entry.details.get("completes") for entry in entries}
         self.publications = [entry for entry in entries if _ATTACHMENT in entry.attachments]
         self._buffer = pa.BufferOutputStream()
         self._writer = pq.ParquetWriter(self._buffer, _KEYS, compression="zstd")
-        database.store(connection, "no_keys", _KEYS.empty_table())
-        parts = ["select *, 0 as publication, true as is_complete from no_keys"]
-        parts += [self._scan(entry) for entry in self.publications]
-        database.run(connection, f"create view remembered as {' union all '.join(parts)}")
-
-    def _scan(self, entry: Entry) -> str:
-        root, attachment = self._month.warehouse.root, entry.attachments[_ATTACHMENT]
-        path = root / attachment.path
-        if not path.is_file() or sha256_of(path) != attachment.sha256:
-            raise DamageError(f"{path} is missing or was changed")
-        scan = database.parquet_scan(root, [attachment.path])
-        return f"select *, {entry.number}, {entry.number in self._completed} from {scan}"
+        root = month.warehouse.root
+        rows, paths = [], []
+        for entry in self.publications:
+            attachment = entry.attachments[_ATTACHMENT]
+            if (
+                not (path := root / attachment.path).is_file()
+                or sha256_of(path) != attachment.sha256
+            ):
+                raise DamageError(f"{path} is missing or was changed")
+            is_complete = entry.number in self._completed
+            rows.append(
+                {"publication": entry.number, "file_name": path.name, "is_complete": is_complete}
+            )
+            paths.append(attachment.path)
+        queries.supply("publications", rows)
+        queries.supply_files("published_keys", root, paths)
 
     @property
     def was_interrupted(self) -> bool:
         return bool(self.publications) and self.publications[-1].number not in self._completed
 
-    def sections(self) -> set[str]:
-        return set(database.column(self._connection, "select distinct section from remembered"))
-
     def note_changes(self) -> None:
-        """Take the table `changes` into the coming publication."""
-        self._writer.write_table(database.table(self._connection, _CHANGED_KEYS).cast(_KEYS))
+        """Take the present section's changes into the coming publication."""
+        self._writer.write_table(self._queries.table("apel_changed_keys").cast(_KEYS))
 
     @contextmanager
     def publishing(self, details: Mapping[str, Any]) -> Iterator[None]:

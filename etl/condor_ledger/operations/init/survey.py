@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from condor_ledger.config.model import Access, Benchmarks
+from condor_ledger.config.model import Access
 from condor_ledger.errors import SourceError, UsageError
 from condor_ledger.sources.remote.queries import ask
 from condor_ledger.text import decode
-from condor_ledger.transform.rules import score_attributes
+from condor_ledger.transform.rules import known_score_attributes
 
 CE_CONFIG = Path("/etc/condor-ce/condor_config")
 VO_MAP = Path("/etc/condor/apel_acct_group.map")
@@ -102,7 +102,7 @@ def _survey_collector(survey: Survey, collector: str, timeout: float) -> None:
 
 
 def _survey_machines(survey: Survey, ads: list[str]) -> None:
-    known = {entry.attribute.lower() for entry in score_attributes(Benchmarks())}
+    known = {name.lower() for name in known_score_attributes()}
     by_host = {
         found[1].lower(): ad
         for ad in ads

@@ -1,0 +1,61 @@
+"""Runs the product's own queries, checks, reports and exports on a build."""
+
+from datetime import date
+
+from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
+from condor_ledger.config.model import Limits
+from condor_ledger.ledger.reader import scan_records
+from condor_ledger.sqlmodels.graph import QUERIES, daily_tables
+from condor_ledger.sqlmodels.session import Session
+from condor_ledger.storage import database
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
+
+
+class QuerySession(Session):
+    """It sees none of the site's own columns and views, so that those cannot change an answer.
+
+    `scope` names the model in sql/queries/scopes that says which daily files to open.
+    """
+
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        manifest: Manifest,
+        limits: Limits | None = None,
+        scope: str | None = None,
+    ) -> None:
+        super().__init__(QUERIES, database.new_connection(limits))
+        self._stored = StoredTables(warehouse, manifest)
+        self._scope = scope
+        database.run(self.connection, "create schema stored")
+        if scope:
+            files = [
+                {"table_name": table, "day": date.fromisoformat(name)}
+                for name, day in manifest.days.items()
+                for table in day.parts
+            ]
+            self.supply("stored_days", files)
+
+    def supply_period(self, first_day: date, last_day: date) -> None:
+        self.supply_row("period", first_day=first_day, last_day=last_day)
+
+    def needs(self, name: str) -> set[str]:
+        if name == f"stored.{JOBS_WITH_SITE_COLUMNS}":
+            return {"stored.jobs"}
+        if self._scope and name in map("stored.{}".format, daily_tables()):
+            return {self._scope}
+        return super().needs(name)
+
+    def definition(self, name: str) -> str:
+        schema, _, table = name.rpartition(".")
+        if table == JOBS_WITH_SITE_COLUMNS:
+            return "from stored.jobs"
+        if schema and self._scope and table in daily_tables():
+            days = [row["day"] for row in self.rows(self._scope) if row["table_name"] == table]
+            return self._stored.query(table, days)
+        if schema:
+            return self._stored.query(table)
+        if scan := QUERIES.scans.get(name):
+            return scan_records(self._stored.warehouse, scan.kinds, self.rows(scan.files_model))
+        return super().definition(name)

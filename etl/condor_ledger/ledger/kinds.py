@@ -1,0 +1,36 @@
+"""The kinds of record in the ledger, and the columns that the files of each kind have."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from condor_ledger.classads.fields import FIELDS, Field
+
+_PROVENANCE = dict.fromkeys(("load_id", "input", "origin", "global_job_id"), "text")
+_PROVENANCE |= {"record_date": "bigint", "born_date": "bigint"}
+_TEXT = {"record_number": "bigint", "ad_hash": "ubigint", "ad": "text"}
+_SUMMARY = {"machine_attributes": "text", "attribute_count": "integer", "unevaluated": "text"}
+
+
+class RecordKind(NamedTuple):
+    own_columns: dict[str, str]
+    # Whether it is a whole ad, with a typed column for each of FIELDS. The view `ads` shows these.
+    is_ad: bool = False
+    # Whether its rows count as stored or rejected in their load.
+    is_counted: bool = True
+
+    def columns(self, fields: Sequence[Field] = FIELDS) -> dict[str, str]:
+        """Each column's name and SQL type."""
+        typed = {field.column: field.sql_type for field in fields if self.is_ad}
+        return _PROVENANCE | self.own_columns | typed
+
+
+_AD = RecordKind(_TEXT | _SUMMARY, is_ad=True)
+KINDS = {
+    "job": _AD,
+    "epoch": _AD,
+    "machine": _AD,
+    "hook": _AD,
+    "reject": RecordKind(_TEXT | {"reason": "text", "place": "text"}),
+    # A sighting notes that an input held a job which its source had stored before.
+    "sighting": RecordKind({}, is_counted=False),
+}

@@ -1,0 +1,136 @@
+"""The one way into the ledger's files of records, whichever version wrote them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal
+
+import duckdb
+import pyarrow as pa
+
+from condor_ledger.classads.fields import FIELDS, Field
+from condor_ledger.errors import DamageError
+from condor_ledger.ledger.kinds import KINDS
+from condor_ledger.storage import database
+from condor_ledger.storage.database import quoted
+from condor_ledger.storage.warehouse import Warehouse
+
+# What a connection needs, besides `add_functions`, to read attributes from an ad's text.
+TEXT_MACROS = {"ad_source()", "typed_number()", "typed_text()", "site_attribute()"}
+# These name a record, and every version wrote them.
+NAMING_FIELDS = [field for field in FIELDS if field.column in ("global_job_id", "machine", "name")]
+_SITE_ATTRIBUTES_TYPE = "struct(written text, evaluated text)[]"
+
+# A row of the file index, or at least its path and kind.
+File = Mapping[str, Any]
+
+
+def every_file(kind: str) -> File:
+    """Stands for the files of a kind that exist whenever a query runs."""
+    return {"kind": kind, "path": None}
+
+
+def scan_records(
+    warehouse: Warehouse,
+    kinds: Sequence[str],
+    files: Iterable[File],
+    fields: Sequence[Field] = NAMING_FIELDS,
+    site_attributes: Sequence[str] = (),
+) -> str:
+    """SQL for the records in those of `files` that have one of `kinds`, each with its `kind`.
+
+    A field that a file has no column for is read from the ad's text, as `site_attributes` are.
+    """
+    groups: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for file in files:
+        groups[file["kind"], file.get("columns_digest") or ""].append(file["path"])
+    selects = []
+    for kind in kinds:
+        columns = KINDS[kind].columns(fields)
+        sources = [
+            _source(warehouse, kind, sorted(paths), fields if KINDS[kind].is_ad else ())
+            for (of_kind, _), paths in sorted(groups.items())
+            if of_kind == kind
+        ]
+        listed = [f"{quoted(kind)} as kind", *map(database.identifier, columns)]
+        for source in sources or [f"({database.no_rows(columns)})"]:
+            if KINDS[kind].is_ad:
+                selects.append(_with_site_attributes(listed, source, site_attributes))
+            else:
+                selects.append(f"select {', '.join(listed)} from {source}")
+    return " union all by name ".join(selects)
+
+
+def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[Field]) -> str:
+    """Files that have the same columns, with those added that came after they were written."""
+    if paths == [None]:
+        pattern = database.path_literal(warehouse.ledger / kind)[:-1] + "/*/[0-9]*.parquet'"
+        return f"read_parquet({pattern}, hive_partitioning = false)"
+    for path in paths:
+        if not (warehouse.root / path).exists():
+            raise DamageError(f"{warehouse.root / path} is missing")
+    scan = database.parquet_scan(warehouse.root, paths)
+    if not (newer := [field for field in fields if field not in NAMING_FIELDS]):
+        return scan
+    try:
+        present = database.column_names(database.parquet_scan(warehouse.root, paths[:1]))
+    except duckdb.Error as error:
+        raise DamageError(f"{warehouse.root / paths[0]} is unreadable") from error
+    if not (lacking := [field for field in newer if field.column not in present]):
+        return scan
+    # One pass over each ad finds all the lines that are wanted.
+    pattern = quoted(f"(?i)\\n(?:{'|'.join(field.attribute for field in lacking)}) = .*")
+    lines = f"array_to_string(regexp_extract_all(chr(10) || ad, {pattern}), '')"
+    sources = (f"ad_source(lines, {quoted(f.attribute)}) as {f.column}_source" for f in lacking)
+    with_sources = f"select *, {', '.join(sources)} from (select *, {lines} as lines from {scan})"
+    return f"(select *, {', '.join(map(_typed_value, lacking))} from ({with_sources}))"
+
+
+def _typed_value(field: Field) -> str:
+    macro = "typed_number" if field.kind == "number" else "typed_text"
+    return f"{macro}({field.column}_source, ad, {quoted(field.attribute)}) as {field.column}"
+
+
+def _with_site_attributes(listed: list[str], source: str, attributes: Sequence[str]) -> str:
+    names = dict(enumerate(map(quoted, attributes)))
+    sources = ["*", *(f"ad_source(ad, {name}) as source_{n}" for n, name in names.items())]
+    values = ", ".join(f"site_attribute(source_{n}, ad, {name})" for n, name in names.items())
+    return f"""select {", ".join(listed)}, [{values}]::{_SITE_ATTRIBUTES_TYPE} as site_attributes
+               from (select {", ".join(sources)} from {source})"""
+
+
+def read_records(warehouse: Warehouse, file: File, columns: Sequence[str]) -> Iterator[pa.Table]:
+    """Some of the columns that every version wrote, from one file, in pieces."""
+    scan = scan_records(warehouse, [file["kind"]], [file])
+    rows = 2048 if "ad" in columns else 2**17
+    try:
+        with database.shared_cursor() as cursor:
+            for piece in cursor.sql(scan).select(*columns).to_arrow_reader(rows):
+                yield pa.table(piece)
+    except (duckdb.Error, OSError) as error:
+        raise DamageError(f"{warehouse.root / file['path']} is unreadable") from error
+
+
+def _evaluated(kind: Literal["number", "text"], ads: Any, attributes: Any) -> pa.ChunkedArray:
+    from condor_ledger.classads.parser import read_fields
+
+    # The macros name their attribute by a constant.
+    name = attributes[0].as_py()
+    known = (
+        f for f in FIELDS if f.attribute == name and (f.kind == "number") == (kind == "number")
+    )
+    field = next(known, Field("value", name, kind))
+    return read_fields(ads, [field])[field.column]
+
+
+def add_functions(connection: database.Connection) -> None:
+    """Let SQL have an attribute evaluated by the same reader that fills the typed columns."""
+    for kind, sql_type in (("number", "double"), ("text", "text")):
+        connection.create_function(  # type: ignore[call-overload]
+            f"evaluated_{kind}",
+            partial(_evaluated, kind),  # type: ignore[arg-type]
+            ["text", "text"],
+            sql_type,
+            type="arrow",
+            null_handling="special",
+        )

@@ -1,0 +1,106 @@
+"""The graphs of models, with edges that are parsed from the SQL."""
+
+from collections.abc import Iterable
+from functools import cache, cached_property
+from graphlib import TopologicalSorter
+from typing import NamedTuple
+
+from condor_ledger.resources import SQL_FOLDER
+from condor_ledger.sqlmodels.files import Input, Model, read_inputs, read_macros
+from condor_ledger.sqlmodels.parsing import references_in
+
+
+class Scan(NamedTuple):
+    """The rows of the files that a model lists, from its tag `opens: KIND... as NAME, ...`."""
+
+    files_model: str
+    kinds: list[str]
+
+
+class Graph:
+    """Its nodes are models, inputs, scans and macros. A macro's name ends in `()`."""
+
+    def __init__(self, name: str, *patterns: str) -> None:
+        self.name = name
+        self.patterns = patterns
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        paths = sorted(path for pattern in self.patterns for path in SQL_FOLDER.glob(pattern))
+        return {path.stem: Model(path) for path in paths}
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return read_inputs().get(self.name, {})
+
+    @cached_property
+    def scans(self) -> dict[str, Scan]:
+        scans = {}
+        for name, model in self.models.items():
+            for opened in filter(None, model.tags.get("opens", "").split(", ")):
+                kinds, _, scan = opened.partition(" as ")
+                scans[scan] = Scan(name, kinds.split())
+        return scans
+
+    def layer(self, layer: str) -> dict[str, Model]:
+        return {name: model for name, model in self.models.items() if model.layer == layer}
+
+    def text(self, name: str) -> str:
+        if name.endswith("()"):
+            return read_macros()[name[:-2]].text
+        if name in self.models:
+            return self.models[name].text
+        return repr(self.inputs.get(name))
+
+    def needs(self, name: str) -> set[str]:
+        """The relations and macros that must exist before this node can be made."""
+        if name.endswith("()"):
+            return needs_of(f"select {read_macros()[name[:-2]].body}")
+        if name in self.models:
+            return needs_of(self.models[name].text)
+        return {self.scans[name].files_model} if name in self.scans else set()
+
+    def parents(self, name: str) -> set[str]:
+        """What a node needs, and the models whose rows Python hands on to it."""
+        return self.needs(name) | set(self.inputs[name].rows_of if name in self.inputs else ())
+
+    def upstream(self, names: Iterable[str]) -> list[str]:
+        """These nodes and all that they come from, each after its parents."""
+        parents: dict[str, list[str]] = {}
+        waiting = sorted(names)
+        while waiting:
+            if (name := waiting.pop()) not in parents:
+                parents[name] = sorted(self.parents(name))
+                waiting += parents[name]
+        return list(TopologicalSorter(parents).static_order())
+
+
+@cache
+def needs_of(sql: str) -> set[str]:
+    found = references_in(sql)
+    if found is None or found.statements != 1:
+        raise ValueError(f"This is not one valid SELECT:\n{sql}")
+    return found.relations | {f"{name}()" for name in found.functions & read_macros().keys()}
+
+
+LOAD = Graph("load", "load/*.sql")
+BUILD = Graph("build", "models/*/*.sql", "plan/*.sql")
+VIEWS = Graph("views", "views/*.sql")
+# A closing freezes the same lines that later builds compare it with.
+QUERIES = Graph(
+    "queries",
+    *(f"{folder}/**/*.sql" for folder in ("views", "checks", "reports", "exports", "queries")),
+    "models/closing/closing_lines.sql",
+)
+
+
+@cache
+def daily_tables() -> list[str]:
+    """The stored tables that have a file for each day."""
+    return [name for name, model in BUILD.layer("marts").items() if "partition" in model.tags]
+
+
+def single_tables() -> list[str]:
+    """The stored tables that are one file each."""
+    inputs = [name for name, declared in BUILD.inputs.items() if declared.is_stored]
+    return inputs + [name for name in BUILD.layer("marts") if name not in daily_tables()]

@@ -1,0 +1,136 @@
+"""Runs a graph's models on one connection: each when it is first needed, after what it needs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from condor_ledger.errors import DamageError
+from condor_ledger.sqlmodels.graph import Graph
+from condor_ledger.storage import database
+
+Row = dict[str, Any]
+
+
+class Session:
+    def __init__(self, graph: Graph, connection: database.Connection) -> None:
+        self.graph = graph
+        self.connection = connection
+        # What exists, as a table, a view or a macro, and what each was made from.
+        self._kinds: dict[str, str] = {}
+        self._made_from: dict[str, set[str]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def supply(self, name: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> None:
+        """Give an input its rows, or put rows in a model's place. What was made from it goes."""
+        table = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows))
+        self.drop(name)
+        if name in self.graph.inputs and (types := self.graph.inputs[name].types):
+            self._create(name, "table", database.no_rows(types))
+            if len(table):
+                with database.registered(self.connection, table) as source:
+                    database.run(self.connection, f"insert into {name} by name from {source}")
+        else:
+            with database.registered(self.connection, table) as source:
+                self._create(name, "table", f"from {source}")
+
+    def supply_row(self, name: str, **values: Any) -> None:
+        self.supply(name, [values])
+
+    def supply_values(self, name: str, values: Iterable[Any]) -> None:
+        """Give an input of one column its rows."""
+        (column,) = self.graph.inputs[name].types
+        self.supply(name, [{column: value} for value in values])
+
+    def supply_files(self, name: str, root: Path, paths: Sequence[str]) -> None:
+        """Let an input stand for Parquet files. A column that a file lacks is NULL in its rows."""
+        for path in paths:
+            if not (root / path).exists():
+                raise DamageError(f"{root / path} is missing")
+        types = self.graph.inputs[name].types
+        rows = database.no_rows(types)
+        if paths:
+            options = "hive_partitioning = false, union_by_name = true, filename = true"
+            rows += f" union all by name from {database.parquet_scan(root, paths, options)}"
+        self.drop(name)
+        self._create(name, "view", f"select {', '.join(types)} from ({rows})")
+
+    def collect(self, name: str, model: str) -> None:
+        """Add a model's present rows to an input, without taking them out of the database."""
+        assert model in self.graph.inputs[name].rows_of
+        self._drop_dependents(name)
+        database.run(self.connection, f"insert into {name} by name ({self.query(model)})")
+
+    def create(self, names: Iterable[str]) -> None:
+        for name in sorted(names):
+            if name in self._kinds:
+                continue
+            needs = self.needs(name)
+            self.create(needs)
+            if name.endswith("()"):
+                database.run(self.connection, self.graph.text(name))
+                self._kinds[name], self._made_from[name] = "macro", needs
+            else:
+                model = self.graph.models.get(name)
+                kind = model.tags.get("materialized", "view") if model else "view"
+                self._create(name, kind, self.definition(name), needs)
+
+    def needs(self, name: str) -> set[str]:
+        return self.graph.needs(name)
+
+    def definition(self, name: str) -> str:
+        """A relation's SQL. Sessions that can open files extend this."""
+        if name not in self.graph.models:
+            raise LookupError(f"Nothing was supplied for {name}, and no model has that name.")
+        return self.graph.models[name].text
+
+    def _create(self, name: str, kind: str, query: str, needs: Iterable[str] = ()) -> None:
+        database.run(self.connection, f"create {kind} {name} as {query}")
+        self._kinds[name], self._made_from[name] = kind, set(needs)
+
+    def drop(self, name: str) -> None:
+        self._drop_dependents(name)
+        if kind := self._kinds.pop(name, None):
+            del self._made_from[name]
+            database.run(self.connection, f"drop {kind} {name.removesuffix('()')}")
+
+    def _drop_dependents(self, name: str) -> None:
+        for dependent in [other for other, needs in self._made_from.items() if name in needs]:
+            self.drop(dependent)
+
+    def query(self, name: str) -> str:
+        """SQL for a relation's rows, which can be run at once."""
+        model = self.graph.models.get(name)
+        if name in self._kinds or model is None or "materialized" in model.tags:
+            self.create([name])
+            return f"from {name}"
+        self.create(self.needs(name))
+        return model.text
+
+    def table(self, name: str) -> pa.Table:
+        return database.table(self.connection, self.query(name))
+
+    def rows(self, name: str) -> list[Row]:
+        return database.rows(self.connection, self.query(name))
+
+    def column(self, name: str) -> list[Any]:
+        """The values of a relation's first column."""
+        return database.column(self.connection, self.query(name))
+
+    def stream(self, name: str) -> Iterator[tuple[Any, ...]]:
+        """Rows that need not fit in memory. The session can do nothing else until all are read."""
+        result = self.connection.execute(self.query(name))
+        return chain.from_iterable(iter(lambda: result.fetchmany(10_000), []))
+
+    def repeated_keys(self, name: str, key: Sequence[str]) -> pa.Table:
+        """The values of `key` that stand in more than one row."""
+        columns = ", ".join(key)
+        counts = self.connection.sql(self.query(name)).aggregate(f"{columns}, count(*) as rows")
+        return counts.filter("rows > 1").to_arrow_table()

@@ -1,0 +1,38 @@
+-- One row per verdict on the day's runs, and per assumption behind those that are published.
+with findings as (
+    select
+        ad_hash,
+        core_hours,
+        hepspec_hours,
+        case
+            when verdict in ('unscored', 'default_score')
+                then coalesce(host, 'the unknown host of ' || global_job_id)
+        end as host,
+        global_job_id,
+        unnest(case
+            when verdict != 'published' then [verdict]
+            else [
+                verdict,
+                case when benchmark_source = 'default' then 'assumed_score' end,
+                case when is_estimated then 'assumed_host' end,
+                case when has_assumed_cores then 'assumed_cores' end,
+                case when cpu_seconds is null then 'assumed_cpu_time' end,
+                case when vo is null then 'assumed_no_vo' end,
+                case
+                    when infrastructure = 'grid' and configured_submit_host is null
+                        and exists (select 1 from submit_hosts) then 'assumed_submit_host'
+                end
+            ]
+        end) as finding
+    from apel_runs
+)
+
+select
+    finding,
+    count(distinct ad_hash) as jobs,
+    coalesce(sum(core_hours), 0) as core_hours,
+    coalesce(sum(hepspec_hours), 0) as hepspec_hours,
+    coalesce(min(host), min(global_job_id)) as example
+from findings
+where finding is not null
+group by finding

@@ -1,0 +1,28 @@
+-- slot1_3@host, slot1@glidein_7@host, a bare host, or an address such as <10.0.0.5:9618?...>.
+create macro host_of(slot) as nullif(
+    case
+        when starts_with(slot, '<') then regexp_extract(slot, '^<(\[[^\]]*\]|[^:?>]*)', 1)
+        else rtrim(lower(split_part(slot, '@', -1)), '.')
+    end,
+    ''
+);
+
+create macro short_name(host) as split_part(host, '.', 1);
+
+create macro is_pattern(pattern) as regexp_matches(pattern, '[*?\[]');
+
+-- A name or pattern without a dot is also tried on the host's short name.
+create macro host_matches(host, pattern) as
+    host glob pattern or (not contains(pattern, '.') and short_name(host) glob pattern);
+
+-- How closely a row of the host table names a host: 1 is best, and NULL is not at all.
+create macro match_rank(host, pattern) as
+    case
+        when pattern = host then 1
+        when pattern = short_name(host) then 2
+        when host_matches(host, pattern) then 3
+    end;
+
+-- A join on these keys compares a host only with the rows that name it, and with the patterns.
+create macro host_keys(host) as list_distinct([host, short_name(host), '*']);
+create macro pattern_key(pattern) as case when is_pattern(pattern) then '*' else pattern end;

@@ -1,0 +1,31 @@
+create macro valid_seconds(seconds) as
+    case when seconds between 0 and ten_years_seconds() then seconds end;
+create macro valid_amount(amount) as case when amount between 0 and 1e15 then amount end;
+create macro valid_count(n) as case when n between 0 and highest_count() then ceil(n)::integer end;
+create macro positive_count(n) as nullif(valid_count(n), 0);
+
+create macro cores_per_node(provisioned, in_slot, matched, requested, original) as coalesce(
+    positive_count(provisioned), positive_count(in_slot), positive_count(matched),
+    positive_count(requested), positive_count(original)
+);
+
+create macro gpus_per_node(provisioned, assigned, requested) as coalesce(
+    valid_count(provisioned),
+    case when assigned is not null then len(regexp_extract_all(assigned, '[^,\s]+'))::integer end,
+    valid_count(requested),
+    0
+);
+
+-- A parallel job has one record for all its nodes.
+create macro node_count(job_universe, all_remote_hosts, max_hosts) as
+    case
+        when job_universe = 11 then coalesce(
+            positive_count(len(regexp_extract_all(all_remote_hosts, '[^,\s]+'))),
+            positive_count(max_hosts),
+            1
+        )
+        else 1
+    end;
+
+create macro size_class(cores, gpus) as
+    case when gpus > 0 then 'GPU' when cores > 1 then 'multi-core' else 'single-core' end;

@@ -1,0 +1,69 @@
+-- One row per set of credentials: the VO and the project that its jobs are booked to.
+-- materialized: table
+-- unique: credential_id
+with map_keys as (
+    select owner as key from credential_groups
+    union
+    select issuer || ',' || subject from credential_groups
+),
+
+mapped_keys as (
+    select key, arg_min(regexp_replace(key, regex, fqan), line) as fqan
+    from map_keys
+    join vo_map on regexp_matches(key, regex)
+    group by key
+),
+
+rule_results as (
+    select
+        credential_id,
+        arg_min(rules.vo, rules.position) filter (rules.vo is not null) as vo,
+        arg_min(rules.project, rules.position) filter (rules.project is not null) as project
+    from credential_groups as jobs
+    join mapping_rules as rules
+        on coalesce(jobs.accounting_group, '') glob rules.accounting_group
+        and coalesce(jobs.owner, '') glob rules.owner
+        and coalesce(jobs.project_name, '') glob rules.project_name
+        and jobs.schedd glob rules.schedd
+    group by credential_id
+),
+
+choices as (
+    select
+        jobs.credential_id,
+        jobs.accounting_group,
+        coalesce(rule_results.project, jobs.project_name) as project,
+        coalesce(jobs.proxy_subject, jobs.subject) as user_dn,
+        -- The first four are the HTCondor-CE's own order.
+        split_part(
+            coalesce(
+                nullif(jobs.proxy_fqan, ''),
+                case
+                    when settings.use_wlcg_groups
+                        then nullif(regexp_extract(jobs.groups, '[^,\s]+'), '')
+                end,
+                by_owner.fqan,
+                by_token.fqan,
+                nullif(jobs.proxy_vo, ''),
+                rule_results.vo
+            ),
+            ';',
+            1
+        ) as fqan
+    from credential_groups as jobs
+    cross join settings
+    left join mapped_keys as by_owner on by_owner.key = jobs.owner
+    left join mapped_keys as by_token on by_token.key = jobs.issuer || ',' || jobs.subject
+    left join rule_results using (credential_id)
+)
+
+select
+    *,
+    nullif(case when starts_with(fqan, '/') then split_part(fqan, '/', 2) else fqan end, '') as vo,
+    case
+        when starts_with(fqan, '/') then regexp_replace(fqan, '(?i)/(Role|Capability)=.*', '')
+    end as vo_group,
+    case
+        when starts_with(fqan, '/') then nullif(regexp_extract(fqan, '(?i)/(Role=[^/]*)', 1), '')
+    end as vo_role
+from choices

@@ -1,0 +1,84 @@
+-- One row per routed job: its CE, and what its incoming ad may lend it.
+-- materialized: table
+-- unique: ad_hash
+with routed_jobs as materialized (
+    select
+        ad_hash,
+        routed_from_job_id,
+        queued_unix,
+        lower(schedd) as schedd,
+        coalesce(routed_by, '') as routed_by,
+        -- Jobs between the same two retirements of a CE have the same choices.
+        coalesce(list_min(list_filter(retirements, lambda day: day >= queued_unix)), 1e12::bigint)
+            as next_retirement_unix
+    from job_facts, (select list(retired_unix) as retirements from ce_routes)
+    where routed_from_job_id is not null
+),
+
+route_choices as (
+    select
+        routes.*,
+        ce_routes.ce,
+        case when router = routed_by then 1 when router is null then 2 else 3 end as rank,
+        -- A CE that was replaced keeps the jobs of its time.
+        case
+            when retired_unix >= next_retirement_unix then retired_unix
+            when retired_unix is null then 2e12
+            else 3e12
+        end as succession,
+        count(*) over same_route as choices
+    from (select distinct schedd, routed_by, next_retirement_unix from routed_jobs) as routes
+    join ce_routes using (schedd)
+    window same_route as (partition by routes.schedd, routed_by, next_retirement_unix)
+    qualify rank() over (same_route order by rank, succession) = 1
+),
+
+route_ces as (
+    select
+        schedd,
+        routed_by,
+        next_retirement_unix,
+        count(*) > 1 or (min(rank) = 3 and min(choices) > 1) as is_ce_ambiguous,
+        case when not is_ce_ambiguous then min(ce) end as ce
+    from route_choices
+    group by schedd, routed_by, next_retirement_unix
+),
+
+jobs_with_ce as (
+    select ad_hash, routed_from_job_id, queued_unix, ce, is_ce_ambiguous is true as is_ce_ambiguous
+    from routed_jobs
+    left join route_ces using (schedd, routed_by, next_retirement_unix)
+),
+
+matches as materialized (
+    select
+        routed.ad_hash,
+        incoming.global_job_id as ce_job_id,
+        incoming.group_name,
+        incoming.project_name,
+        incoming.proxy_subject,
+        incoming.proxy_fqan,
+        incoming.proxy_vo,
+        incoming.issuer,
+        incoming.subject,
+        incoming.groups
+    from jobs_with_ce as routed
+    join (select * from incoming_ads where not is_in_slice) as incoming
+        on incoming.ce = routed.ce
+        and job_id(incoming.cluster_id, incoming.proc_id) = routed.routed_from_job_id
+        and was_queued_during(incoming.queued_unix, incoming.record_date, routed.queued_unix)
+),
+
+ambiguous_jobs as (
+    select ad_hash from matches group by ad_hash having count(*) > 1
+)
+
+select
+    routed.ad_hash,
+    routed.ce,
+    routed.is_ce_ambiguous or ambiguous.ad_hash is not null as is_ambiguous,
+    only_match.* exclude (ad_hash)
+from jobs_with_ce as routed
+left join ambiguous_jobs as ambiguous on ambiguous.ad_hash = routed.ad_hash
+left join (select * from matches anti join ambiguous_jobs using (ad_hash)) as only_match
+    on only_match.ad_hash = routed.ad_hash

@@ -1,0 +1,5 @@
+-- One row per source that is a CE or was one, with the name that its jobs are shown under.
+-- fingerprint: rows
+-- unique: source
+select source, ce
+from known_ces

@@ -1,0 +1,75 @@
+-- One row per host and period in which it was installed.
+with hosts as (select distinct host, unnest(host_keys(host)) as key from machine_spans),
+
+matches as materialized (
+    select hosts.host, host_table.*, match_rank(host, pattern) as rank
+    from hosts
+    join host_table on hosts.key = pattern_key(host_table.pattern)
+    where rank is not null
+),
+
+-- A row that names one host and its cores says that the host was there while the row is valid.
+listed_hosts as (
+    select
+        coalesce(
+            (select min(host) from matches where matches.line = host_table.line), pattern
+        ) as host,
+        valid_from as first_day,
+        valid_to as last_day,
+        cores::integer as cores,
+        score_per_core as hepspec_per_core
+    from host_table
+    where cores is not null and not is_pattern(pattern)
+),
+
+-- A span runs up to the next one, unless the host was away.
+advertised_periods as (
+    select
+        host,
+        utc_day(first_date) as first_day,
+        case
+            when lead(first_date) over in_time - last_date <= host_absence_seconds()
+                then utc_day(lead(first_date) over in_time) - 1
+            else utc_day(last_date)
+        end as last_day,
+        cores,
+        score
+    from machine_spans
+    window in_time as (partition by host order by first_date)
+),
+
+periods as (
+    select *, 'table' as capacity_source from listed_hosts
+    union all
+    select
+        advertised.host,
+        first_day,
+        last_day,
+        advertised.cores,
+        coalesce(matches.score_per_core, advertised.score) as hepspec_per_core,
+        'machine_ad' as capacity_source
+    from advertised_periods as advertised
+    left join matches
+        on matches.host = advertised.host and last_day between valid_from and valid_to
+    where
+        advertised.cores > 0
+        and first_day <= last_day
+        and first_day > date '1970-01-01'
+        and advertised.host not in (select host from listed_hosts)
+    qualify row_number() over (
+        partition by advertised.host, first_day order by rank, len(pattern) desc, pattern
+    ) = 1
+)
+
+select
+    *,
+    coalesce(
+        (
+            select arg_min(generation, position)
+            from generations
+            where host_matches(periods.host, generations.pattern)
+        ),
+        printf('%.1f per core', hepspec_per_core)
+    ) as generation
+from periods
+order by host, first_day, last_day, cores, hepspec_per_core

@@ -1,0 +1,88 @@
+-- One row per executed job. A job that is not billable has no runs, and so 0 in all its hours.
+-- The list site_values becomes one stored column for each of the site's own.
+-- partition: ended_at
+-- order: ended_at, ad_hash
+-- unique: global_job_id, ad_hash
+with jobs_with_usage as (
+    select
+        jobs.*,
+        -- Adding up the runs would change the last bits of these two.
+        usage.* exclude (ad_hash) replace (
+            jobs.cpu_seconds / 3600 as cpu_hours,
+            usage.core_hours - usage.useful_core_hours as wasted_core_hours
+        )
+    from job_facts as jobs
+    left join job_usage as usage using (ad_hash)
+)
+
+select
+    jobs.global_job_id,
+    jobs.schedd,
+    jobs.cluster_id,
+    jobs.proc_id,
+    jobs.owner,
+    attributions.accounting_group,
+    attributions.project,
+    attributions.vo,
+    attributions.vo_group,
+    attributions.vo_role,
+    attributions.fqan,
+    attributions.user_dn,
+    jobs.universe,
+    jobs.status,
+    jobs.outcome,
+    jobs.code as exit_code,
+    jobs.signal as exit_signal,
+    utc_time(jobs.queued_unix) as queued_at,
+    utc_time(jobs.started_unix) as started_at,
+    utc_time(jobs.end_unix) as ended_at,
+    jobs.started_unix - jobs.queued_unix as queue_wait_seconds,
+    jobs.wall_seconds,
+    jobs.cpu_seconds,
+    jobs.node_cores::bigint * jobs.nodes as cores,
+    jobs.node_gpus::bigint * jobs.nodes as gpus,
+    jobs.nodes,
+    coalesce(jobs.last_host, host_of(jobs.slot)) as host,
+    jobs.site,
+    jobs.sites,
+    jobs.hepspec_per_core,
+    jobs.benchmark_type,
+    jobs.benchmark_source,
+    case when jobs.runs is null then 0 else columns('_hours$') end,
+    jobs.is_billable,
+    coalesce(jobs.is_estimated, false) as is_estimated,
+    coalesce(jobs.is_offsite, false) as is_offsite,
+    coalesce(jobs.runs, 0) as runs,
+    jobs.starts,
+    coalesce(jobs.hold_count, hold_counts.holds, 0) as holds,
+    hold_counts.by_reason as holds_by_reason,
+    jobs.latest_hold_code as hold_code,
+    jobs.requested_memory_mib as request_memory_mib,
+    jobs.slot_memory_mib as provisioned_memory_mib,
+    jobs.used_memory_mib,
+    jobs.requested_disk_mib as request_disk_mib,
+    jobs.slot_disk_mib as provisioned_disk_mib,
+    jobs.used_disk_mib,
+    jobs.container as container_image,
+    jobs.dag_cluster_id,
+    jobs.dag_node_name as dag_node,
+    ce_links.ce,
+    ce_links.ce_job_id,
+    jobs.routed_from_job_id,
+    jobs.route_name,
+    case
+        when jobs.flag_text = '' and ce_links.is_ambiguous is not true then []
+        else string_split(
+            trim(concat(jobs.flag_text, case when ce_links.is_ambiguous then 'ambiguous_ce' end)), ' '
+        )
+    end as flags,
+    jobs.ad_hash,
+    jobs.accounting_user,
+    jobs.suspended_seconds,
+    site_lists.site_values
+from jobs_with_usage as jobs
+join job_credentials using (ad_hash)
+join attributions using (credential_id)
+left join ce_links using (ad_hash)
+left join hold_counts using (holds_text)
+left join site_lists using (ad_hash)

@@ -1,0 +1,14 @@
+-- One row per job and column of the site's own whose type cannot hold the job's value.
+-- partition: ended_at
+-- order: ended_at, ad_hash, column_name
+-- unique: ad_hash, column_name
+select
+    global_job_id,
+    utc_time(record_date) as ended_at,
+    site_columns.name as column_name,
+    site_columns.type as column_type,
+    left(found, 200) as value,
+    ad_hash
+from site_values
+join site_columns using (position)
+where site_values.value is null and found is not null

@@ -1,0 +1,19 @@
+-- One row per host and day on which a run ended there, with the host table's closest row.
+-- materialized: table
+-- unique: host, end_day
+with host_days as materialized (
+    select distinct host, end_day from runs where host is not null
+),
+
+matches as (
+    select hosts.host, host_table.*, match_rank(host, pattern) as rank
+    from (select host, unnest(host_keys(host)) as key from host_days group by host) as hosts
+    join host_table on hosts.key = pattern_key(host_table.pattern)
+    where rank is not null
+)
+
+select host, end_day, score_per_core as score, benchmark_type, pattern
+from host_days
+join matches using (host)
+where end_day between valid_from and valid_to
+qualify row_number() over (partition by host, end_day order by rank, len(pattern) desc, pattern) = 1

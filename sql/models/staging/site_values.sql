@@ -1,0 +1,31 @@
+-- One row per job and column of the site's own. A value that the type cannot hold gives NULL.
+-- materialized: table
+-- unique: ad_hash, position
+with attributes as (
+    select
+        global_job_id,
+        record_date,
+        ad_hash,
+        unnest(site_attributes, recursive := true),
+        generate_subscripts(site_attributes, 1) as position
+    from counted_job_ads
+    where is_in_slice and not is_incoming
+)
+
+select
+    global_job_id,
+    record_date,
+    ad_hash,
+    position,
+    -- A list or a nested ad evaluates to no single value.
+    coalesce(evaluated, case when is_list_or_ad(written) then written end) as found,
+    try_cast(found as double) as number,
+    case type
+        -- The text of a condition says more than its result.
+        when 'text' then case when evaluated not in ('true', 'false') then evaluated else written end
+        when 'number' then case when isfinite(number) then number::text end
+        when 'integer' then case when number = trunc(number) then try_cast(found as bigint)::text end
+        when 'boolean' then try_cast(found as boolean)::text
+    end as value
+from attributes
+join site_columns using (position)

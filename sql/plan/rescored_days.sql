@@ -1,0 +1,30 @@
+-- One row per day of a job with a run that a changed score applies to.
+-- unique: job_day
+with host_days as materialized (
+    select
+        host,
+        ended_at::date as end_day,
+        job_ended_at::date as job_day,
+        bool_or(benchmark_source is null or benchmark_source in ('machine_ad', 'default'))
+            as depends_on_machine_ad
+    from built_runs
+    where host is not null
+    group by all
+),
+
+matches as (
+    select hosts.host, changes.valid_from, changes.valid_to
+    from (select host, unnest(host_keys(host)) as key from host_days group by host) as hosts
+    join changed_host_rows as changes on hosts.key = pattern_key(changes.pattern)
+    where match_rank(host, pattern) is not null
+)
+
+select job_day
+from host_days
+join matches using (host)
+where end_day between valid_from and valid_to
+union
+select job_day
+from host_days
+join changed_score_spans using (host)
+where depends_on_machine_ad and end_day between utc_day(from_unix) and utc_day(until_unix)

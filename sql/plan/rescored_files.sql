@@ -1,0 +1,7 @@
+-- One row per built file of runs that a changed score may apply to.
+select path
+from built_run_files
+where day >= least(
+    (select min(valid_from) from changed_host_rows),
+    (select utc_day(min(from_unix)) from changed_score_spans)
+)

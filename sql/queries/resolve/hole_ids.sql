@@ -1,0 +1,6 @@
+-- One row per id that `resolve` accepts.
+select gap_id as hole_id from gaps
+union
+select load_id as hole_id from rejects where not is_settled
+union
+select gap_id as hole_id from missing_routed_jobs

@@ -1,0 +1,106 @@
+"""The files under sql/ form a graph that can be run."""
+
+import re
+import shutil
+
+import pytest
+
+from condor_ledger import hook
+from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS
+from condor_ledger.resources import SQL_FOLDER
+from condor_ledger.sqlmodels.columns import measures
+from condor_ledger.sqlmodels.files import leading_comment, read_macros
+from condor_ledger.sqlmodels.graph import BUILD, LOAD, QUERIES, daily_tables, single_tables
+from condor_ledger.sqlmodels.parsing import references_in
+from support.models import build_session, rows_of
+from support.site import ROOT, Site
+
+GRAPHS = [LOAD, BUILD, QUERIES]
+STORED = [*daily_tables(), *single_tables(), "ads", "rejects", "loads", "booked_adjustments"]
+
+
+@pytest.mark.parametrize("graph", GRAPHS, ids=lambda graph: graph.name)
+def test_every_name_is_a_model_an_input_or_a_scan_and_there_is_no_cycle(graph):
+    stored = [f"stored.{name}" for name in (*STORED, JOBS_WITH_SITE_COLUMNS) if graph is QUERIES]
+    declared = [*graph.models, *graph.inputs, *graph.scans, *stored]
+    assert len(declared) == len(set(declared))
+    used = {name for name in graph.upstream(graph.models) if not name.endswith("()")}
+    assert used - set(declared) == set()
+    assert {name for name, given in graph.inputs.items() if not given.is_stored} <= used
+
+
+def test_every_file_is_one_select_that_states_its_grain():
+    models = {model.path: model for graph in GRAPHS for model in graph.models.values()}
+    assert {p for p in SQL_FOLDER.rglob("*.sql") if p.parent.name != "macros"} == set(models)
+    for path, model in models.items():
+        assert re.match("One row|error: |warning: ", leading_comment(model.text)), path
+        assert references_in(model.text).statements == 1, path
+        assert not re.search(r"getvariable|query_table|\$[a-z]", model.text), path
+
+
+def test_every_macro_is_used():
+    used = {name for graph in GRAPHS for name in graph.upstream(graph.models)}
+    used |= set(BUILD.upstream(["site_attribute()", "typed_number()"]))
+    assert {name for name in read_macros() if f"{name}()" not in used} == set()
+
+
+@pytest.mark.parametrize(
+    ("sql", "relations"),
+    [
+        ("select '--' as x, 'from b' from a -- join c", {"a"}),
+        ('with b as (from a) select (select 1 from "C") from b, main.d', {"a", "c", "d"}),
+        ("with a as (from a) from a join stored.a using (x)", {"a", "stored.a"}),
+        ("from (with b as (select 1) from b), b", {"b"}),
+        ("describe a", {"a"}),
+    ],
+)
+def test_edges_come_from_the_parser(sql, relations):
+    assert references_in(sql).relations == relations
+
+
+def test_each_model_keeps_its_unique_key_on_the_demo(demo, tmp_path):
+    site = Site(shutil.copytree(demo.folder, tmp_path / "demo"))
+    with build_session(site) as session:
+        session.supply_values("batch_days", session.column("job_days"))
+        session.supply_row("time_slice", first_unix=0, end_unix=2**40)
+        assert len(session.table("jobs")) > 29_000
+        for name, model in BUILD.models.items():
+            if key := model.columns_in("unique"):
+                assert session.repeated_keys(name, key).to_pylist()[:1] == [], name
+
+
+def test_the_list_of_measures_is_what_the_runs_have(site):
+    with build_session(site) as session:
+        columns = session.table("measured_runs").column_names
+    assert [name for name in columns if name.endswith("_hours")] == measures()
+
+
+def test_the_hook_scores_a_machine_as_the_models_do(site):
+    """The hook stands alone, so it repeats the list. Each attribute wins once those before it go."""
+    known = rows_of(site, "score_attributes", "priority, attribute, nested_key, measure")
+    known = [row for row in known if row[3] != "ratio"]
+    divisors = {"per_core": 1, "si2k": 250, "per_slot": 4, "per_machine": 16}
+    for first, (priority, _, _, measure) in enumerate(known):
+        nested = "; ".join(f"{key} = {1000 * n}" for n, _, key, _ in known[first:] if key)
+        flat = [f"{name} = {1000 * n}" for n, name, key, _ in known[first:] if not key]
+        ad = "\n".join(["Cpus = 4", "TotalCpus = 16", f"ApelSpecs = [ {nested} ]", *flat])
+        assert hook._machine_lines(ad) == [
+            f"LedgerHookScore = {1000 * priority / divisors[measure]}"
+        ]
+
+
+def test_python_holds_no_rule_in_sql():
+    """Only the modules that open files, or report on rows of any table, write a SELECT."""
+    package = ROOT / "etl/condor_ledger"
+    writers = {
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*.py")
+        if re.search(r"""["']\s*select """, path.read_text())
+    }
+    assert {name for name in writers if not name.startswith(("cli/", "sqlmodels/"))} == {
+        "catalog/stored.py",
+        "catalog/views.py",
+        "ledger/reader.py",
+        "operations/verify.py",
+        "storage/database.py",
+    }
