@@ -20,8 +20,9 @@ install: $(UV)
 demo: install
 	$(BIN)/condor-ledger demo
 
+# One of the workers mostly waits for HTCondor's daemons.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

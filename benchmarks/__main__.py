@@ -21,7 +21,7 @@ parser.add_argument("--keep", action="store_true", help="Leave the files for ano
 options = parser.parse_args()
 
 bench = Bench(pool.CHROOT / "var/tmp/benchmark", options.million)
-with FileLock(f"{pool.CHROOT}.lock"):
+with FileLock(pool.LOCK):
     pool.control("reset")
     try:
         pool.control("up")

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 from filelock import FileLock
@@ -20,12 +21,18 @@ settings.load_profile("seeded")
 os.environ.pop("CONDOR_LEDGER_CONFIG", None)
 # A shell starts background jobs with Ctrl-C ignored, and the tests that send it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Debian's testing release changes daily, and a broken day there must not stop our work.
+NOT_INSTALLABLE = "cannot be installed today, so only the older daemons are tested"
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI") == "true":
+    if (
+        report.skipped
+        and os.environ.get("CI") == "true"
+        and NOT_INSTALLABLE not in str(report.longrepr)
+    ):
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI. {report.longrepr[2]}"
     return report
@@ -63,18 +70,29 @@ def demo(shared_folder):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # One worker runs the pool, and its tests in order, while the other does the rest.
+    # Airflow does the same whichever daemons it reads.
+    items[:] = [
+        item for item in items if not (item.path.name == "test_airflow.py" and "[25" in item.name)
+    ]
+    # One worker runs the pool, and its tests in order, while the others do the rest.
     for item in items:
         if "pool" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("pool"))
 
 
-@pytest.fixture(scope="session")
-def pool():
+@pytest.fixture(scope="session", params=live.RELEASES)
+def pool(request):
     """Real HTCondor daemons on loopback; see tests/pool/pool."""
     if os.geteuid() != 0:
         pytest.skip("the live HTCondor pool runs in a chroot, which needs root")
-    with FileLock(f"{live.CHROOT}.lock"):
+    live.select(request.param)
+    with FileLock(live.LOCK):
+        try:
+            live.control("build", timeout=900)
+        except subprocess.SubprocessError:
+            if request.param == live.RELEASES[0]:
+                raise
+            pytest.skip(f"HTCondor {request.param} {NOT_INSTALLABLE}")
         live.control("reset")
         try:
             live.control("up")

@@ -55,6 +55,10 @@ def test_the_demo_is_the_site_that_the_readme_promises(demo):
     assert 29_000 < jobs < 31_000
     assert sorted(counts) == [2, 3, 3, 14]
     assert demo.value("select count(*) from unjoined_jobs") < 10
+    assert demo.rows("select distinct flag from disputed_jobs order by flag") == [
+        ("disputed_wall_time",),
+        ("schedd_restart",),
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

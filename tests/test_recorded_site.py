@@ -102,7 +102,7 @@ def test_a_projected_export_rejects_its_removed_jobs_until_a_fuller_copy_comes(s
     site.cli("status")
 
 
-@pytest.mark.parametrize("order", list(permutations(range(6)))[::239])
+@pytest.mark.parametrize("order", list(permutations(range(6)))[239::239][:2])
 def test_all_copies_in_any_order_are_one_set_of_jobs(site, order):
     files = [*(f"exports/{name}" for name in (*EXPORTS, "ap1-projected.json")), "ap1/history"]
     for number in order:

@@ -61,8 +61,18 @@ def _number(pattern: str, ad: str) -> float:
 def _machine_lines(ad: str) -> list[str]:
     host = re.search(r'^Machine\s*=\s*"([\w.-]+)"', ad, re.IGNORECASE | re.MULTILINE)
     scores = [_number(pattern, ad) / divisor for pattern, divisor in _SCORES]
-    for whole, cores in (("^MJF_JOB_HS06_JOB", "^Cpus"), ("^MJF_MACHINE_HS06", "^TotalCpus")):
-        scores.append(_number(whole, ad) / (_number(cores, ad) or float("inf")))
+    is_pilot = re.search(
+        r"(?im)^(GLIDEIN_(Site|ResourceName)|MJF_JOB_ALLOCATED_CPU)\s*=|[\"@]glidein_", ad
+    )
+    for whole, counts in (
+        ("MJF_JOB_HS06_JOB", ("MJF_JOB_ALLOCATED_CPU", "TotalCpus" if is_pilot else "Cpus")),
+        (
+            "MJF_MACHINE_HS06",
+            ("MJF_MACHINE_TOTAL_CPU", "DetectedCpus" if is_pilot else "TotalCpus"),
+        ),
+    ):
+        cores = next(filter(None, (_number(f"^{name}", ad) for name in counts)), float("inf"))
+        scores.append(_number(f"^{whole}", ad) / cores)
     lines = [f'LedgerHookHost = "{host[1].lower()}"'] if host else []
     return lines + [f"LedgerHookScore = {score}" for score in scores if score > 0][:1]
 

@@ -1,18 +1,58 @@
 -- One row per parsed record, in order: what it is and which second it is filed under.
+-- That follows from its input and its banner. Attributes decide only where those say nothing.
 -- The kind 'other' is counted as not final and never stored.
 with traits as (
     select
         *,
-        coalesce(valid_unix(completion_date), valid_unix(status_date)) as end_unix,
-        -- A machine ad can carry a GlobalJobId, and a job can claim any MyType.
+        coalesce(valid_unix(completion_date), valid_unix(status_date)) as claimed_end_unix,
+        -- A machine ad can carry a GlobalJobId.
         job_status is null and (
             lower(my_type) in ('machine', 'slot')
             or (my_type is null and global_job_id is null and machine is not null)
         ) is true as is_machine,
         job_status is null and lower(my_type) not in ('job', '') is true as is_daemon,
         coalesce(banner_type, '') not in ('', 'EPOCH') as is_side_record,
+        -- Whatever a schedd writes to these has left its queue.
+        input in ('history', 'per_job_dir', 'remote_history')
+        and coalesce(banner_type, '') = '' as is_from_history,
+        job_status in (0, 1, 2, 5, 6, 7) is true as is_in_queue,
+        -- A schedd sets the first as a job leaves, and has deleted the second by then.
+        (finished_hook_date is not null and remote_host is null)
+        or (is_of_known_schedd and banner_type = '') is true as has_left_a_schedd,
         'Export whole ads with: condor_history -long' as advice
     from records
+),
+
+candidates as (
+    select
+        *,
+        case
+            when input = 'hook_dir' then 'hook'
+            when is_machine and input in ('machine_ads', 'import') then 'machine'
+            when is_machine or is_daemon or is_side_record or input = 'machine_ads' then 'other'
+            when is_from_history then 'job'
+            when banner_type = 'EPOCH' or input = 'remote_epochs' then 'epoch'
+            when epoch_write_date is not null and (is_in_queue or input = 'epochs') then 'epoch'
+            when is_in_queue then 'other'
+            when has_left_a_schedd then 'job'
+            when starter_exit_status is not null then 'run or job'
+            when epoch_write_date is null or banner_type = '' then 'job'
+            when remote_host is not null then 'epoch'
+            else 'run or job'
+        end as candidate,
+        -- An owner can blank a job's id, and cannot change its cluster and proc.
+        coalesce(
+            identifier(global_job_id),
+            case when is_from_history then '#' || job_id(cluster_id, proc_id) end
+        ) as job_name,
+        coalesce(
+            claimed_end_unix,
+            case
+                when is_from_history
+                    then coalesce(valid_unix(finished_hook_date), born_unix(job_name, q_date))
+            end
+        ) as end_unix
+    from traits
 ),
 
 verdicts as (
@@ -20,41 +60,40 @@ verdicts as (
         *,
         case
             when problem is not null then problem
-            when input = 'hook_dir' then
-                case when global_job_id is null then 'the record has no GlobalJobId' end
-            when is_machine then
+            when candidate = 'other' then null
+            when candidate = 'machine' then
                 case when coalesce(machine, name) is null then 'the machine ad names no machine' end
-            when is_daemon or is_side_record or input = 'machine_ads' then null
-            when coalesce(global_job_id, '') = '' then 'the record has no GlobalJobId. ' || advice
-            when epoch_write_date is not null or banner_type = 'EPOCH' then null
-            when starter_exit_status is not null or job_status in (0, 1, 2, 5, 6, 7) then null
+            when job_name is null and candidate != 'epoch'
+                then 'the record has no GlobalJobId. ' || advice
+            when candidate in ('hook', 'epoch') then null
+            when candidate = 'run or job'
+                then 'it has StarterExitStatus or EpochWriteDate, so it may be a record of one run and not '
+                    || 'of a job. If it is from a schedd''s history file, import that with --source NAME'
+            when coalesce(end_unix, 0) = 0 and (is_from_history or job_status in (3, 4))
+                then 'neither CompletionDate nor EnteredCurrentStatus is a date. ' || advice
+            when is_from_history then null
             when job_status not in (3, 4) then 'JobStatus ' || job_status || ' does not exist'
             when job_status is null and valid_unix(completion_date) is null
                 then 'without JobStatus or a CompletionDate the job may be unfinished. ' || advice
-            when (job_status is distinct from 3) and remote_wall_seconds is null
+            when has_left_a_schedd then null
+            when coalesce(job_status, 4) = 4 and remote_wall_seconds is null
                 then 'the job completed but has no RemoteWallClockTime. ' || advice
-            when end_unix is null
-                then 'neither CompletionDate nor EnteredCurrentStatus is a date. ' || advice
-            when valid_unix(q_date) is null and id_unix(global_job_id) is null
+            when valid_unix(q_date) is null and id_unix(job_name) is null
                 then 'the GlobalJobId has no time part and there is no QDate. ' || advice
-        end as reason,
-        case
-            when reason is not null then 'reject'
-            when input = 'hook_dir' then 'hook'
-            when is_machine and input in ('machine_ads', 'import') then 'machine'
-            when is_machine or is_daemon or is_side_record or input = 'machine_ads' then 'other'
-            -- Shadows that only transfer files have negative proc ids.
-            when valid_unix(epoch_write_date) is not null and coalesce(proc_id, 0) >= 0 then 'epoch'
-            when epoch_write_date is not null or banner_type = 'EPOCH' then 'other'
-            when starter_exit_status is not null or job_status not in (3, 4) then 'other'
-            else 'job'
-        end as kind
-    from traits
+        end as reason
+    from candidates
 )
 
 select
-    kind,
+    case
+        when reason is not null then 'reject'
+        -- Shadows that only transfer files have negative proc ids.
+        when candidate = 'epoch' and (valid_unix(epoch_write_date) is null or job_name is null or proc_id < 0)
+            then 'other'
+        else candidate
+    end as kind,
     reason,
+    job_name as global_job_id,
     coalesce(
         case kind
             when 'job' then end_unix
@@ -64,5 +103,5 @@ select
         end,
         0
     )::bigint as record_date,
-    born_unix(global_job_id, q_date)::bigint as born_date
+    born_unix(job_name, q_date)::bigint as born_date
 from verdicts

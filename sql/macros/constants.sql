@@ -19,7 +19,27 @@ create macro highest_score_per_core() as 10000;
 create macro year_2100_unix() as 4102444800;
 create macro ten_years_seconds() as 315576000;
 create macro highest_count() as 1000000;
+create macro most_cores_of_a_machine() as 2048;
 create macro most_cpu_seconds(wall_seconds) as 1000 * greatest(wall_seconds, 60);
 
 -- A smaller difference between two sums comes from rounding.
 create macro negligible_hours() as 1e-9;
+
+-- The daemons write their records of one run within moments of each other.
+create macro timing_tolerance_seconds() as 2;
+
+-- On a busy schedd a shadow, whose life is the wall time, can outlive its run by this much.
+create macro shadow_exit_seconds() as 600;
+
+-- A job's dates can come from several clocks.
+create macro date_tolerance_seconds() as 3600;
+
+-- How long after its submission a job factory is believed to make a job: half a year.
+create macro longest_factory_seconds() as 15811200;
+
+-- A schedd writes about a hundred attributes, even for a job that never ran.
+create macro fewest_attributes_of_whole_ad() as 60;
+
+-- Longer names are cut to this many characters. Labels appear in reports; identifiers are ids, DNs and paths.
+create macro longest_label() as 200;
+create macro longest_identifier() as 1000;

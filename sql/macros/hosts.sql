@@ -26,3 +26,10 @@ create macro match_rank(host, pattern) as
 -- A join on these keys compares a host only with the rows that name it, and with the patterns.
 create macro host_keys(host) as list_distinct([host, short_name(host), '*']);
 create macro pattern_key(pattern) as case when is_pattern(pattern) then '*' else pattern end;
+
+-- Another site may have a machine with the same short name as one of ours.
+create macro can_name_foreign_host(host, pattern) as
+    contains(pattern, '.') or pattern = '*' or (is_pattern(pattern) and not contains(host, '.'));
+
+create macro is_pilot_slot(slot) as
+    case when contains(slot, 'glidein_') then regexp_matches(slot, '(^|@)glidein_[^@]*@') else false end;

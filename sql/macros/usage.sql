@@ -4,6 +4,8 @@ create macro valid_amount(amount) as case when amount between 0 and 1e15 then am
 create macro valid_count(n) as case when n between 0 and highest_count() then ceil(n)::integer end;
 create macro positive_count(n) as nullif(valid_count(n), 0);
 
+create macro listed_count(text) as len(regexp_extract_all(text, '[^,\s]+'))::integer;
+
 create macro cores_per_node(provisioned, in_slot, matched, requested, original) as coalesce(
     positive_count(provisioned), positive_count(in_slot), positive_count(matched),
     positive_count(requested), positive_count(original)
@@ -11,7 +13,7 @@ create macro cores_per_node(provisioned, in_slot, matched, requested, original) 
 
 create macro gpus_per_node(provisioned, assigned, requested) as coalesce(
     valid_count(provisioned),
-    case when assigned is not null then len(regexp_extract_all(assigned, '[^,\s]+'))::integer end,
+    listed_count(assigned),
     valid_count(requested),
     0
 );
@@ -20,7 +22,7 @@ create macro gpus_per_node(provisioned, assigned, requested) as coalesce(
 create macro node_count(job_universe, all_remote_hosts, max_hosts) as
     case
         when job_universe = 11 then coalesce(
-            positive_count(len(regexp_extract_all(all_remote_hosts, '[^,\s]+'))),
+            positive_count(listed_count(all_remote_hosts)),
             positive_count(max_hosts),
             1
         )

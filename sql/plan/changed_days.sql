@@ -1,11 +1,16 @@
 -- One row per day with a copy of a changed job, or with a job whose CE ad may have changed.
 -- materialized: table
 -- unique: day
-select utc_day(record_date) as day
-from touched_copies
-union
-select utc_day(routed.record_date) as day
-from routed_ads as routed
-semi join (select * from touched_copies where is_of_ce) as incoming
-    on routed.routed_from_job_id = job_id(incoming.cluster_id, incoming.proc_id)
-    and was_queued_during(incoming.queued_unix, incoming.record_date, valid_unix(routed.q_date))
+with copies as (
+    select ad_hash, record_date from touched_copies
+    union all
+    select routed.ad_hash, routed.record_date
+    from routed_ads as routed
+    semi join (select * from touched_copies where is_of_ce) as incoming
+        on routed.routed_from_job_id = job_id(incoming.cluster_id, incoming.proc_id)
+        and was_queued_during(incoming.queued_unix, incoming.record_date, valid_unix(routed.q_date))
+)
+
+select distinct utc_day(coalesce(corrected_ends.end_unix, copies.record_date)) as day
+from copies
+left join corrected_ends using (ad_hash)

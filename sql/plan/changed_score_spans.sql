@@ -1,13 +1,26 @@
--- One row per span of time in which a host's machine ads now give another score.
+-- One row per span of time in which a host's machine ads now say something else.
 -- materialized: table
-select
-    coalesce(built.host, fresh.host) as host,
-    greatest(built.from_unix, fresh.from_unix) as from_unix,
-    least(built.until_unix, fresh.until_unix) as until_unix
-from built_machine_scores as built
-full join machine_scores as fresh
-    on built.host = fresh.host and built.from_unix < fresh.until_unix and fresh.from_unix < built.until_unix
+with pairs as (
+    select
+        coalesce(built.host, fresh.host) as host,
+        greatest(built.from_unix, fresh.from_unix) as from_unix,
+        least(built.until_unix, fresh.until_unix) as until_unix,
+        built,
+        fresh
+    from built_machine_scores as built
+    full join machine_scores as fresh
+        on built.host = fresh.host and built.from_unix < fresh.until_unix
+        and fresh.from_unix < built.until_unix
+)
+
+select host, from_unix, until_unix
+from pairs
 where
-    built.score is distinct from fresh.score
-    or built.benchmark_type is distinct from fresh.benchmark_type
-    or built.origin is distinct from fresh.origin
+    (built.score, built.benchmark_type, built.origin, built.has_glideins, built.collectors, built.first_date)
+    is distinct from
+    (fresh.score, fresh.benchmark_type, fresh.origin, fresh.has_glideins, fresh.collectors, fresh.first_date)
+union all
+-- A further ad is evidence about the runs that ended since the one before it.
+select host, greatest(from_unix, least(built.last_date, fresh.last_date)), until_unix
+from pairs
+where (built.last_date, built.next_score) is distinct from (fresh.last_date, fresh.next_score)

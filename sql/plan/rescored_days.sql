@@ -1,12 +1,12 @@
--- One row per day of a job with a run that a changed score applies to.
+-- One row per day of a job with a run that a changed score, or a new machine ad, applies to.
 -- unique: job_day
 with host_days as materialized (
     select
         host,
         ended_at::date as end_day,
         job_ended_at::date as job_day,
-        bool_or(benchmark_source is null or benchmark_source in ('machine_ad', 'default'))
-            as depends_on_machine_ad
+        epoch(min(ended_at)) as first_unix,
+        epoch(max(ended_at)) as last_unix
     from built_runs
     where host is not null
     group by all
@@ -27,4 +27,4 @@ union
 select job_day
 from host_days
 join changed_score_spans using (host)
-where depends_on_machine_ad and end_day between utc_day(from_unix) and utc_day(until_unix)
+where last_unix >= from_unix and first_unix < until_unix

@@ -1,6 +1,7 @@
 -- One row per stored copy of a job that gained or lost a copy or an epoch.
 -- materialized: table
 select
+    ad_hash,
     cluster_id,
     proc_id,
     valid_unix(q_date) as queued_unix,

@@ -38,7 +38,7 @@ known_holes as (
     union all
     select 'missing_routed_jobs', gap_id, coalesce(ce, 'a CE'), ended_at, ended_at, note
     from missing_routed_jobs
-    where ended_at >= (select first_day from period)
+    where (is_open or note is not null) and ended_at >= (select first_day from period)
 )
 
 select

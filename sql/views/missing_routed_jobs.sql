@@ -8,7 +8,8 @@ select
     ce_jobs.month,
     ce_jobs.mirrored_wall_seconds,
     resolutions.note,
-    resolutions.note is null as is_open
+    -- On an access point, an owner can make such a job up, and must not hold up a closing with it.
+    resolutions.note is null and ce_jobs.is_from_batch_source is not true as is_open
 from ce_jobs
 anti join stored.jobs on jobs.ce_job_id = ce_jobs.global_job_id
 -- A routed job whose CE is unknown or ambiguous is billed all the same.

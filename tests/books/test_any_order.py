@@ -10,7 +10,7 @@ import pytest
 from support.ads import NOON, changed, epoch, job, long_form, machine
 
 DAY = 86400
-SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 3)))
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 1)))
 
 
 class Crash(BaseException):

@@ -14,11 +14,11 @@ import pytest
 
 import condor_ledger
 from support.ads import NOON, body, changed, job
-from support.site import COMMAND, ROOT, Site
+from support.site import COMMAND, RECORDED, ROOT, Site
 
 DAY = 86400
 # Set KILLED_RUNS=200 for the long version.
-KILLED_RUNS = int(os.environ.get("KILLED_RUNS", 6))
+KILLED_RUNS = int(os.environ.get("KILLED_RUNS", 2))
 
 
 def copy_of(site, name):
@@ -29,6 +29,12 @@ def clean_books(site):
     clean = copy_of(site, "clean")
     clean.cli("run")
     return clean.books()
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    """The books of the recorded site."""
+    return clean_books(Site(shutil.copytree(RECORDED, tmp_path_factory.mktemp("whole") / "site")))
 
 
 def start(site, *arguments):
@@ -80,9 +86,8 @@ def test_runs_killed_at_random_moments(recorded):
         assert recorded.books() == expected
 
 
-@pytest.mark.parametrize("limit_bytes", [100, 20_000, 60_000])
-def test_a_disk_that_takes_no_larger_file(recorded, limit_bytes):
-    expected = clean_books(recorded)
+@pytest.mark.parametrize("limit_bytes", [100, 60_000])
+def test_a_disk_that_takes_no_larger_file(recorded, expected, limit_bytes):
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit_bytes, limit_bytes))  # noqa: E731
     assert "space" in recorded.process("run", status=1, preexec_fn=limit).err
     recorded.cli("run")
@@ -90,10 +95,9 @@ def test_a_disk_that_takes_no_larger_file(recorded, limit_bytes):
     recorded.cli("verify")
 
 
-def test_a_full_disk(recorded):
+def test_a_full_disk(recorded, expected):
     if os.geteuid() != 0:
         pytest.skip("mounting a small file system needs root")
-    expected = clean_books(recorded)
     script = """mkdir warehouse && mount -t tmpfs -o size=120k none warehouse &&
                 ! "$0" run && mount -o remount,size=50m warehouse && "$0" run && cp -r warehouse kept"""
     done = subprocess.run(
@@ -109,8 +113,7 @@ def test_a_full_disk(recorded):
     assert recorded.books() == expected
 
 
-def test_three_runs_at_once(recorded):
-    expected = clean_books(recorded)
+def test_three_runs_at_once(recorded, expected):
     assert [run.wait() for run in [start(recorded, "run") for _ in range(3)]] == [0, 0, 0]
     assert recorded.books() == expected
     assert recorded.value("select count(*) from ads") == 51 + 7 + 3

@@ -69,3 +69,23 @@ def test_it_is_extended_with_its_cursor_closing_and_publication_intact(old, comm
     old.configure(old.config.read_text() + 'submit_host = "renamed.example.org"\n')
     assert "ap1.example.org" in old.cli("export", "apel", "2026-03", "--out", "apel", status=1).err
     assert not list(old.folder.glob("apel/*"))
+
+
+def test_what_the_release_billed_wrongly_is_corrected_by_adjustments(tmp_path):
+    """The release wrote and closed this one too. Each of its six jobs ran for an hour on one core.
+
+    Job 1 is honest, and job 2 lost 45 minutes in a restart. The owners of the others set
+    RoutedToJobId, a CompletionDate in 2020, StarterExitStatus and EpochWriteDate.
+    """
+    old = Site(shutil.copytree(ROOT / "tests/data/format-1-disputed", tmp_path / "site"))
+    totals = "select month, count(*), sum(core_hours) from jobs group by month order by month"
+    changes = "select cause, sum(jobs), sum(core_hours) from adjustments group by all order by all"
+    assert old.rows(totals) == [("2020-01", 1, 1), ("2026-03", 2, 1.25)]
+    old.cli("run")
+    assert old.rows(totals) == [("2026-03", 4, 4)]
+    assert old.rows(changes) == [("late job", 2, 2), ("usage corrected", 0, 0.75)]
+    old.cli("import", "history", "--source", "ap1")
+    assert old.rows(totals) == [("2026-03", 6, 6)]
+    assert old.rows(changes) == [("late job", 4, 4), ("usage corrected", 0, 0.75)]
+    assert old.row("select jobs, core_hours from closings") == (2, 1.25)
+    old.cli("verify")

@@ -1,6 +1,7 @@
 """`verify` finds every kind of damage, and a damaged ledger never builds to a lower total."""
 
 import json
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -12,14 +13,21 @@ from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform import plan
 from condor_ledger.transform.session import BuildSession
 from support.ads import NOON, job, long_form, machine
+from support.site import Site
 
 
-@pytest.fixture
-def books(site):
+@pytest.fixture(scope="module")
+def three_loads(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("three"))
     for cluster in (1, 2, 3):
         site.load(job(cluster, end=NOON + cluster * 86400))
     site.cli("verify")
     return site
+
+
+@pytest.fixture
+def books(three_loads, tmp_path):
+    return Site(shutil.copytree(three_loads.folder, tmp_path / "site"))
 
 
 def flip_a_byte(path):
@@ -69,18 +77,17 @@ def test_tables_that_do_not_follow_from_the_ledger(books, monkeypatch):
     assert "jobs differs from the ledger" in books.cli("verify", status=1).err
 
 
-@pytest.mark.parametrize("name", ["load_index", "machine_spans", "capacity", "closings"])
-def test_a_small_table_that_does_not_follow_from_the_ledger(books, monkeypatch, name):
+def test_small_tables_that_do_not_follow_from_the_ledger(books, monkeypatch):
     books.write("hosts.csv", "host,score,cores\nwn1,80,8\n")
     books.configure('[benchmarks]\ntable = "hosts.csv"\n')
     books.cli("import", books.write("machines", long_form(machine("wn2", NOON))))
     books.cli("close", "2026-03")
-    books.cli("verify")
-    whole = BuildSession.table
+    names, whole = ("load_index", "machine_spans", "capacity", "closings"), BuildSession.table
     with monkeypatch.context() as patch:
-        patch.setattr(BuildSession, "table", lambda s, n: whole(s, n).slice(int(n == name)))
+        patch.setattr(BuildSession, "table", lambda s, n: whole(s, n).slice(int(n in names)))
         books.cli("rebuild")
-    assert f"{name} differs from the ledger" in books.cli("verify", status=1).err
+    message = books.cli("verify", status=1).err
+    assert [name for name in names if f"{name} differs from the ledger" not in message] == []
 
 
 def test_settings_that_change_no_job_are_no_damage(books):

@@ -159,7 +159,7 @@ def test_what_is_not_the_sites_grid_work_is_named_and_left_out(grid):
         routed(1),
         job(2, cores=2),
         routed(3, cores=4, LastRemotePool="cm.elsewhere.org"),
-        routed(4, JobUniverse=7),
+        routed(4, JobUniverse=7, host=None),
         routed(5, wall=0, host=None, JobStatus=3, CompletionDate=0, JobStartDate=None),
     )
     err = export(grid).err

@@ -58,7 +58,7 @@ def test_which_jobs_get_which_records(site):
         job(1, **removed),
         job(2, wall=0, host=None, JobStartDate=None, **removed),
         job(3, ExitBySignal=True, ExitSignal=9, ExitCode=None),
-        job(4, JobUniverse=7),
+        job(4, JobUniverse=7, host=None),
         job(5, LastRemotePool="cm.elsewhere.org"),
     )
     assert "1.00 core-hours of 1 job that ran at other sites" in export(site).err

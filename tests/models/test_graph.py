@@ -79,7 +79,7 @@ def test_the_hook_scores_a_machine_as_the_models_do(site):
     """The hook stands alone, so it repeats the list. Each attribute wins once those before it go."""
     known = rows_of(site, "score_attributes", "priority, attribute, nested_key, measure")
     known = [row for row in known if row[3] != "ratio"]
-    divisors = {"per_core": 1, "si2k": 250, "per_slot": 4, "per_machine": 16}
+    divisors = {"per_core": 1, "si2k": 250, "per_pilot": 4, "per_hardware": 16}
     for first, (priority, _, _, measure) in enumerate(known):
         nested = "; ".join(f"{key} = {1000 * n}" for n, _, key, _ in known[first:] if key)
         flat = [f"{name} = {1000 * n}" for n, name, key, _ in known[first:] if not key]

@@ -86,6 +86,27 @@ def test_attributions(site):
     ]
 
 
+def test_wall_times(site):
+    def claims(number, claimed, **more):
+        dates = {"queued_unix": 0, "started_unix": 100, "claimed_start_unix": 100, "end_unix": 700}
+        ran = {"ad_hash": number, "ran_here": True, "has_exited": True, "job_starts": 1}
+        return (
+            dates | ran | {"remote_wall_seconds": claimed, "claimed_wall_seconds": claimed} | more
+        )
+
+    jobs = [
+        claims(1, 200),
+        claims(2, 200, committed_seconds=600),
+        claims(3, 200, job_reconnects=1),
+        claims(4, 200, last_wall_seconds=300, job_starts=2),
+        claims(5, 650, last_wall_seconds=600),
+        claims(6, 650, last_wall_seconds=600, job_starts=2),
+        claims(7, 200, committed_seconds=600, ran_here=False),
+    ]
+    rows = rows_of(site, "wall_times", "ad_hash, corrected_wall_seconds", job_claims=jobs)
+    assert [seconds for _, seconds in rows] == [None, 600, 600, 300, 600, None, None]
+
+
 def test_earlier_runs_are_scaled_down_to_the_final_ad(site):
     epochs = [
         {"ad_hash": 1, "start_unix": 0, "claimed_seconds": 300, "is_last": False},
@@ -122,8 +143,9 @@ def test_table_scores(site):
         {"host": host, "end_day": date(2026, 3, day)}
         for host, day in (("gpu.a.org", 1), ("wn1.a.org", 1), ("wn1.a.org", 2), ("wn2.a.org", 1))
     ]
-    scores = rows_of(site, "table_scores", "host, end_day, score", runs=runs)
-    assert [score for _, _, score in scores] == [1, 3, 4, 2]
+    scores = rows_of(site, "table_scores", "is_offsite, host, end_day, score", runs=runs)
+    assert [row[3] for row in scores if not row[0]] == [1, 3, 4, 2]
+    assert [row[3] for row in scores if row[0]] == [1, 1, 4, 1]
 
 
 def test_job_usage(site):

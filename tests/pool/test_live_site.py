@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.pool import CHROOT, REMOTE_SITE, description, folder
+from support.pool import REMOTE_SITE, description, folder
 from support.site import Site
 
 BURN = "timeout 3 sha256sum /dev/zero; true"
@@ -37,8 +37,8 @@ def submit_ordinary_jobs(pool):
         "request_cpus = 2",
     )
     pool.submit("ap2", "whole-node", "wn3", "sleep 2", "request_cpus = TARGET.TotalCpus ?: 1")
-    (CHROOT / "home/alice/node.sub").write_text(description("dag-node"))
-    (CHROOT / "home/alice/two.dag").write_text("JOB A node.sub\nJOB B node.sub\n")
+    (pool.CHROOT / "home/alice/node.sub").write_text(description("dag-node"))
+    (pool.CHROOT / "home/alice/two.dag").write_text("JOB A node.sub\nJOB B node.sub\n")
     pool.on("ap1", "condor_submit_dag", "-force", "two.dag")
 
 
@@ -93,6 +93,7 @@ def test_the_jobs_and_their_wall_time_are_those_of_condor_history(pool, polled):
     assert sorted(found) == sorted((job, float(wall)) for job, (wall,) in expected.items())
     assert polled.value(f"select count(*) from {WITH_CASE} where kind = 'late'") == 2
     assert polled.value("select count(*) from gaps") == 0
+    assert polled.rows("select flag, claim, evidence from disputed_jobs") == []
     polled.cli("verify")
 
 

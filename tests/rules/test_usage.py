@@ -73,9 +73,9 @@ def test_an_absurd_value_flags_one_job_and_stops_nothing(site):
 def test_only_jobs_that_held_one_of_our_slots_are_billable(site):
     routed = {"JobUniverse": 9, "RoutedFromJobId": "1.0", "host": None}
     site.load(
-        job(1, JobUniverse=7),
-        job(2, JobUniverse=12),
-        job(3, JobUniverse=9, GridResource="batch slurm"),
+        job(1, JobUniverse=7, host=None),
+        job(2, JobUniverse=12, host=None),
+        job(3, JobUniverse=9, host=None, GridResource="batch slurm"),
         job(4, **routed, GridResource="condor ap2.example.org cm.example.org"),
         job(5, **routed, GridResource="batch condor"),
         job(6, **routed, GridResource="batch slurm"),
@@ -89,13 +89,12 @@ def test_only_jobs_that_held_one_of_our_slots_are_billable(site):
 def test_unfinished_jobs_and_other_daemons_records_are_counted_but_not_stored(site):
     text = history(
         *(job(status, JobStatus=status) for status in (1, 2, 5)),
-        job(8, StarterExitStatus=0),
         job(9),
     )
     text += 'MyType = "Scheduler"\nName = "ap1"\n*** SCHEDD CurrentTime=1\n'
     text += 'TransferFileBytes = 5\n*** INPUT ClusterId=9 ProcId=0 RunInstanceId=0 Owner="a" CurrentTime=1\n'
     site.cli("import", site.write("mixed", text))
-    assert site.row("select records_read, stored, not_final from loads") == (7, 1, 6)
+    assert site.row("select records_read, stored, not_final from loads") == (6, 1, 5)
     assert site.by_cluster("core_hours") == {9: 1}
 
 

@@ -1,14 +1,21 @@
 """Drives the live HTCondor site that tests/pool/pool starts."""
 
 import os
+import re
 import subprocess
 import time
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from support.site import ROOT
 
 SCRIPT = ROOT / "tests/pool/pool"
-CHROOT = Path(os.environ.get("POOL", "/var/tmp/condor-ledger-pool"))
+RELEASES = (23, 25)
+# The release that the functions here drive. All use the same ports, so one runs at a time.
+RELEASE = RELEASES[0]
+CHROOT = Path(f"/var/tmp/condor-ledger-pool-{RELEASE}")
+LOCK = "/var/tmp/condor-ledger-pool.lock"
 COLLECTOR, CE1, CE2, LAB = (f"127.0.0.1:{port}" for port in (29618, 29619, 29620, 29622))
 # Every schedd of the main pool, and both CEs, by remote query.
 REMOTE_SITE = f"""
@@ -29,8 +36,19 @@ collector = "{CE2}"
 """
 
 
-def control(verb):
-    subprocess.run([SCRIPT, verb], check=True, stdin=subprocess.DEVNULL)
+def select(release):
+    global RELEASE, CHROOT
+    RELEASE, CHROOT = release, Path(f"/var/tmp/condor-ledger-pool-{release}")
+
+
+def _environment(**more):
+    return os.environ | {"HTCONDOR": str(RELEASE), "POOL": str(CHROOT)} | more
+
+
+def control(verb, **options):
+    subprocess.run(
+        [SCRIPT, verb], check=True, stdin=subprocess.DEVNULL, env=_environment(), **options
+    )
 
 
 def on(host, *command, user="alice", stdin="", check=True):
@@ -40,7 +58,7 @@ def on(host, *command, user="alice", stdin="", check=True):
         input=stdin,
         capture_output=True,
         text=True,
-        env=os.environ | {"AS": user},
+        env=_environment(AS=user),
     )
     assert done.returncode == 0 or not check, done.stderr
     return done.stdout
@@ -110,12 +128,34 @@ def history(host, *attributes):
     return {cells[0]: cells[1:] for cells in (line.split("\t") for line in lines)}
 
 
+def new_log(name):
+    """The submit line for a user log that starts empty."""
+    (CHROOT / f"home/alice/{name}.log").unlink(missing_ok=True)
+    return f"log = {name}.log"
+
+
+def logged_seconds(log):
+    """By a user log, the time from each job's execution to its termination or removal."""
+    text = (CHROOT / log.lstrip("/")).read_text()
+    starts, seconds = {}, {}
+    for event, cluster, proc, at in re.findall(
+        r"(?m)^(00[1459]) \((\d+)\.(\d+)\.\d+\) (\S+ \S+)", text
+    ):
+        job, moment = (int(cluster), int(proc)), datetime.fromisoformat(at)
+        if event == "001":
+            starts[job] = moment
+        elif job in starts:
+            seconds[job] = seconds.get(job, 0) + (moment - starts.pop(job)).total_seconds()
+    return seconds
+
+
 def daemon_pid(host, name):
     """The process of one of the daemons that this pool started, or None."""
     master = (folder(host) / "log/master.pid").read_text().strip()
     for child in Path(f"/proc/{master}/task/{master}/children").read_text().split():
-        if Path(f"/proc/{child}/comm").read_text().strip() == name:
-            return int(child)
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if Path(f"/proc/{child}/comm").read_text().strip() == name:
+                return int(child)
     return None
 
 

@@ -79,16 +79,16 @@ class StoredTables:
 
     def _daily(self, table: str, days: Collection[date] | None, *, with_site_columns: bool) -> str:
         root, manifest = self.warehouse.root, self.manifest
-        if f"no_{table}" not in manifest.tables:
-            return database.no_rows(added_columns(table) | {"month": "text"})
-        empty = parquet_scan(root, [manifest.tables[f"no_{table}"].path])
-        columns = self._columns(table, empty, with_site_columns=with_site_columns)
         chosen = manifest.days if days is None else sorted(map(str, days))
-        paths = [
-            manifest.days[d].parts[table].path for d in chosen if table in manifest.days[d].parts
-        ]
+        parts = (manifest.days[day].parts.get(table) for day in chosen)
+        paths = [part.path for part in parts if part]
+        empty = manifest.tables.get(f"no_{table}")
+        if not (empty or paths):
+            return database.no_rows(added_columns(table) | {"month": "text"})
+        sample = parquet_scan(root, [empty.path] if empty else paths[:1])
+        columns = self._columns(table, sample, with_site_columns=with_site_columns)
         if not paths:
-            return f"select {columns}, null::text as month from {empty}"
+            return f"select {columns}, null::text as month from {sample}"
         # Folders such as site=A above the warehouse must not become columns.
         if "=" in str(root):
             scan = parquet_scan(root, paths, "hive_partitioning = false, filename = '_file'")

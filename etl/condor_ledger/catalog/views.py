@@ -45,6 +45,9 @@ class _Catalog(Session):
         database.run(connection, "create schema stored")
         self.create(_PUBLIC_MACROS)
 
+    def kind_of(self, name: str) -> str:
+        return "view"
+
     def definition(self, name: str) -> str:
         if name.startswith("stored."):
             return self._stored.query(name.removeprefix("stored."))

@@ -66,9 +66,15 @@ FIELDS = (
     Field("completion_date", "CompletionDate"),
     Field("status_date", "EnteredCurrentStatus"),
     Field("epoch_write_date", "EpochWriteDate"),
+    Field("last_start_date", "JobLastStartDate"),
+    Field("vacate_date", "LastVacateTime"),
+    Field("lease_date", "LastJobLeaseRenewal"),
+    Field("finished_hook_date", "JobFinishedHookDone"),
     # Usage
     Field("remote_wall_seconds", "RemoteWallClockTime"),
     Field("last_wall_seconds", "LastRemoteWallClockTime"),
+    Field("weighted_wall_seconds", "CumulativeSlotTime"),
+    Field("slot_weight", "MachineAttrSlotWeight0"),
     Field("committed_seconds", "CommittedTime"),
     Field("cumulative_suspension_seconds", "CumulativeSuspensionTime"),
     Field("user_cpu_seconds", "RemoteUserCpu"),
@@ -105,6 +111,8 @@ FIELDS = (
     Field("exit_code", "ExitCode"),
     Field("exit_signal", "ExitSignal"),
     Field("job_starts", "NumJobStarts"),
+    Field("shadow_starts", "NumShadowStarts"),
+    Field("job_reconnects", "NumJobReconnects"),
     Field("holds", "NumHolds"),
     Field("holds_by_reason", "NumHoldsByReason", "raw", is_evaluated=False),
     Field("hold_code", "HoldReasonCode"),
@@ -118,9 +126,10 @@ FIELDS = (
     Field("hook_date", "LedgerHookDate"),
 )
 
-# All but those that only describe a job or say whose it is.
+# All but those that only describe a job, say whose it is, or are evidence for another attribute.
 _DESCRIPTIVE = re.compile(
     r"owner|.*(proxy|token|image|group|name|dagman|suspension|_mib|_kib|hold).*"
+    r"|.*(last_start|vacate|lease|finished|weight|shadow|reconnects).*"
 )
 BILLED_ATTRIBUTES = [
     field.attribute for field in FIELDS if not _DESCRIPTIVE.fullmatch(field.column)

@@ -111,7 +111,15 @@ class Parser:
         if block.ends is None:
             banners = layout.lines.texts.take(layout.ends - 1)
             stated = pc.extract_regex(banners, _BANNER)
-            columns["banner_type"] = pc.ascii_rtrim_whitespace(stated.field("type"))
+            columns["banner_type"] = pc.if_else(
+                # The epochs of versions before 23 have no word in their banner.
+                pc.and_(
+                    pc.equal(stated.field("type"), ""),
+                    pc.match_substring(banners, " RunInstanceId"),
+                ),
+                "EPOCH",
+                pc.ascii_rtrim_whitespace(stated.field("type")),
+            )
             for name in {"cluster_id", "proc_id"} & set(columns):
                 number = pc.if_else(pc.equal(stated.field(name), ""), None, stated.field(name))
                 differs = pc.not_equal(number.cast(pa.float64()), columns[name])

@@ -84,6 +84,14 @@ def _print_job(found: Explanation) -> None:
             f"\nRouted from {job['routed_from_job_id']} on {job['ce'] or 'an unknown CE'}; "
             "no CE ad is joined."
         )
+    if found.disputes:
+        say("\nDisputes", "bold")
+    for row in found.disputes:
+        say(f"  {row['flag']}: {row['attribute']} says {row['claim']}")
+        say(f"     evidence: {row['evidence']}")
+        say(
+            f"     billed:   {row['billed']}, with {_figure(row['core_hours_at_stake'])} core-hours at stake"
+        )
     say("\nRuns", "bold")
     for run in found.runs:
         _print_run(run, found.host_scores)

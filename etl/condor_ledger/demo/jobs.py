@@ -210,7 +210,10 @@ class Workload:
             ad["RemoteWallClockTime"] += seconds
             if not is_evicted:
                 ending = _ending(now, None if is_removed else exit_code)
-                return [*written, Written(now, group.schedd, "history", ad | ending)]
+                return [
+                    *written,
+                    Written(now, group.schedd, "history", ad | ending | _mishap(ad, now)),
+                ]
             if chance() < 0.35:
                 reason, code = self._random.choice(_HOLDS)
                 holds = Counter(ad.get("NumHoldsByReason", {})) + Counter([reason])
@@ -278,3 +281,14 @@ def _ending(date: int, exit_code: int | None) -> Ad:
         return {"JobStatus": 3, "EnteredCurrentStatus": date, "CompletionDate": 0}
     ending = {"JobStatus": 4, "EnteredCurrentStatus": date, "CompletionDate": date}
     return ending | {"ExitBySignal": False, "ExitCode": exit_code}
+
+
+def _mishap(ad: Ad, end_date: int) -> Ad:
+    """Now and then a schedd is restarted under a local job, or an owner edits one."""
+    if ad["NumJobStarts"] > 1 or "RoutedBy" in ad:
+        return {}
+    if ad["ClusterId"] % 701 == 0:
+        kept = ad["RemoteWallClockTime"] // 3
+        lost = {"RemoteWallClockTime": kept, "LastRemoteWallClockTime": kept}
+        return lost | {"NumJobReconnects": 1, "NumShadowStarts": 2, "LastJobLeaseRenewal": end_date}
+    return {"RemoteWallClockTime": 1.0} if ad["ClusterId"] % 1709 == 0 else {}

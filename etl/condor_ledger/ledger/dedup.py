@@ -21,7 +21,9 @@ def _by_day(records: pa.Table) -> list[tuple[int, NDArray[np.intp], Hashes]]:
     days = dates // _SECONDS_PER_DAY
     order = np.argsort(days, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(days[order])) + 1)
-    hashes = records["ad_hash"].to_numpy()
+    # The first release stored some jobs as epochs, which must not keep them out now.
+    is_epoch = pc.equal(records["kind"], "epoch").to_numpy()
+    hashes = records["ad_hash"].to_numpy() ^ is_epoch.astype(np.uint64)
     return [(int(days[rows[0]]), rows, hashes[rows]) for rows in groups if len(rows)]
 
 
@@ -60,7 +62,7 @@ class KnownRecords:
         needed = np.unique(self._file_of_day[np.isin(self._file_days, days)])
         for number in needed[~self._is_read[needed]].tolist():
             (file,) = self._files.select(["path", "kind"]).slice(number, 1).to_pylist()
-            for stored in read_records(self._warehouse, file, ["record_date", "ad_hash"]):
+            for stored in read_records(self._warehouse, file, ["kind", "record_date", "ad_hash"]):
                 for day, _, hashes in _by_day(stored):
                     self._remember(day, np.sort(hashes))
         self._is_read[needed] = True

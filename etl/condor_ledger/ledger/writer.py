@@ -57,13 +57,14 @@ def _create_macros() -> None:
         session.create(LOAD.needs("record_kinds") - {"records"})
 
 
-def classify(records: pa.Table, input_name: str, load_id: str, first_number: int) -> pa.Table:
+def classify(records: pa.Table, input_name: str, load: Load, is_of_known_schedd: bool) -> pa.Table:
     """The records with all that the ledger stores of them, and each one's `kind`."""
     size = len(records)
     columns = dict(zip(records.column_names, records.columns, strict=True)) | {
-        "load_id": pa.repeat(load_id, size),
+        "load_id": pa.repeat(load.load_id, size),
+        "is_of_known_schedd": pa.repeat(is_of_known_schedd, size),
         "input": pa.repeat(input_name, size),
-        "record_number": pa.array(np.arange(first_number, first_number + size)),
+        "record_number": pa.array(np.arange(size) + load.records_read + 1),
     }
     given = pa.table({name: columns[name] for name in LOAD.inputs["records"].types})
     with _MACROS_LOCK:
@@ -103,6 +104,7 @@ class LoadWriter:
         self._warehouse = warehouse
         self._load = load
         self._known = known
+        self._is_of_known_schedd = load.source in config.sources
         self._on_progress = on_progress
         self._parser = Parser(Scrubber(config.drop_attributes))
         budget = ResourceBudget(config.limits)
@@ -149,14 +151,12 @@ class LoadWriter:
         if not any(map(len, tables)):
             return
         load = self._load
-        records = classify(
-            pa.concat_tables(tables), self._input, load.load_id, load.records_read + 1
-        )
+        records = classify(pa.concat_tables(tables), self._input, load, self._is_of_known_schedd)
         is_kind = {kind: pc.equal(records["kind"], kind).to_numpy() for kind in KINDS}
         is_wanted = np.logical_or.reduce(list(is_kind.values()))
         is_new = is_wanted.copy()
         is_new[is_wanted] = self._known.admit(
-            records.select(["record_date", "ad_hash"]).filter(is_wanted)
+            records.select(["kind", "record_date", "ad_hash"]).filter(is_wanted)
         )
         self._extend_span(records.select(["global_job_id", "record_date"]).filter(is_kind["job"]))
 

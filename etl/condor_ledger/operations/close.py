@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from condor_ledger import __version__
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import append_entry
@@ -42,6 +43,8 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
         "vo.map": config.vo_map,
         "pledges.csv": config.pledges,
     }
+    map_files = {line.path: None for line in read_vo_map(config.vo_map)} if config.vo_map else {}
+    tables |= {f"vo-{n}.map": path for n, path in enumerate(map_files) if path != config.vo_map}
     return {"configuration.json": json.dumps(settings, indent=2).encode()} | {
         name: path.read_bytes() for name, path in tables.items() if path
     }

@@ -22,6 +22,7 @@ class Explanation:
     # Each stored ad of the job and of its CE job, and each later sighting.
     copies: list[Row]
     host_scores: list[Row]
+    disputes: list[Row]
 
 
 @dataclass
@@ -37,6 +38,8 @@ def _seek(queries: QuerySession, **known: object) -> list[Row]:
     queries.supply_row("sought_job", **known)
     copies = queries.rows("sought_copies")
     days = [copy["recorded_at"].date() for copy in copies if copy["kind"] == "job"]
+    # A job whose end is in dispute is on another day than its copies claim.
+    days += queries.column("sought_corrected_days") if days else []
     queries.supply_period(min(days, default=date.min), max(days, default=date.max))
     return copies
 
@@ -44,6 +47,7 @@ def _seek(queries: QuerySession, **known: object) -> list[Row]:
 def _explain(queries: QuerySession, job: Row) -> Explanation:
     copies = _seek(queries, global_job_id=job["global_job_id"], queued_at=job["queued_at"])
     runs = [run for run in queries.rows("sought_runs") if run["ad_hash"] == job["ad_hash"]]
+    disputes = [row for row in queries.rows("sought_disputes") if row["ad_hash"] == job["ad_hash"]]
     ce_job = None
     if ce_id := job["ce_job_id"]:
         _seek(queries, global_job_id=ce_id)
@@ -54,7 +58,7 @@ def _explain(queries: QuerySession, job: Row) -> Explanation:
         )
         ce_copies = _seek(queries, global_job_id=ce_id, queued_at=ce_job["queued_at"])
         copies += [copy | {"kind": f"CE {copy['kind']}"} for copy in ce_copies]
-    return Explanation(job, ce_job, runs, copies, queries.rows("host_scores"))
+    return Explanation(job, ce_job, runs, copies, queries.rows("host_scores"), disputes)
 
 
 def explain(config: Config, job_id: str) -> Findings:

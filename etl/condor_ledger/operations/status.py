@@ -25,6 +25,7 @@ _MODELS = {
     "unscaled_hosts": "unscaled_usage",
     "unjoined_jobs": "unjoined_counts",
     "unmapped_usage": "largest_unmapped_usage",
+    "disputes": "dispute_totals",
 }
 
 
@@ -37,6 +38,10 @@ class Status:
     unscaled_hosts: Rows
     unjoined_jobs: Rows
     unmapped_usage: Rows
+    disputes: Rows
+    # Each job once. Disputes are no problems, since no owner may raise the site's alarm.
+    disputed_jobs: int = 0
+    disputed_core_hours: float = 0
     problems: list[str] = field(default_factory=list)
 
 
@@ -79,6 +84,7 @@ def read_status(config: Config, max_age_hours: float) -> Status:
     refresh_catalog(warehouse)
     with QuerySession(warehouse, manifest, config.limits) as queries:
         status = Status(**{part: queries.rows(model) for part, model in _MODELS.items()})  # type: ignore[arg-type]
+        status.disputed_jobs, status.disputed_core_hours = queries.rows("all_disputes")[0].values()
     gaps = Counter(gap["load_id"].rpartition(":")[0] for gap in status.gaps)
     rejects: Counter[str] = Counter()
     for row in status.rejects:

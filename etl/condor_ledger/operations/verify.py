@@ -143,7 +143,7 @@ def _derive_daily_tables(plan: Plan, result: Verification, progress: Progress) -
             digests[table] += _digest(plan, piece)
         for table in daily_tables():
             paths = [day.parts[table].path for day in stored_days if table in day.parts]
-            if digests[table] != _digest(plan, paths or [built.tables[f"no_{table}"].path]):
+            if digests[table] != (_digest(plan, paths) if paths else Counter()):
                 result.fail(
                     f"{table} differs from the ledger between {batch[0]} and {batch[-1]}. {_REBUILD}"
                 )

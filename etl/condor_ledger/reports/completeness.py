@@ -70,6 +70,7 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness
     with window.queries(warehouse, config.limits, "days_in_reach") as queries:
         holes = queries.rows("period_holes")
         sources = queries.rows("source_states")
+        (disputed,) = queries.rows("period_disputes")
         imports = {row["source"]: row["imported_at"] for row in queries.rows("latest_imports")}
 
     if window.is_finished:
@@ -97,6 +98,12 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Completeness
         remarks.append(
             f"The earlier months shown have {counted(earlier, 'known hole')} in their records, "
             "so their figures may be too low."
+        )
+    if disputed["jobs"]:
+        remarks.append(
+            f"The records of {counted(disputed['jobs'], 'job')} at the site contradict each other, "
+            f"with {disputed['core_hours_at_stake']:,.2f} core-hours at stake. Each is counted as far "
+            "as its records prove."
         )
     return Completeness(
         is_finished=window.is_finished,

@@ -8,6 +8,7 @@ import shutil
 from datetime import date
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from condor_ledger.config.model import Config
@@ -20,10 +21,11 @@ from condor_ledger.sources.extract import extract
 from condor_ledger.sources.streams import configured_streams, discover
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Day
+from condor_ledger.storage.parquet import write_file
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import derive_batch
 from condor_ledger.transform.build import BuildResult, finish
-from condor_ledger.transform.plan import planned
+from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.rules import Rules
 
 log = logging.getLogger(__name__)
@@ -63,6 +65,9 @@ def plan_batches(config: Config, *, from_scratch: bool) -> list[list[str]]:
         Warehouse.open(config.warehouse), Rules.read(config), from_scratch=from_scratch
     ) as plan:
         batches = [[day.isoformat() for day in batch] for batch in plan.batches()]
+        if len(batches) > 1:
+            # Finding these can take a pass over the whole ledger, which no task should repeat.
+            write_file(_corrected_ends(plan), plan.session.table("corrected_ends"))
     return batches[:_MOST_TASKS] if len(batches) > 1 else []
 
 
@@ -70,9 +75,15 @@ def _staged(warehouse: Warehouse) -> Path:
     return warehouse.derived / "staged"
 
 
+def _corrected_ends(plan: Plan) -> Path:
+    return _staged(plan.session.warehouse) / plan.key / "corrected_ends.parquet"
+
+
 def derive_days(config: Config, days: list[str]) -> None:
     warehouse = Warehouse.open(config.warehouse)
     with planned(warehouse, Rules.read(config)) as plan:
+        if (path := _corrected_ends(plan)).exists():
+            plan.session.supply("corrected_ends", pq.ParquetFile(path).read())
         derived = derive_batch(plan.session, [date.fromisoformat(day) for day in days])
         write_durably(_staged(warehouse) / plan.key / f"{days[0]}.json", _DAYS.dump_json(derived))
 

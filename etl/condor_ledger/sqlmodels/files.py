@@ -10,7 +10,7 @@ from pathlib import Path
 from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.columns import measures
 
-TAGS = ("materialized", "unique", "order", "partition", "opens", "fingerprint", "since")
+TAGS = ("materialized", "unique", "order", "partition", "opens", "only if", "fingerprint", "since")
 _TAG = re.compile(rf"({'|'.join(TAGS)}): (.*)")
 _MACRO = re.compile(r"^create macro (\w+)\([^)]*\) as\s(.*?);$", re.MULTILINE | re.DOTALL)
 

@@ -62,7 +62,12 @@ class Graph:
 
     def parents(self, name: str) -> set[str]:
         """What a node needs, and the models whose rows Python hands on to it."""
-        return self.needs(name) | set(self.inputs[name].rows_of if name in self.inputs else ())
+        condition = self.models[name].columns_in("only if") if name in self.models else []
+        return (
+            self.needs(name)
+            | set(condition)
+            | set(self.inputs[name].rows_of if name in self.inputs else ())
+        )
 
     def upstream(self, names: Iterable[str]) -> list[str]:
         """These nodes and all that they come from, each after its parents."""

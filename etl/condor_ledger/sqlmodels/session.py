@@ -15,12 +15,18 @@ Row = dict[str, Any]
 
 
 class Session:
+    """A model that is not materialized becomes a CTE of each query that reads it.
+
+    A view would do as well, but DuckDB binds a view's whole ancestry once more to create it.
+    """
+
     def __init__(self, graph: Graph, connection: database.Connection) -> None:
         self.graph = graph
         self.connection = connection
-        # What exists, as a table, a view or a macro, and what each was made from.
+        # What exists, as a table, a view, a CTE or a macro, and what each was made from.
         self._kinds: dict[str, str] = {}
         self._made_from: dict[str, set[str]] = {}
+        self._cte_texts: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +66,7 @@ class Session:
             options = "hive_partitioning = false, union_by_name = true, filename = true"
             rows += f" union all by name from {database.parquet_scan(root, paths, options)}"
         self.drop(name)
-        self._create(name, "view", f"select {', '.join(types)} from ({rows})")
+        self._create(name, "cte", f"select {', '.join(types)} from ({rows})")
 
     def collect(self, name: str, model: str) -> None:
         """Add a model's present rows to an input, without taking them out of the database."""
@@ -78,9 +84,12 @@ class Session:
                 database.run(self.connection, self.graph.text(name))
                 self._kinds[name], self._made_from[name] = "macro", needs
             else:
-                model = self.graph.models.get(name)
-                kind = model.tags.get("materialized", "view") if model else "view"
-                self._create(name, kind, self.definition(name), needs)
+                self._create(name, self.kind_of(name), self.definition(name), needs)
+
+    def kind_of(self, name: str) -> str:
+        if model := self.graph.models.get(name):
+            return model.tags.get("materialized", "cte")
+        return "view" if "." in name else "cte"
 
     def needs(self, name: str) -> set[str]:
         return self.graph.needs(name)
@@ -92,14 +101,30 @@ class Session:
         return self.graph.models[name].text
 
     def _create(self, name: str, kind: str, query: str, needs: Iterable[str] = ()) -> None:
-        database.run(self.connection, f"create {kind} {name} as {query}")
+        reads = needs if name in self.graph.models else ()
+        if kind == "cte":
+            self._cte_texts[name] = query
+        else:
+            database.run(
+                self.connection, f"create {kind} {name} as {self._with_ctes(query, reads)}"
+            )
         self._kinds[name], self._made_from[name] = kind, set(needs)
+
+    def _with_ctes(self, query: str, needs: Iterable[str]) -> str:
+        wanted, ctes = set(needs), []
+        # Each was made after those that it reads. Any other relation names its files by itself.
+        for name, text in reversed(self._cte_texts.items()):
+            if name in wanted:
+                wanted |= self._made_from[name] if name in self.graph.models else set()
+                ctes.append(f"{name} as not materialized (\n{text})")
+        return f"with {', '.join(reversed(ctes))} from (\n{query})" if ctes else query
 
     def drop(self, name: str) -> None:
         self._drop_dependents(name)
         if kind := self._kinds.pop(name, None):
             del self._made_from[name]
-            database.run(self.connection, f"drop {kind} {name.removesuffix('()')}")
+            if self._cte_texts.pop(name, None) is None:
+                database.run(self.connection, f"drop {kind} {name.removesuffix('()')}")
 
     def _drop_dependents(self, name: str) -> None:
         for dependent in [other for other, needs in self._made_from.items() if name in needs]:
@@ -107,12 +132,8 @@ class Session:
 
     def query(self, name: str) -> str:
         """SQL for a relation's rows, which can be run at once."""
-        model = self.graph.models.get(name)
-        if name in self._kinds or model is None or "materialized" in model.tags:
-            self.create([name])
-            return f"from {name}"
-        self.create(self.needs(name))
-        return model.text
+        self.create([name])
+        return self._with_ctes(f"from {name}", [name])
 
     def table(self, name: str) -> pa.Table:
         return database.table(self.connection, self.query(name))

@@ -60,7 +60,7 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
         return
 
     share = session.budget.share(workers)
-    spans = session.table("machine_spans")
+    shared = {name: session.table(name) for name in ("machine_spans", "corrected_ends")}
     idle: SimpleQueue[BuildSession] = SimpleQueue()
 
     def derive(batch: list[date]) -> dict[str, Day]:
@@ -73,8 +73,9 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
     with ExitStack() as stack:
         for _ in range(workers):
             worker = BuildSession(session.warehouse, session.rules, session.index, share)
-            stack.enter_context(worker).supply("machine_spans", spans)
-            idle.put(worker)
+            idle.put(stack.enter_context(worker))
+            for name, table in shared.items():
+                worker.supply(name, table)
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)
         yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))

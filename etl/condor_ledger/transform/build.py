@@ -10,6 +10,7 @@ from datetime import date
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.index import require_unchanged_files
 from condor_ledger.progress import Progress
+from condor_ledger.sqlmodels.columns import added_columns
 from condor_ledger.sqlmodels.graph import daily_tables, single_tables
 from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
 from condor_ledger.storage.parquet import write_part
@@ -32,13 +33,15 @@ class BuildResult:
 def _empty_tables(plan: Plan) -> dict[str, Part]:
     """A file with the columns of each daily table, so that a view without rows still has them."""
     warehouse = plan.session.warehouse
-    kept = {name: plan.built.tables.get(name) for name in map("no_{}".format, daily_tables())}
+    # The tables that came after the first release declare all their columns.
+    names = [name for name in daily_tables() if "ended_at" not in added_columns(name)]
+    kept = {f"no_{name}": plan.built.tables.get(f"no_{name}") for name in names}
     present = {name: part for name, part in kept.items() if part and part.is_present(warehouse)}
     if not plan.is_whole and present == kept:
         return present
     return {
         f"no_{name}": write_part(warehouse, f"no_{name}", empty_piece(plan.session, name))
-        for name in daily_tables()
+        for name in names
     }
 
 

@@ -32,7 +32,9 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
         if has_closed_days:
             session.collect("current_lines", "closing_lines")
         for name in daily_tables():
-            if name not in after_slices:
+            # Planning a query takes time even if it has no rows, which adds up in small runs.
+            condition = BUILD.models[name].tags.get("only if")
+            if name not in after_slices and (not condition or session.column(condition)):
                 yield name, _with_site_columns(session.table(name), session.rules.config.columns)
     if has_closed_days:
         paths = [

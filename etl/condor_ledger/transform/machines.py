@@ -11,30 +11,34 @@ from condor_ledger.ledger.reader import File, read_records
 from condor_ledger.transform.session import BuildSession
 
 _NAMING_COLUMNS = ["name", "machine", "record_date"]
-_SIZE_FIELDS = [
+_FIELDS = [
     Field("total_cpus", "TotalCpus"),
     Field("total_slot_cpus", "TotalSlotCpus"),
     Field("cpus", "Cpus"),
     Field("total_gpus", "TotalGPUs"),
     Field("total_memory_mib", "TotalMemory"),
+    Field("collectors", "COLLECTOR_HOST_STRING", "text"),
 ]
+# What the models read from a machine's ad, besides the scores.
+_PLACE_ATTRIBUTES = ["GLIDEIN_ResourceName", "GLIDEIN_Site"]
+_CORE_ATTRIBUTES = ["TotalCpus", "DetectedCpus", "MJF_JOB_ALLOCATED_CPU", "MJF_MACHINE_TOTAL_CPU"]
 
 
 def _read(session: BuildSession, files: list[File]) -> Iterator[pa.Table]:
     """Read the ads' text again, since the attributes that matter are the site's choice."""
-    names = sorted(set(session.column("score_attributes")))
-    fields = [*_SIZE_FIELDS, *(Field(f"score_{name}", name, "raw") for name in names)]
+    names = sorted({*session.column("score_attributes"), *_PLACE_ATTRIBUTES, *_CORE_ATTRIBUTES})
+    fields = [*_FIELDS, *(Field(f"copied_{name}", name, "raw") for name in names)]
     for file in files:
         for stored in read_records(session.warehouse, file, [*_NAMING_COLUMNS, "ad"]):
             parsed = read_fields(stored["ad"], fields)
             lines = [
-                pc.binary_join_element_wise(f"MachineAttr{n}0 = ", parsed[f"score_{n}"], "\n", "")
+                pc.binary_join_element_wise(f"MachineAttr{n}0 = ", parsed[f"copied_{n}"], "\n", "")
                 for n in names
             ]
             columns = {name: stored[name] for name in _NAMING_COLUMNS}
-            columns |= {field.column: parsed[field.column] for field in _SIZE_FIELDS}
-            score_lines = pc.binary_join_element_wise(*lines, "", null_handling="replace")
-            yield pa.table(columns | {"score_lines": score_lines})
+            columns |= {field.column: parsed[field.column] for field in _FIELDS}
+            attributes = pc.binary_join_element_wise(*lines, "", null_handling="replace")
+            yield pa.table(columns | {"attributes": attributes})
 
 
 def _supply_ads(session: BuildSession, files: list[File]) -> None:

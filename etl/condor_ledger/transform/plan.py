@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.index import Index, read_index
@@ -25,7 +26,20 @@ class Plan:
     fingerprints: dict[str, str]
     # Whether nothing of the last build can be kept.
     is_whole: bool
-    days: set[date]
+
+    @cached_property
+    def days(self) -> set[date]:
+        session, built, entries = self.session, self.built, self.session.index.entries
+        if self.is_whole:
+            return set(session.column("job_days")) | closings.days_of(closings.closings_in(entries))
+        days = days_of_changed_ads(session)
+        days |= closings.days_of(closings.closings_in(entries[built.entry_count :]))
+        days |= {
+            date.fromisoformat(name)
+            for name, day in built.days.items()
+            if not all(part.is_present(session.warehouse) for part in day.parts.values())
+        }
+        return days | _days_of_changed_scores(session, built, skipped=days)
 
     @property
     def key(self) -> str:
@@ -48,19 +62,7 @@ def planned(
         current = fingerprints(session)
         is_whole = not (index.extends_manifest and _supply_last_build(session, built, current))
         supply_machine_spans(session)
-        if is_whole:
-            days = set(session.column("job_days"))
-            days |= closings.days_of(closings.closings_in(index.entries))
-        else:
-            days = days_of_changed_ads(session)
-            days |= closings.days_of(closings.closings_in(index.entries[built.entry_count :]))
-            days |= {
-                date.fromisoformat(name)
-                for name, day in built.days.items()
-                if not all(part.is_present(warehouse) for part in day.parts.values())
-            }
-            days |= _days_of_changed_scores(session, built, skipped=days)
-        yield Plan(session, built, current, is_whole, days)
+        yield Plan(session, built, current, is_whole)
 
 
 def _supply_last_build(session: BuildSession, built: Manifest, current: dict[str, str]) -> bool:

@@ -1,6 +1,7 @@
 """The configuration's part in the accounting rules, checked and handed to the models as rows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from condor_ledger.catalog.site_views import read_site_views
@@ -31,6 +32,7 @@ def _score_attributes(benchmarks: Benchmarks) -> Rows:
     return _numbered(list(by_name.values()))
 
 
+@cache
 def known_score_attributes() -> list[str]:
     """The machine attributes that are tried for a score without any configuration."""
     with Session(BUILD, database.new_connection()) as session:
@@ -83,7 +85,7 @@ class Rules:
         rows = {
             "settings": [settings],
             "site_score_attributes": _score_attributes(benchmarks),
-            "vo_map": [line._asdict() for line in map_lines],
+            "vo_map": _numbered([{"regex": line.regex, "fqan": line.fqan} for line in map_lines]),
             "mapping_rules": _numbered([dict(rule) for rule in config.mapping]),
             "host_table": hosts,
             "generations": _numbered(generations),

@@ -8,7 +8,7 @@ with map_keys as (
 ),
 
 mapped_keys as (
-    select key, arg_min(regexp_replace(key, regex, fqan), line) as fqan
+    select key, arg_min(regexp_replace(key, regex, fqan), position) as fqan
     from map_keys
     join vo_map on regexp_matches(key, regex)
     group by key
@@ -59,7 +59,7 @@ choices as (
 
 select
     *,
-    nullif(case when starts_with(fqan, '/') then split_part(fqan, '/', 2) else fqan end, '') as vo,
+    label(case when starts_with(fqan, '/') then split_part(fqan, '/', 2) else fqan end) as vo,
     case
         when starts_with(fqan, '/') then regexp_replace(fqan, '(?i)/(Role|Capability)=.*', '')
     end as vo_group,

@@ -1,4 +1,4 @@
--- One row per routed job: its CE, and what its incoming ad may lend it.
+-- One row per routed job: its CE, and what its incoming ad may lend it, or why that ad is not its own.
 -- materialized: table
 -- unique: ad_hash
 with routed_jobs as materialized (
@@ -6,6 +6,8 @@ with routed_jobs as materialized (
         ad_hash,
         routed_from_job_id,
         queued_unix,
+        owner,
+        job_id(cluster_id, proc_id) as own_job_id,
         lower(schedd) as schedd,
         coalesce(routed_by, '') as routed_by,
         -- Jobs between the same two retirements of a CE have the same choices.
@@ -45,7 +47,7 @@ route_ces as (
 ),
 
 jobs_with_ce as (
-    select ad_hash, routed_from_job_id, queued_unix, ce, is_ce_ambiguous is true as is_ce_ambiguous
+    select routed_jobs.*, ce, is_ce_ambiguous is true as is_ce_ambiguous
     from routed_jobs
     left join route_ces using (schedd, routed_by, next_retirement_unix)
 ),
@@ -55,13 +57,19 @@ matches as materialized (
         routed.ad_hash,
         incoming.global_job_id as ce_job_id,
         incoming.group_name,
-        incoming.project_name,
-        incoming.proxy_subject,
-        incoming.proxy_fqan,
-        incoming.proxy_vo,
-        incoming.issuer,
-        incoming.subject,
-        incoming.groups
+        incoming.project as project_name,
+        incoming.proxy,
+        incoming.token,
+        incoming.secure_token,
+        -- A route may change the owner, but then the CE's ad names the job.
+        case
+            when incoming.owner_name != routed.owner
+                and (incoming.routed_to_job_id is distinct from routed.own_job_id)
+                then concat(
+                    'That job of ', routed.ce, ' belongs to ', incoming.owner_name,
+                    ' and was routed to ', stated_text(incoming.routed_to_job_id)
+                )
+        end as contradiction
     from jobs_with_ce as routed
     join (select * from incoming_ads where not is_in_slice) as incoming
         on incoming.ce = routed.ce
@@ -69,16 +77,23 @@ matches as materialized (
         and was_queued_during(incoming.queued_unix, incoming.record_date, routed.queued_unix)
 ),
 
-ambiguous_jobs as (
-    select ad_hash from matches group by ad_hash having count(*) > 1
+verdicts as (
+    select
+        ad_hash,
+        count(*) filter (contradiction is null) as own_matches,
+        min(contradiction) as contradiction
+    from matches
+    group by ad_hash
 )
 
 select
     routed.ad_hash,
-    routed.ce,
-    routed.is_ce_ambiguous or ambiguous.ad_hash is not null as is_ambiguous,
-    only_match.* exclude (ad_hash)
+    routed.routed_from_job_id,
+    case when own_matches = 0 then verdicts.contradiction end as contradiction,
+    case when coalesce(own_matches, 1) > 0 then routed.ce end as ce,
+    routed.is_ce_ambiguous or coalesce(own_matches, 0) > 1 as is_ambiguous,
+    own_match.* exclude (ad_hash, contradiction)
 from jobs_with_ce as routed
-left join ambiguous_jobs as ambiguous on ambiguous.ad_hash = routed.ad_hash
-left join (select * from matches anti join ambiguous_jobs using (ad_hash)) as only_match
-    on only_match.ad_hash = routed.ad_hash
+left join verdicts on verdicts.ad_hash = routed.ad_hash
+left join (select * from matches where contradiction is null) as own_match
+    on own_match.ad_hash = routed.ad_hash and own_matches = 1

@@ -8,12 +8,15 @@ with credentials as (
         jobs.owner,
         coalesce(jobs.group_name, ce.group_name) as accounting_group,
         coalesce(jobs.project_name, ce.project_name) as project_name,
-        coalesce(jobs.proxy_fqan, ce.proxy_fqan) as proxy_fqan,
-        coalesce(jobs.proxy_vo, ce.proxy_vo) as proxy_vo,
-        coalesce(jobs.groups, ce.groups) as groups,
-        coalesce(jobs.issuer, ce.issuer) as issuer,
-        coalesce(jobs.subject, ce.subject) as subject,
-        coalesce(jobs.proxy_subject, ce.proxy_subject) as proxy_subject
+        coalesce(jobs.proxy.fqan, ce.proxy.fqan) as proxy_fqan,
+        coalesce(jobs.proxy.vo, ce.proxy.vo) as proxy_vo,
+        coalesce(jobs.proxy.subject, ce.proxy.subject) as proxy_subject,
+        unnest(
+            case
+                when ce.contradiction is not null then jobs.secure_token
+                else coalesce(ce.secure_token, jobs.token, ce.token)
+            end
+        )
     from job_facts as jobs
     left join ce_links as ce using (ad_hash)
 )

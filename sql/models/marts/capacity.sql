@@ -1,11 +1,15 @@
 -- One row per host and period in which it was installed.
-with hosts as (select distinct host, unnest(host_keys(host)) as key from machine_spans),
+with hosts as (
+    select host, unnest(host_keys(host)) as key, bool_and(has_glideins) as is_foreign
+    from machine_spans
+    group by host
+),
 
 matches as materialized (
     select hosts.host, host_table.*, match_rank(host, pattern) as rank
     from hosts
     join host_table on hosts.key = pattern_key(host_table.pattern)
-    where rank is not null
+    where rank is not null and (not is_foreign or can_name_foreign_host(host, pattern))
 ),
 
 -- A row that names one host and its cores says that the host was there while the row is valid.

@@ -13,6 +13,10 @@ with jobs_with_usage as (
         )
     from job_facts as jobs
     left join job_usage as usage using (ad_hash)
+),
+
+outside_flags as (
+    select ad_hash, string_agg(flag, ' ' order by flag) as flag_text from outside_disputes group by ad_hash
 )
 
 select
@@ -68,12 +72,19 @@ select
     jobs.dag_node_name as dag_node,
     ce_links.ce,
     ce_links.ce_job_id,
-    jobs.routed_from_job_id,
-    jobs.route_name,
+    case when ce_links.contradiction is null then jobs.routed_from_job_id end as routed_from_job_id,
+    case when ce_links.contradiction is null and jobs.flag_text not like '%routing%' then jobs.route_name end
+        as route_name,
     case
-        when jobs.flag_text = '' and ce_links.is_ambiguous is not true then []
+        when jobs.flag_text = '' and ce_links.is_ambiguous is not true and outside_flags.ad_hash is null
+            then []
         else string_split(
-            trim(concat(jobs.flag_text, case when ce_links.is_ambiguous then 'ambiguous_ce' end)), ' '
+            trim(concat(
+                jobs.flag_text,
+                case when ce_links.is_ambiguous then 'ambiguous_ce ' end,
+                outside_flags.flag_text
+            )),
+            ' '
         )
     end as flags,
     jobs.ad_hash,
@@ -85,4 +96,5 @@ join job_credentials using (ad_hash)
 join attributions using (credential_id)
 left join ce_links using (ad_hash)
 left join hold_counts using (holds_text)
+left join outside_flags using (ad_hash)
 left join site_lists using (ad_hash)

@@ -1,12 +1,18 @@
 -- One row per host and span of time with one score: its latest ad's by then, else its earliest ad's.
+-- Only between first_date and last_date is the host known to have advertised just that.
 -- materialized: table
 -- unique: host, from_unix
 select
     host,
     case when row_number() over in_time = 1 then -1 else first_date end as from_unix,
     coalesce(lead(first_date) over in_time, year_2100_unix()) as until_unix,
+    first_date,
+    last_date,
     score,
     benchmark_type,
-    origin
+    origin,
+    lead(score) over in_time as next_score,
+    has_glideins,
+    collectors
 from machine_spans
 window in_time as (partition by host order by first_date)

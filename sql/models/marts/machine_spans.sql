@@ -13,10 +13,14 @@ with observations as (
             cores: valid_count(total_cpus),
             gpus: valid_count(total_gpus),
             memory_mib: valid_amount(total_memory_mib)
-        } as state
+        } as state,
+        bool_or(is_pilot or glidein_sites.last_site is not null) over same_second as has_glideins,
+        max(lower(label(collectors))) over same_second as collectors
     from host_ads
     left join ad_scores using (attributes_id)
+    left join glidein_sites using (attributes_id)
     where host is not null
+    window same_second as (partition by host, record_date)
     qualify row_number() over (partition by host, record_date order by score is null, state desc) = 1
     union all
     select
@@ -30,7 +34,9 @@ with observations as (
             cores: cores,
             gpus: gpus,
             memory_mib: memory_mib
-        }
+        },
+        has_glideins,
+        collectors
     from built_machine_spans
 ),
 
@@ -49,7 +55,13 @@ span_members as (
     from span_starts
 )
 
-select host, min(first_date) as first_date, max(last_date) as last_date, unnest(any_value(state))
+select
+    host,
+    min(first_date) as first_date,
+    max(last_date) as last_date,
+    unnest(any_value(state)),
+    bool_or(has_glideins) as has_glideins,
+    max(collectors) as collectors
 from span_members
 group by host, span
 order by host, first_date

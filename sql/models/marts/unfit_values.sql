@@ -1,10 +1,11 @@
 -- One row per job and column of the site's own whose type cannot hold the job's value.
 -- partition: ended_at
+-- only if: site_columns
 -- order: ended_at, ad_hash, column_name
 -- unique: ad_hash, column_name
 select
     global_job_id,
-    utc_time(record_date) as ended_at,
+    utc_time(end_unix) as ended_at,
     site_columns.name as column_name,
     site_columns.type as column_type,
     left(found, 200) as value,

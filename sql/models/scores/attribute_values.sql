@@ -1,14 +1,12 @@
 -- One row per set of machine attributes and attribute in it that has a value.
 -- materialized: table
 with lines as (
-    select attributes_id, slot_cores, unnest(string_split(attributes, chr(10))) as line
-    from attribute_sets
+    select attributes_id, unnest(string_split(attributes, chr(10))) as line from attribute_sets
 )
 
 select
     attributes_id,
-    slot_cores,
     lower(split_part(line, ' ', 1)) as name,
-    trim(line[len(name) + 4:], '"') as value
+    trim(line[len(name) + 4:], '" ') as value
 from lines
 where lower(value) not in ('', 'undefined', 'error', 'unknown')

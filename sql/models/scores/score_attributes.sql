@@ -14,8 +14,8 @@ with known (position, attribute, nested_key, measure, benchmark_type) as (
     (8, 'HEPSPEC06', null, 'per_core', 'HEPSPEC'),
     (9, 'HEPSPEC', null, 'per_core', 'HEPSPEC'),
     (10, 'HS06', null, 'per_core', 'HEPSPEC'),
-    (11, 'MJF_JOB_HS06_JOB', null, 'per_slot', 'HEPSPEC'),
-    (12, 'MJF_MACHINE_HS06', null, 'per_machine', 'HEPSPEC'),
+    (11, 'MJF_JOB_HS06_JOB', null, 'per_pilot', 'HEPSPEC'),
+    (12, 'MJF_MACHINE_HS06', null, 'per_hardware', 'HEPSPEC'),
     (13, 'ApelScaling', null, 'ratio', null),
     (14, 'RalScaling', null, 'ratio', null),
     (15, 'ACCOUNTING_SCALE_FACTOR', null, 'ratio', null)
@@ -44,7 +44,9 @@ select
         order by
             case
                 when nested_key is not null then 0
-                else list_position(['per_core', 'per_slot', 'per_machine', 'ratio'], measure)
+                else list_position(
+                    ['per_core', 'per_slot', 'per_pilot', 'per_machine', 'per_hardware', 'ratio'], measure
+                )
             end,
             is_known,
             position

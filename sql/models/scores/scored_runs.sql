@@ -1,44 +1,34 @@
--- One row per run, with where it ran and the score of its machine.
+-- One row per run, with the score of its machine from the first source that has one.
 -- unique: ad_hash, run_number
 select
-    runs.* exclude (attributes, attributes_id, end_day),
-    coalesce(glidein_sites.last_site, runs.pool) as site,
-    glidein_sites.sites,
-    case
-        when site is not null then not list_contains(settings.local_sites, lower(site))
-        else contains(coalesce(runs.slot, ''), 'glidein_')
-            and regexp_matches(runs.slot, '(^|@)glidein_[^@]*@')
-    end as is_offsite,
+    runs.* exclude (end_day, machine, from_job, score_dispute),
     case
         when from_table.score is not null then 'table'
-        when from_job.score is not null then 'job_ad'
-        when from_machine.score is not null then 'machine_ad'
-        when settings.default_score is not null and not is_offsite then 'default'
+        when runs.from_job is not null then 'job_ad'
+        when runs.machine.score is not null then 'machine_ad'
+        when settings.default_score is not null and not runs.is_offsite then 'default'
     end as benchmark_source,
     case benchmark_source
         when 'table' then from_table.score
-        when 'job_ad' then from_job.score
-        when 'machine_ad' then from_machine.score
+        when 'job_ad' then runs.from_job.score
+        when 'machine_ad' then runs.machine.score
         when 'default' then settings.default_score
     end as hepspec_per_core,
     case benchmark_source
         when 'table' then from_table.benchmark_type
-        when 'job_ad' then from_job.benchmark_type
-        when 'machine_ad' then from_machine.benchmark_type
+        when 'job_ad' then runs.from_job.benchmark_type
+        when 'machine_ad' then runs.machine.benchmark_type
         when 'default' then settings.default_type
     end as score_type,
     case benchmark_source
         when 'table' then from_table.pattern
-        when 'job_ad' then from_job.origin
-        when 'machine_ad' then from_machine.origin
-    end as benchmark_origin
-from runs
+        when 'job_ad' then runs.from_job.origin
+        when 'machine_ad' then runs.machine.origin
+    end as benchmark_origin,
+    -- The host table overrules both the job and its machine.
+    case when from_table.score is null then runs.score_dispute end as score_dispute
+from run_evidence as runs
 cross join settings
-left join glidein_sites on glidein_sites.attributes_id = runs.attributes_id
 left join table_scores as from_table
     on from_table.host = runs.host and from_table.end_day = runs.end_day
-left join ad_scores as from_job on from_job.attributes_id = runs.attributes_id
-left join machine_scores as from_machine
-    on from_machine.host = runs.host
-    and runs.end_unix >= from_machine.from_unix
-    and runs.end_unix < from_machine.until_unix
+    and from_table.is_offsite = runs.is_offsite

@@ -1,4 +1,5 @@
 -- One row per stored copy of a job that ended on one of the batch's days.
-select *
-from batch_file_ads
-where utc_day(record_date) in (select day from batch_days)
+select ads.*, coalesce(corrected_ends.end_unix, ads.record_date) as end_unix
+from batch_file_ads as ads
+left join corrected_ends on corrected_ends.ad_hash = ads.ad_hash and corrected_ends.load_id = ads.load_id
+where utc_day(coalesce(corrected_ends.end_unix, ads.record_date)) in (select day from batch_days)

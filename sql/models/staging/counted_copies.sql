@@ -1,4 +1,5 @@
--- One row per job, naming the copy that counts. A CE job and a batch job may share an id.
+-- One row per job, naming the copy that counts. A CE job and a batch job may share an id, and an
+-- owner can give one job the id of another.
 -- materialized: table
 -- unique: load_id, ad_hash
 with duplicated_ids as materialized (
@@ -6,7 +7,14 @@ with duplicated_ids as materialized (
 ),
 
 duplicate_copies as (
-    select *, case when id_unix(global_job_id) is null then born_date else 0 end as id_suffix
+    select
+        *,
+        {
+            id: global_job_id,
+            born_unix: case when id_unix(global_job_id) is null then born_date end,
+            job_id: true_job_id,
+            owner: coalesce(owner, min(owner) over (partition by global_job_id))
+        } as job
     from job_copies
     semi join duplicated_ids using (global_job_id)
 ),
@@ -14,23 +22,19 @@ duplicate_copies as (
 copies_with_side as (
     select
         * replace (
-            -- A copy with no routing attribute follows an incoming copy.
-            is_incoming or (
-                not is_routed
-                and bool_or(is_incoming) over (partition by global_job_id, id_suffix, owner)
-            ) as is_incoming
+            -- An export may lack the routing attributes of a job that is known as a CE job.
+            is_incoming or (not is_routed and bool_or(is_incoming) over (partition by job)) as is_incoming
         )
     from duplicate_copies
 )
 
-select load_id, ad_hash, record_date, is_incoming, ce
+select load_id, ad_hash, is_incoming, ce, true_job_id is not null as has_foreign_cluster
 from job_copies
 anti join duplicated_ids using (global_job_id)
 union all
-select load_id, ad_hash, record_date, is_incoming, min(ce) over same_job as ce
+select load_id, ad_hash, is_incoming, min(ce) over (partition by job, is_incoming), true_job_id is not null
 from copies_with_side
-window same_job as (partition by global_job_id, id_suffix, is_incoming)
 qualify row_number() over (
-    partition by global_job_id, id_suffix, is_incoming
+    partition by job, is_incoming
     order by wall_seconds desc, attribute_count desc, record_date desc, ad_hash, load_id
 ) = 1

@@ -10,8 +10,16 @@ select
     ads.record_date,
     ads.attribute_count,
     coalesce(valid_seconds(ads.remote_wall_seconds), 0) as wall_seconds,
+    -- Set only where the id names another cluster or proc than the job has.
+    case
+        when split_part(ads.global_job_id, '#', 2) != job_id(ads.cluster_id, ads.proc_id)
+            then job_id(ads.cluster_id, ads.proc_id)
+    end as true_job_id,
     ads.routed_from_job_id is not null as is_routed,
-    ads.routed_to_job_id is not null or (ce_loads.ce is not null and not is_routed) as is_incoming,
+    case
+        when ce_loads.ce is not null then ads.routed_to_job_id is not null or not is_routed
+        else ads.routed_to_job_id is not null and not had_a_slot(ads.last_remote_host, ads.slot_cpus)
+    end as is_incoming,
     ce_loads.ce
 from related_ads as ads
 left join ce_loads using (load_id)

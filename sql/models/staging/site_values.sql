@@ -4,17 +4,17 @@
 with attributes as (
     select
         global_job_id,
-        record_date,
+        end_unix,
         ad_hash,
         unnest(site_attributes, recursive := true),
         generate_subscripts(site_attributes, 1) as position
-    from counted_job_ads
-    where is_in_slice and not is_incoming
+    from slice_ads
+    semi join (select * from counted_copies where not is_incoming) using (load_id, ad_hash)
 )
 
 select
     global_job_id,
-    record_date,
+    end_unix,
     ad_hash,
     position,
     -- A list or a nested ad evaluates to no single value.

@@ -26,6 +26,7 @@ all_runs as (
         jobs.slot,
         jobs.pool,
         jobs.machine_attributes,
+        jobs.final_attributes,
         -- Work is useful if it led to a success: the last run, and what checkpoints saved.
         case
             when jobs.outcome != 'succeeded' then 0
@@ -52,11 +53,10 @@ all_runs as (
                 0, (jobs.saved_seconds - shares.last_seconds) / nullif(shares.earlier_seconds, 0)
             ))
         end as useful_seconds,
-        false as is_last,
-        false as is_estimated
+        false as is_last
     from earlier_runs as earlier
     join job_facts as jobs using (ad_hash)
-    join epoch_shares as shares using (ad_hash)
+    left join epoch_shares as shares using (ad_hash)
 )
 
 select
@@ -64,5 +64,8 @@ select
     host_of(slot) as host,
     utc_day(end_unix) as end_day,
     machine_attributes as attributes,
-    hash(machine_attributes, node_cores) as attributes_id
+    is_pilot_slot(slot) as is_pilot,
+    hash(machine_attributes, node_cores, is_pilot) as attributes_id,
+    case when final_attributes is not null then hash(final_attributes, node_cores, is_pilot) end
+        as final_attributes_id
 from all_runs

@@ -21,6 +21,7 @@ class Format(StrEnum):
 
 def _print_status(status: "Status") -> None:
     from condor_ledger.cli.output import print_table, say
+    from condor_ledger.text import counted
 
     print_table(
         ["Source", "Last success", "Newest job", "Gaps", "Rejects", "Holds (h)", "Every (h)"],
@@ -59,12 +60,16 @@ def _print_status(status: "Status") -> None:
             ["Owner", "Accounting group", "Core-hours"],
             status.unmapped_usage,
         ),
+        ("Disputed jobs", ["Flag", "Jobs", "Core-hours at stake", "Newest"], status.disputes),
     ):
         if rows:
             say(
                 f"\n{title}" + (f" (the largest {_MOST_ROWS})" if rows[_MOST_ROWS:] else ""), "bold"
             )
             print_table(headers, [list(row.values()) for row in rows[:_MOST_ROWS]])
+    if status.disputes:
+        total = f"{counted(status.disputed_jobs, 'job')} and {status.disputed_core_hours:,.2f} core-hours"
+        say(f'In all, {total}. See: condor-ledger sql "from disputed_jobs"')
     say("\nNeeds attention" if status.problems else "\nNothing needs attention.", "bold")
     for problem in status.problems:
         say(f"- {problem}")

@@ -1,11 +1,15 @@
-"""Settings of a surveyed site that would lose data, with the lines that mend them."""
+"""Settings of a surveyed site that would lose data or let owners falsify it, and their remedies."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from condor_ledger.operations.init.protection import protecting_lines
 from condor_ledger.operations.init.survey import Schedd, Survey
+from condor_ledger.transform.rules import known_score_attributes
 
 _BYTES_PER_JOB = 5000
+# Since version 24, each run also has records of its start and of its transfers.
+_BYTES_PER_RUN = 10_000
 _ENOUGH_HISTORY_BYTES = 10**9
 _ENOUGH_SCANNED_JOBS = 10**6
 
@@ -48,8 +52,28 @@ def risks_of(schedd: Schedd, survey: Survey) -> Iterator[Risk]:
             "between two runs leaves them unscaled.",
             [f"SYSTEM_JOB_MACHINE_ATTRS = $(SYSTEM_JOB_MACHINE_ATTRS) {' '.join(missing)}"],
         )
+    yield from _epoch_risks(schedd)
+    # A JobRouter sets some of the protected attributes in its own schedd.
+    if "JOB_ROUTER" not in schedd.setting("DAEMON_LIST") and (
+        lines := protecting_lines(schedd, known_score_attributes())
+    ):
+        yield Risk(
+            "A job's owner can change its wall time, its dates, its score and its host.", lines
+        )
+
+
+def _epoch_risks(schedd: Schedd) -> Iterator[Risk]:
+    room = ["MAX_EPOCH_HISTORY_LOG = 200000000", "MAX_EPOCH_HISTORY_ROTATIONS = 20"]
+    rotations = _number(schedd, "MAX_EPOCH_HISTORY_ROTATIONS", 2)
+    kept_bytes = _number(schedd, "MAX_EPOCH_HISTORY_LOG", 20 * 2**20) * rotations
     if not schedd.setting("JOB_EPOCH_HISTORY"):
         yield Risk(
             "It keeps no epochs, so all runs of a restarted job are booked on its last machine.",
-            ["JOB_EPOCH_HISTORY = $(SPOOL)/epoch_history", "MAX_EPOCH_HISTORY_LOG = 200000000"],
+            ["JOB_EPOCH_HISTORY = $(SPOOL)/epoch_history", *room],
+        )
+    elif 0 < kept_bytes < _ENOUGH_HISTORY_BYTES:
+        yield Risk(
+            f"Its epoch history may hold as few as {kept_bytes // _BYTES_PER_RUN:,} runs. "
+            "Jobs whose epochs are lost are booked on their last machine.",
+            room,
         )

@@ -1,9 +1,13 @@
 """What tells the records of one schedd's history apart, without their whole ads."""
 
 import json
+import re
 from typing import NamedTuple
 
 from condor_ledger.ledger.writer import Job
+
+# An owner can put anything into these attributes, and a query must still parse and fit.
+_PLAIN = re.compile(r"[\w@#.:-]{1,500}", re.ASCII)
 
 
 class Key(NamedTuple):
@@ -26,7 +30,5 @@ class Key(NamedTuple):
     @property
     def expression(self) -> str:
         names = ("GlobalJobId", "ClusterId", "ProcId", "QDate", "EpochWriteDate")
-        pairs = zip(names, self.identity, strict=True)
-        return " && ".join(
-            f"{n} =?= {json.dumps(v, ensure_ascii=False)}" for n, v in pairs if v is not None
-        )
+        known = [pair for pair in zip(names, self.identity, strict=True) if pair[1] is not None]
+        return " && ".join(f"{n} =?= {json.dumps(v)}" for n, v in known if _PLAIN.fullmatch(str(v)))

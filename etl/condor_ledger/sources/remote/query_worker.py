@@ -75,7 +75,7 @@ class _Outbox:
         def start(ad: Any, *content: Any) -> None:
             nonlocal latest
             start_empty(ad, *content)
-            # ReadResult an ad can make further ones.
+            # Reading an ad can make further ones.
             classad2.ClassAd.__init__ = start_empty
             if latest:
                 self.send(latest)

@@ -1,0 +1,19 @@
+-- Two records of one duration agree. The daemons write them moments apart.
+create macro agree(seconds, other_seconds) as
+    coalesce(abs(seconds - other_seconds) <= timing_tolerance_seconds(), false);
+
+-- Whether an ad is whole, so that the absence of an attribute means something. Exports can be cut down.
+create macro is_whole_ad(attribute_count) as attribute_count >= fewest_attributes_of_whole_ad();
+
+-- The JobRouter copies neither of these back to a CE's ad, and a job without a slot has neither.
+create macro had_a_slot(last_remote_host, slot_cpus) as
+    last_remote_host is not null or slot_cpus is not null;
+
+create macro unix_between(seconds, earliest_unix, latest_unix) as
+    case
+        when seconds >= earliest_unix - date_tolerance_seconds()
+            and seconds <= coalesce(latest_unix + date_tolerance_seconds(), seconds)
+            then valid_unix(seconds)
+    end;
+
+create macro is_same_score(score, other) as coalesce(abs(score - other) <= 0.001 * other, false);

@@ -1,0 +1,95 @@
+-- One row per run: its site and the score in its job's ad, weighed against its machine's own ads.
+-- unique: ad_hash, run_number
+with claims as (
+    select
+        runs.* exclude (attributes, attributes_id, final_attributes, final_attributes_id),
+        glidein_sites.last_site as claimed_site,
+        glidein_sites.sites,
+        from_job.scores,
+        from_job.scores[1] as claimed,
+        machine,
+        machine.first_date <= runs.start_unix and machine.last_date >= runs.end_unix as was_machine_heard,
+        runs.final_attributes is not null as has_other_final_ad,
+        final_score.scores[1] as final_claimed,
+        final_site.last_site as final_site
+    from runs
+    left join glidein_sites on glidein_sites.attributes_id = runs.attributes_id
+    left join ad_scores as from_job on from_job.attributes_id = runs.attributes_id
+    left join glidein_sites as final_site on final_site.attributes_id = runs.final_attributes_id
+    left join ad_scores as final_score on final_score.attributes_id = runs.final_attributes_id
+    left join machine_scores as machine
+        on machine.host = runs.host and runs.end_unix >= machine.from_unix
+        and runs.end_unix < machine.until_unix
+),
+
+weighings as (
+    select
+        claims.*,
+        -- A host that was benchmarked again since its last ad shows the job's score in its next.
+        claimed is not null
+        and machine.host is not null
+        and not is_same_score(claimed.score, machine.score)
+        and not (end_unix > machine.last_date and is_same_score(claimed.score, machine.next_score))
+        and not is_pilot as is_score_odd,
+        case
+            when is_score_odd and claimed.origin != machine.origin
+                then list_filter(scores, lambda other: is_same_score(other.score, machine.score))[1]
+        end as agreed,
+        -- A job that copied only an attribute which its machine ranks lower contradicts nothing.
+        is_score_odd and was_machine_heard and claimed.is_of_host and coalesce(
+            claimed.priority <= machine_attribute.priority, claimed.spelling = 1
+        ) as is_score_ruled_out,
+        claimed_site is not null and not machine.has_glideins and not is_pilot as is_site_ruled_out,
+        -- Pools go by several names, so this proves nothing.
+        pool is not null and not contains(machine.collectors, lower(regexp_extract(pool, '^<?([^.:]*)', 1)))
+            as is_pool_odd
+    from claims
+    left join score_attributes as machine_attribute
+        on concat_ws('.', machine_attribute.attribute, machine_attribute.nested_key) = machine.origin
+)
+
+select
+    weighings.* exclude (
+        claimed_site, scores, claimed, was_machine_heard, has_other_final_ad, final_claimed, final_site,
+        is_score_odd, agreed, is_score_ruled_out, is_site_ruled_out, is_pool_odd
+    ),
+    coalesce(case when is_site_ruled_out is not true then claimed_site end, pool) as site,
+    case
+        when site is not null then not list_contains(settings.local_sites, lower(site))
+        else is_pilot
+    end as is_offsite,
+    case when agreed is not null then agreed when is_score_ruled_out is not true then claimed end as from_job,
+    case
+        when agreed is not null or is_score_ruled_out then {
+            origin: claimed.origin,
+            score: claimed.score,
+            evidence: host || ' advertises '
+            || coalesce(machine.origin || ' = ' || stated(machine.score), 'no score')
+        }
+        when has_other_final_ad and (final_claimed.score is distinct from claimed.score) then {
+            origin: coalesce(final_claimed.origin, claimed.origin),
+            score: final_claimed.score,
+            evidence: 'In its last epoch the score is ' || stated(claimed.score)
+        }
+    end as score_dispute,
+    case
+        -- Where no glidein ran, OSG's access points write the machine's domain.
+        when is_site_ruled_out and not ends_with(host, lower(claimed_site))
+            and not list_contains(settings.local_sites, lower(claimed_site)) then {
+            attribute: 'GLIDEIN_Site',
+            site: claimed_site,
+            evidence: host || ' advertises no glidein site'
+        }
+        when has_other_final_ad and (final_site is distinct from claimed_site) then {
+            attribute: 'GLIDEIN_Site',
+            site: final_site,
+            evidence: 'Its last epoch has ' || coalesce(claimed_site, 'none')
+        }
+        when is_pool_odd and is_offsite then {
+            attribute: 'LastRemotePool',
+            site: pool,
+            evidence: host || ' reports to ' || machine.collectors
+        }
+    end as site_dispute
+from weighings
+cross join settings
