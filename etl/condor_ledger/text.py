@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import math
 import re
 from collections.abc import Iterable
 
@@ -30,8 +31,10 @@ def decode_file(data: bytes) -> str | None:
     """A small text file as editors and spreadsheets save it, with plain line ends. None if binary."""
     from charset_normalizer import from_bytes
 
+    # With one byte to judge by, it takes the first encoding that fits, so valid UTF-8 always wins.
+    encodings = ["utf_8", "utf_16", "cp1252"]
     found = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings
     ).best()
     return None if found is None or "\0" in str(found) else re.sub(r"\r+\n?", "\n", str(found))
 

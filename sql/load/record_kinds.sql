@@ -42,7 +42,7 @@ candidates as (
         end as candidate,
         -- An owner can blank a job's id, and cannot change its cluster and proc.
         coalesce(
-            identifier(global_job_id),
+            left(nullif(global_job_id, ''), longest_identifier()),
             case when is_from_history then '#' || job_id(cluster_id, proc_id) end
         ) as job_name,
         coalesce(

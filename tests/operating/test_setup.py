@@ -60,7 +60,9 @@ def test_init_with_a_collectors_name_then_run(pool, site):
     advice = site.cli("init", "--collector", COLLECTOR).out
     assert "SYSTEM_JOB_MACHINE_ATTRS = $(SYSTEM_JOB_MACHINE_ATTRS) ApelSpecs HEPSPEC06" in advice
     assert advice.count("SYSTEM_JOB_MACHINE_ATTRS =") == advice.count("JOB_EPOCH_HISTORY =") == 1
-    assert advice.count("HISTORY_HELPER_MAX_HISTORY =") == advice.count("MAX_HISTORY_LOG =") == 2
+    assert advice.count("MAX_HISTORY_LOG =") == 2
+    # The default scan limit was raised in 24.12.4.
+    assert advice.count("HISTORY_HELPER_MAX_HISTORY =") == (2 if pool.RELEASE == 23 else 0)
     assert advice.count("MAX_EPOCH_HISTORY_ROTATIONS =") == advice.count("SECURE_JOB_ATTRS =") == 2
     assert "Its epoch history may hold as few as" in advice
     assert "#wn3.example.org,,8," in (site.folder / "benchmarks.csv").read_text()

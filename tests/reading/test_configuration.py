@@ -76,6 +76,10 @@ def test_what_is_ambiguous_is_refused_with_its_line(site, content, message):
     assert message in str(refusal.value)
 
 
+def test_utf_8_is_never_taken_for_another_encoding(site):
+    assert load_config(site.write("c.toml", f'site = "{"ÄÖÜ" * 50}"')).site == "ÄÖÜ" * 50
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_configuration_saved_on_windows_loads(site, encoding):
     path = site.write("a b/c.toml", 'site = "Zürich"\r\nwarehouse = "w"\r\n'.encode(encoding))

@@ -86,7 +86,8 @@ def description(case, worker="wn1", shell="sleep 1", *lines, count=1):
             f'requirements = Machine == "{worker}.example.org"',
             "request_memory = 64",
             "request_disk = 1024",
-            "should_transfer_files = YES",
+            # With any exit hook, the starter of 25.14.1 dies while it sends the output.
+            f"should_transfer_files = {'NO' if worker == 'wn3' and RELEASE == 25 else 'YES'}",
             f'My.Case = "{case}"',
             *lines,
             f"queue {count}\n",
