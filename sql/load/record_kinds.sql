@@ -71,7 +71,9 @@ verdicts as (
                     || 'of a job. If it is from a schedd''s history file, import that with --source NAME'
             when coalesce(end_unix, 0) = 0 and (is_from_history or job_status in (3, 4))
                 then 'neither CompletionDate nor EnteredCurrentStatus is a date. ' || advice
-            when is_from_history then null
+            -- An owner can blank an attribute, and cannot make a whole ad a cut-down one.
+            when is_from_history and (remote_wall_seconds is not null or is_whole_ad(attribute_count))
+                then null
             when job_status not in (3, 4) then 'JobStatus ' || job_status || ' does not exist'
             when job_status is null and valid_unix(completion_date) is null
                 then 'without JobStatus or a CompletionDate the job may be unfinished. ' || advice

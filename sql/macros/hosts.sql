@@ -29,7 +29,7 @@ create macro pattern_key(pattern) as case when is_pattern(pattern) then '*' else
 
 -- Another site may have a machine with the same short name as one of ours.
 create macro can_name_foreign_host(host, pattern) as
-    contains(pattern, '.') or pattern = '*' or (is_pattern(pattern) and not contains(host, '.'));
+    contains(pattern, '.') or (is_pattern(pattern) and host glob pattern);
 
 create macro is_pilot_slot(slot) as
     case when contains(slot, 'glidein_') then regexp_matches(slot, '(^|@)glidein_[^@]*@') else false end;

@@ -145,7 +145,7 @@ def test_table_scores(site):
     ]
     scores = rows_of(site, "table_scores", "is_offsite, host, end_day, score", runs=runs)
     assert [row[3] for row in scores if not row[0]] == [1, 3, 4, 2]
-    assert [row[3] for row in scores if row[0]] == [1, 1, 4, 1]
+    assert [row[3] for row in scores if row[0]] == [1, 2, 4, 2]
 
 
 def test_job_usage(site):

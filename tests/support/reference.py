@@ -80,7 +80,11 @@ def architecture_page():
     models = {name: model for name, model in BUILD.models.items() if model.layer != "plan"}
     lines = ["flowchart TD"]
     for layer in dict.fromkeys(model.layer for model in models.values()):
-        lines += [f"  subgraph {layer}/", f"    {'; '.join(BUILD.layer(layer))}", "  end"]
+        lines += [
+            f"  subgraph {layer}_layer [{layer}]",
+            f"    {'; '.join(BUILD.layer(layer))}",
+            "  end",
+        ]
     for name in BUILD.upstream(models):
         parents = BUILD.parents(name) if name in models else set()
         parents |= {row for p in parents & BUILD.inputs.keys() for row in BUILD.parents(p)}
