@@ -77,7 +77,7 @@ verdicts as (
             when job_status not in (3, 4) then 'JobStatus ' || job_status || ' does not exist'
             when job_status is null and valid_unix(completion_date) is null
                 then 'without JobStatus or a CompletionDate the job may be unfinished. ' || advice
-            when has_left_a_schedd then null
+            when has_left_a_schedd and is_whole_ad(attribute_count) then null
             when coalesce(job_status, 4) = 4 and remote_wall_seconds is null
                 then 'the job completed but has no RemoteWallClockTime. ' || advice
             when valid_unix(q_date) is null and id_unix(job_name) is null
