@@ -13,6 +13,7 @@ from condor_ledger.errors import DamageError
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.storage import database
 from condor_ledger.storage.database import quoted
+from condor_ledger.storage.files import require_files
 from condor_ledger.storage.warehouse import Warehouse
 
 # What a connection needs, besides `add_functions`, to read attributes from an ad's text.
@@ -66,9 +67,7 @@ def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[
     if paths == [None]:
         pattern = database.path_literal(warehouse.ledger / kind)[:-1] + "/*/[0-9]*.parquet'"
         return f"read_parquet({pattern}, hive_partitioning = false)"
-    for path in paths:
-        if not (warehouse.root / path).exists():
-            raise DamageError(f"{warehouse.root / path} is missing")
+    require_files(warehouse.root, paths)
     scan = database.parquet_scan(warehouse.root, paths)
     if not (newer := [field for field in fields if field not in NAMING_FIELDS]):
         return scan

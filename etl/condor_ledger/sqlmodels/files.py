@@ -31,10 +31,6 @@ class Model:
     path: Path
 
     @property
-    def name(self) -> str:
-        return self.path.stem
-
-    @property
     def layer(self) -> str:
         return self.path.parent.name
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from condor_ledger.errors import DamageError
 from condor_ledger.sqlmodels.graph import Graph
 from condor_ledger.storage import database
+from condor_ledger.storage.files import require_files
 
 Row = dict[str, Any]
 
@@ -57,9 +57,7 @@ class Session:
 
     def supply_files(self, name: str, root: Path, paths: Sequence[str]) -> None:
         """Let an input stand for Parquet files. A column that a file lacks is NULL in its rows."""
-        for path in paths:
-            if not (root / path).exists():
-                raise DamageError(f"{root / path} is missing")
+        require_files(root, paths)
         types = self.graph.inputs[name].types
         rows = database.no_rows(types)
         if paths:

@@ -3,9 +3,11 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from condor_ledger.errors import DamageError
 
 
 def sync(path: Path) -> None:
@@ -52,3 +54,9 @@ def write_durably(path: Path, content: bytes | memoryview) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_files(root: Path, paths: Iterable[str]) -> None:
+    for path in paths:
+        if not (root / path).exists():
+            raise DamageError(f"{root / path} is missing")
