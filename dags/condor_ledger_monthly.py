@@ -1,65 +1,65 @@
 """Closes last month once late jobs have had time to arrive, then reports, exports and mails it.
 
-An incomplete month is refused. Trigger it with `month` set to handle another month.
+It begins a month only on its due day, so unpausing it closes nothing. An incomplete month is
+refused, and tried again each day. Trigger it to handle last month now, or set `month` for another.
 """
 
-import html
 from typing import Any
 
-from airflow.sdk import DAG, Param, get_current_context, task
+from airflow.sdk import DAG, Param, TriggerRule, chain, get_current_context, task
 
+from condor_ledger.config.schedule import MONTHLY_STEPS
 from condor_ledger.scheduling.airflow import (
     config_for_parsing,
     configured,
     dag_options,
     fail_on,
-    name_this_task,
+    is_overdue_run,
+    is_scheduled_run,
+    send_through_connection,
 )
 
 CONFIG = config_for_parsing()
 
 
-@task
-def close() -> str:
-    from condor_ledger.scheduling import monthly
+@task.short_circuit
+def choose_months() -> list[str]:
+    from condor_ledger.scheduling.monthly import months_to_handle
 
     # A manual run has no logical date, but every run has run_after.
     context = get_current_context()
+    run = context["dag_run"]
+    if is_overdue_run(run):
+        return []
     with configured() as config:
-        month = monthly.chosen_month(context["params"]["month"], context["dag_run"].run_after)
-        fail_on(monthly.close_if_complete(config, month))
-    return month
+        given = context["params"]["month"]
+        return months_to_handle(config, given, run.run_after, is_scheduled=is_scheduled_run(run))
 
 
-@task
-def report(month: str) -> list[Any]:
-    from condor_ledger.scheduling import monthly
+@task(trigger_rule=TriggerRule.ALL_DONE)
+def take(step: str, months: list[str] | None) -> None:
+    from condor_ledger.errors import LedgerError
+    from condor_ledger.scheduling.monthly import take_step
 
+    is_scheduled = is_scheduled_run(get_current_context()["dag_run"])
     with configured() as config:
-        return monthly.report(config, month)
+        results = [
+            take_step(config, month, step, is_scheduled=is_scheduled, send=send_through_connection)
+            for month in months or ()
+        ]
+    for result in results:
+        print(*result.done, sep="\n")
+    problems = [problem for result in results for problem in result.problems]
+    if problems and step == "mail":
+        # A relay's fault may pass, so this one is retried.
+        raise LedgerError("\n".join(problems))
+    fail_on(problems)
 
 
-@task
-def export(month: str) -> None:
-    from condor_ledger.scheduling import monthly
-
-    with configured() as config:
-        fail_on(monthly.export(config, month))
-
-
-@task(map_index_template="{{ name }}")
-def mail(letter: dict[str, Any]) -> None:
-    from airflow.providers.smtp.hooks.smtp import SmtpHook
-
-    name_this_task(letter["name"])
-    with configured() as config, SmtpHook(config.schedule.smtp_connection) as smtp:
-        smtp.send_email_smtp(
-            to=letter["to"],
-            from_email=config.schedule.mail_from,
-            subject=letter["subject"],
-            html_content=html.escape(letter["text"]).replace("\n", "<br>\n"),
-            files=letter["files"],
-        )
+# A run takes the state of its last tasks, so without this one a failed step would go unseen.
+@task(trigger_rule=TriggerRule.ONE_FAILED, retries=0)
+def fail_if_a_step_failed() -> None:
+    fail_on(["A step failed; see the log of its task. The next run goes on from there."])
 
 
 with DAG(
@@ -73,6 +73,7 @@ with DAG(
     doc_md=__doc__,
     **dag_options(CONFIG),
 ):
-    closed: Any = close()
-    export(closed)
-    mail.expand(letter=report(closed))
+    months: Any = choose_months()
+    steps: Any = [take.override(task_id=step)(step, months) for step in MONTHLY_STEPS]
+    chain(*steps)
+    [months, *steps] >> fail_if_a_step_failed()

@@ -10,6 +10,9 @@ create macro reach_days() as 45;
 -- A host that nobody heard from for longer, which is eight days, was out of service.
 create macro host_absence_seconds() as 691200;
 
+-- A source that was not read for longer, which is two days, is a hole.
+create macro overdue_seconds() as 172800;
+
 create macro si2k_per_hepspec() as 250;
 
 -- A higher score is a fault of the ad or of the host table.

@@ -1,7 +1,7 @@
 -- One row per file that can hold a job which bounds a gap.
 -- opens: job sighting as ads_near_gaps
 with bounds as (
-    select unnest([after_job_id, before_job_id]) as global_job_id from raw_gaps
+    select unnest([after_job_id, before_job_id, later_job_id]) as global_job_id from raw_gaps
 )
 
 select distinct path, kind, columns_digest

@@ -18,3 +18,4 @@ select
     resolutions.note is null as is_open
 from stored.gaps
 left join stored.resolutions on resolutions.subject = gaps.gap_id
+where gaps.unread_file is null

@@ -6,5 +6,5 @@ select
     owner,
     schedd,
     sum(columns('_hours$'))
-from run_days
+from run_day_totals
 group by all

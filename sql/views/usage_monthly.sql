@@ -1,11 +1,11 @@
 -- One row per month, VO, project, owner and schedd. A job belongs to the month of its end.
 select
-    month,
+    strftime(end_day, '%Y-%m') as month,
     vo,
     project,
     owner,
     schedd,
-    count(*) as jobs,
+    sum(jobs)::bigint as jobs,
     sum(columns('_hours$'))
-from stored.jobs
+from job_totals
 group by all

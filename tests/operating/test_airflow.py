@@ -50,7 +50,7 @@ def test_parsing_takes_the_schedule_from_the_configuration_and_connects_to_nothi
     )
     assert done.returncode == 0, done.stderr
     found, heavy_modules = json.loads(done.stdout.splitlines()[-1])
-    assert found == [["0 7 10 * *", 1], ["0 */6 * * *", 1], ["45 4 * * 0", 1]]
+    assert found == [["0 7 * * *", 1], ["0 */6 * * *", 1], ["45 4 * * 0", 1]]
     assert heavy_modules == []
 
 

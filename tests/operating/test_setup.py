@@ -5,15 +5,13 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 import yaml
 
 from condor_ledger.scheduling.systemd import calendar_events
-from support.ads import job
 from support.pool import CE1, COLLECTOR, folder
-from support.services import BIN, program, smtp_server
+from support.services import BIN, program
 from support.site import ROOT
 
 
@@ -133,31 +131,6 @@ def test_a_cron_line_may_name_months_and_weekdays_in_their_own_fields(site):
     for line in ("mon 2 * * *", "0 2 * *", "0 0 2 * * *", "0 2 30 2 *", "0 2 L * *", "0 2 * * 1#2"):
         site.configure(f'[schedule]\nnightly = "{line}"\n')
         assert "schedule.nightly" in site.cli("status", status=2).err
-
-
-def test_the_months_end_without_airflow(site):
-    with smtp_server() as mailbox:
-        site.configure(f"""
-            [reports]
-            email = ["head@example.org"]
-            [schedule]
-            smtp_server = "127.0.0.1:{mailbox.port}"
-            mail_from = "ledger@example.org"
-            [sources.ap1]
-            history = "history"
-        """)
-        site.cli("run", status=1)
-        assert "incomplete" in site.cli("monthly", "2026-03", status=1).err
-        site.append("history", job())
-        site.cli("run")
-        site.cli("monthly", "2026-03")
-    ((recipients, message),) = mailbox.messages
-    assert recipients == ["head@example.org"]
-    assert {Path(part.get_filename()).suffix for part in message.iter_attachments()} == {
-        ".pdf",
-        ".xlsx",
-    }
-    assert "did not take the report" in site.cli("monthly", "2026-03", status=1).err
 
 
 def test_the_compose_file_has_no_default_password_and_binds_to_localhost(tmp_path):

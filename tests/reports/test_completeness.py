@@ -74,7 +74,9 @@ def test_a_gap_touches_its_own_months_and_stays_declared(polled, files_of, figur
     polled.cli("run")
     (polled.folder / "ap1/history").unlink()
     polled.write("ap1/history", history(job(7, end=at("2026-04-02 06:00"))))
-    polled.cli("run", status=1)
+    with mock.patch("time.time", lambda: at("2026-04-03 00:00")):
+        polled.cli("run", status=1)
+    polled.cli("run", status=None)
     months = ("2026-02", "2026-03", "2026-04", "2026-05")
     assert [len(reasons(polled, month)) for month in months] == [0, 1, 1, 0]
     assert "between 10 March 2026, 12:00 UTC and 2 April 2026, 06:00 UTC" in reasons(polled)[0]

@@ -1,13 +1,71 @@
-"""The words for a hole, which every command shares."""
+"""The rows of the view `holes`, in the words that the admin's commands share."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.sqlmodels.session import Row
+from condor_ledger.text import counted
 
-def span_text(gap: Mapping[str, Any]) -> str:
-    until = f"{gap['until_at']:%Y-%m-%d %H:%M} UTC"
+Hole = Mapping[str, Any]
+
+# These end by themselves once the source is read, and cannot be accepted.
+SOURCE_KINDS = ("failed_source", "unread_source")
+_REMEDIES = {
+    "gap": "Import a copy that covers the gap",
+    "unread_file": "Import a whole copy of the file",
+    "rejects": 'See them with `condor-ledger sql "from rejects"`. Import whole copies',
+    "voided_jobs": "A run reads them again if their source still holds them. Else import a copy",
+    "missing_routed_jobs": "Check that the batch schedd is a source and stands in the CE's routes_to",
+}
+
+
+def all_holes(queries: QuerySession) -> list[Row]:
+    """One row for each hole. This replaces the session's period."""
+    queries.supply_period(date.min, date.max - timedelta(days=1))
+    return queries.rows("period_holes")
+
+
+def _span_text(hole: Hole) -> str:
+    until = f"{hole['until_at']:%Y-%m-%d %H:%M} UTC"
     return (
-        f"between {gap['from_at']:%Y-%m-%d %H:%M} and {until}"
-        if gap["from_at"]
+        f"from {hole['from_at']:%Y-%m-%d %H:%M} to {until}"
+        if hole["from_at"]
         else f"before {until}"
     )
+
+
+def finding_of(hole: Hole) -> str:
+    name, cause, jobs = hole["hole_id"], hole["cause"], hole["jobs"]
+    match hole["kind"]:
+        case "gap":
+            return (
+                f"Gap {name}: jobs that ended {_span_text(hole)} may be missing, because {cause}."
+            )
+        case "unread_file":
+            return f"Gap {name}: jobs that ended {_span_text(hole)} may be missing. {cause}."
+        case "rejects":
+            return f"Load {name} rejected {counted(jobs, 'record')}: {cause.rstrip('.')}."
+        case "voided_jobs":
+            return f"Gap {name}: the void left {counted(jobs, 'job')} without any other copy."
+        case "missing_routed_jobs":
+            work = f"{counted(jobs, 'CE job')} with usage"
+            return f"Gap {name}: No routed job has arrived for {work}; {cause}."
+        case "failed_source":
+            return f"{name} failed in the last run: {cause}"
+    since = f"since {hole['from_at']:%Y-%m-%d %H:%M} UTC" if hole["from_at"] else "at all"
+    return f"The source {name} has not been read {since}, so its jobs may be missing."
+
+
+def advice_for(hole: Hole) -> str:
+    if hole["kind"] in SOURCE_KINDS:
+        return "Read it with: condor-ledger run"
+    accept = f"condor-ledger resolve {hole['hole_id']} --note TEXT"
+    return f"{_REMEDIES[hole['kind']]}, or accept the loss with: {accept}"
+
+
+def describe(hole: Hole) -> str:
+    if hole["is_open"]:
+        return f"{finding_of(hole)} {advice_for(hole)}"
+    return f"{finding_of(hole)} It was accepted: {hole['note']}"

@@ -3,8 +3,9 @@
 from datetime import date
 
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
-from condor_ledger.config.model import Limits
+from condor_ledger.config.model import Config, Limits
 from condor_ledger.ledger.reader import scan_records
+from condor_ledger.ledger.streams import configured_sources
 from condor_ledger.sqlmodels.graph import QUERIES, daily_tables
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
@@ -40,7 +41,13 @@ class QuerySession(Session):
     def supply_period(self, first_day: date, last_day: date) -> None:
         self.supply_row("period", first_day=first_day, last_day=last_day)
 
+    def supply_sources(self, config: Config) -> None:
+        """Judge by the sources that are configured now, and not by those of the last build."""
+        self.supply("stored.configured_sources", configured_sources(config))
+
     def needs(self, name: str) -> set[str]:
+        if self._stored.has_totals(name):
+            return set()
         if name == f"stored.{JOBS_WITH_SITE_COLUMNS}":
             return {"stored.jobs"}
         if self._scope and name in map("stored.{}".format, daily_tables()):
@@ -54,7 +61,7 @@ class QuerySession(Session):
         if schema and self._scope and table in daily_tables():
             days = [row["day"] for row in self.rows(self._scope) if row["table_name"] == table]
             return self._stored.query(table, days)
-        if schema:
+        if schema or self._stored.has_totals(name):
             return self._stored.query(table)
         if scan := QUERIES.scans.get(name):
             return scan_records(self._stored.warehouse, scan.kinds, self.rows(scan.files_model))

@@ -9,7 +9,7 @@ import duckdb
 from condor_ledger.config.loading import read_text
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.sqlmodels.graph import VIEWS
+from condor_ledger.sqlmodels.graph import public_views
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.storage.database import quoted
 
@@ -46,7 +46,7 @@ def read_site_views(config: Config) -> dict[str, str]:
     files = sorted(path for path in config.views.glob("*.sql") if not path.name.startswith("."))
     for path in files:
         # A site's view may be older than one of ours, and then keeps the name.
-        if (ours := VIEWS.models.get(path.stem.lower())) and "since" not in ours.tags:
+        if (ours := public_views().get(path.stem.lower())) and "since" not in ours.tags:
             raise UsageError(f"{path}: there is a built-in view of that name. Rename the file.")
     folder = config.file.parent if config.file else Path.cwd()
     return {path.stem: _with_absolute_paths(read_text(path, "the view"), folder) for path in files}

@@ -7,7 +7,7 @@ from condor_ledger.errors import LedgerError
 from condor_ledger.ledger import reader
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.sqlmodels.columns import added_columns, measures
-from condor_ledger.sqlmodels.graph import daily_tables
+from condor_ledger.sqlmodels.graph import daily_tables, total_tables
 from condor_ledger.storage import database
 from condor_ledger.storage.database import identifier, parquet_scan
 from condor_ledger.storage.manifest import Manifest, read_manifest
@@ -37,6 +37,9 @@ class StoredTables:
     def __init__(self, warehouse: Warehouse, manifest: Manifest) -> None:
         self.warehouse = warehouse
         self.manifest = manifest
+
+    def has_totals(self, name: str) -> bool:
+        return name in self.manifest.tables and name in total_tables()
 
     def query(self, name: str, days: Collection[date] | None = None) -> str:
         """SQL for stored.NAME. Of a daily table it opens only `days`, if those are given."""

@@ -12,16 +12,15 @@ from filelock import Timeout
 from condor_ledger.catalog.site_views import select_in
 from condor_ledger.catalog.stored import StoredTables, built_manifest
 from condor_ledger.config.model import Limits
-from condor_ledger.ledger.loads import streams_in
 from condor_ledger.sqlmodels.columns import describe_column
 from condor_ledger.sqlmodels.files import leading_comment
-from condor_ledger.sqlmodels.graph import VIEWS
+from condor_ledger.sqlmodels.graph import VIEWS, public_views
 from condor_ledger.sqlmodels.parsing import References, references_in, words_in
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
 from condor_ledger.storage.database import Connection, identifier, quoted
 from condor_ledger.storage.files import replacing, write_durably
-from condor_ledger.storage.manifest import Manifest, read_manifest
+from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
@@ -46,12 +45,16 @@ class _Catalog(Session):
         self.create(_PUBLIC_MACROS)
 
     def kind_of(self, name: str) -> str:
-        return "view"
+        return "view" if name in public_views() or "." in name else "cte"
+
+    def needs(self, name: str) -> set[str]:
+        return set() if self._stored.has_totals(name) else super().needs(name)
 
     def definition(self, name: str) -> str:
-        if name.startswith("stored."):
+        if name.startswith("stored.") or self._stored.has_totals(name):
             return self._stored.query(name.removeprefix("stored."))
-        self._comments[name] = leading_comment(VIEWS.text(name))
+        if name in public_views():
+            self._comments[name] = leading_comment(VIEWS.text(name))
         return super().definition(name)
 
     def create_for(self, query: str | None) -> None:
@@ -60,18 +63,18 @@ class _Catalog(Session):
         if found and self._names_all_that_it_reads(found):
             self._create_views(found.relations)
         else:
-            self._create_views([*VIEWS.models, *self._site_views])
+            self._create_views([*public_views(), *self._site_views])
             self._add_comments()
 
     def _names_all_that_it_reads(self, found: References) -> bool:
-        known = VIEWS.models.keys() | self._site_views.keys()
+        known = public_views().keys() | self._site_views.keys()
         return not found.table_functions and found.relations <= known
 
     def _create_views(self, names: Iterable[str]) -> None:
         for name in sorted(names, key=lambda name: (name in self._site_views, name)):
             if name in self._waiting:
                 self._create_site_view(name, self._waiting.pop(name))
-            elif name in VIEWS.models and name not in self._site_views:
+            elif name in public_views() and name not in self._site_views:
                 self.create([name])
 
     def _create_site_view(self, name: str, text: str) -> None:
@@ -83,7 +86,7 @@ class _Catalog(Session):
             # DuckDB cannot hand over the parse tree of every query, such as a PIVOT.
             self._create_views(found.relations if found else words_in(query))
             if not (found and self._names_all_that_it_reads(found)):
-                self._create_views(VIEWS.models.keys() - self._site_views.keys())
+                self._create_views(public_views().keys() - self._site_views.keys())
             database.run(self.connection, f"create view {identifier(name)} as {query}")
             self._comments[name] = leading_comment(text)
         except (duckdb.Error, ValueError) as error:
@@ -162,16 +165,3 @@ def refresh_catalog(warehouse: Warehouse) -> None:
             return
     with suppress(OSError, Timeout, duckdb.IOException), warehouse.lock("build", wait=False):
         write_catalog(warehouse, built_manifest(warehouse))
-
-
-def unbuilt_loads(warehouse: Warehouse) -> int:
-    """How many loads have been committed since the latest build."""
-    heads = read_manifest(warehouse).heads
-    return sum(
-        max(
-            len(stream.journal(warehouse).numbers())
-            - (heads[str(stream)].number if str(stream) in heads else 0),
-            0,
-        )
-        for stream in streams_in(warehouse)
-    )

@@ -9,6 +9,8 @@ from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.review import Outcome
 from condor_ledger.progress import Progress
 
+_MOST_MOVES = 20
+
 
 def _result(load: Load) -> str:
     return (
@@ -34,6 +36,29 @@ def _change(before: float, after: float) -> str:
     shown = _shown(difference)
     return ("+" if shown > 0 else "") + (
         f"{shown:,}" if isinstance(shown, int) else number_text(shown)
+    )
+
+
+def _party(vo: str | None, project: str | None) -> str:
+    return " / ".join(filter(None, (vo, project))) or "(none)"
+
+
+def _print_moved_usage(outcome: Outcome) -> None:
+    if not (rows := outcome.build.moved_usage):
+        return
+    title = "Usage moved between VOs or projects"
+    title += f" (the largest {_MOST_MOVES} of {len(rows):,})" if rows[_MOST_MOVES:] else ""
+    say(f"\n{title}" if outcome.build.moved else title, "bold")
+    print_table(
+        ["Month", "From", "To", "Jobs", "Core-hours"],
+        [
+            [
+                row["month"],
+                *(_party(row[f"{side}_vo"], row[f"{side}_project"]) for side in ("from", "to")),
+                *(row["jobs"], _shown(row["core_hours"])),
+            ]
+            for row in rows[:_MOST_MOVES]
+        ],
     )
 
 
@@ -75,8 +100,9 @@ def print_outcome(outcome: Outcome) -> None:
                 for month, (before, after) in outcome.build.moved.items()
             ],
         )
-    else:
+    elif not outcome.build.moved_usage:
         say("No month's totals moved.")
+    _print_moved_usage(outcome)
     for warning in outcome.warnings:
         warn(warning)
     for problem in outcome.problems:

@@ -35,7 +35,7 @@ class Funder(Section):
     logo: Location | None = key("A PNG, JPEG or SVG file for the report's first page.")
     vos: Names = key("The VOs that it pays for, in any letter case.", [])
     projects: Names = key("The projects that it pays for, in any letter case.", [])
-    email: Addresses = key("Who is sent this funder's report by the monthly DAG.", [])
+    email: Addresses = key("Who is sent this funder's report by the monthly job.", [])
 
     @model_validator(mode="after")
     def _pays_for_something(self) -> Self:
@@ -47,7 +47,7 @@ class Funder(Section):
 class Reports(Section):
     title: str | None = key("The site's full name. Default: `site`.")
     logo: Location | None = key("A PNG, JPEG or SVG file for the site's own report.")
-    email: Addresses = key("Who is sent the site's report by the monthly DAG.", [])
+    email: Addresses = key("Who is sent the site's report by the monthly job.", [])
     pledge_year_start_month: Annotated[int, Strict(), Field(ge=1, le=12)] = key(
         "The month in which the pledge year starts, from 1 to 12.", 4
     )

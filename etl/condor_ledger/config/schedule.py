@@ -2,12 +2,15 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, Strict
+from pydantic import AfterValidator, Field, Strict, model_validator
 
 from condor_ledger.config.keys import Location, Positive, Section, key
+
+# What the command `monthly` and the monthly DAG do, in this order.
+MONTHLY_STEPS = ("close", "report", "export", "mail")
 
 
 def parse_cron(text: str) -> CronSim:
@@ -46,6 +49,10 @@ class Schedule(Section):
     )
     smtp_connection: str = key("The Airflow connection that mails the reports.", "smtp_default")
     smtp_server: str | None = key("Without Airflow: the relay that mails them, as `host:port`.")
+    smtp_starttls: bool = key("Whether to encrypt with STARTTLS. A login always does.", False)
+    smtp_ca_file: Location | None = key("The CA of the relay's certificate. Default: the system's.")
+    smtp_user: str | None = key("The user name for the relay.")
+    smtp_password_file: Location | None = key("A file that holds that user's password.")
     mail_from: str | None = key("The sender. Under Airflow, the default is the connection's.")
     retries: Annotated[int, Strict(), Field(ge=0)] = key(
         "How often Airflow tries a task again after a passing fault.", 2
@@ -53,6 +60,18 @@ class Schedule(Section):
     retry_delay_seconds: Positive = key("The wait before the first retry. It then doubles.", 30.0)
     timeout_hours: Positive = key("The longest that one task or service may take.", 6.0)
 
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        if bool(self.smtp_user) != bool(self.smtp_password_file):
+            raise ValueError("a login needs both smtp_user and smtp_password_file")
+        return self
+
+    @property
+    def monthly_day(self) -> int:
+        """The day of the month on which the month before is due."""
+        return self.monthly_wait_days + 1
+
     @property
     def monthly(self) -> str:
-        return f"0 7 {self.monthly_wait_days + 1} * *"
+        """Daily, so that a month which was refused is tried again."""
+        return "0 7 * * *"

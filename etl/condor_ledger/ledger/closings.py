@@ -19,19 +19,14 @@ def days_of(closings: Iterable[Entry]) -> set[date]:
     return {date.fromisoformat(day) for entry in closings for day in entry.details["days"]}
 
 
-def _next_open_month(month: str, closed: set[str]) -> str:
-    while month in closed:
-        month = add_months(month, 1)
-    return month
-
-
 def closing_rows(closings: list[Entry], measures: list[str]) -> list[dict[str, Any]]:
     """A measure that came after a month was closed is None for that month."""
-    closed = {entry.subject for entry in closings}
+    # A month that was skipped may never be closed, so changes go past it.
+    latest = max((entry.subject for entry in closings), default="")
     return [
         {name: entry.details["totals"].get(name) for name in ("jobs", *measures)}
         | {"month": entry.subject, "note": entry.note}
         | {"closed_at": datetime.fromtimestamp(entry.entered_date, UTC).replace(tzinfo=None)}
-        | {"next_open_month": _next_open_month(entry.subject, closed)}
+        | {"next_open_month": add_months(latest, 1)}
         for entry in closings
     ]

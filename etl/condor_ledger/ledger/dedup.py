@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.reader import read_records
+from condor_ledger.storage.files import require_checksum
 from condor_ledger.storage.warehouse import Warehouse
 
 Hashes = NDArray[np.uint64]
@@ -61,7 +62,8 @@ class KnownRecords:
     def _read_days(self, days: list[int]) -> None:
         needed = np.unique(self._file_of_day[np.isin(self._file_days, days)])
         for number in needed[~self._is_read[needed]].tolist():
-            (file,) = self._files.select(["path", "kind"]).slice(number, 1).to_pylist()
+            (file,) = self._files.select(["path", "kind", "sha256"]).slice(number, 1).to_pylist()
+            require_checksum(self._warehouse.root / file["path"], file["sha256"])
             for stored in read_records(self._warehouse, file, ["kind", "record_date", "ad_hash"]):
                 for day, _, hashes in _by_day(stored):
                     self._remember(day, np.sort(hashes))

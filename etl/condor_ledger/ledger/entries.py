@@ -1,4 +1,6 @@
-"""The ledger's entries that are not loads: reversals, accepted gaps, closings and publications."""
+"""The ledger's entries that are not loads: reversals, accepted holes, closings, publications,
+and the steps of the monthly job.
+"""
 
 import hashlib
 import time
@@ -7,12 +9,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from condor_ledger.errors import DamageError
 from condor_ledger.ledger.journal import Journal, prefix_of
-from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.files import require_checksum, write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
-EntryKind = Literal["void", "resolve", "close", "publish"]
+EntryKind = Literal["void", "resolve", "close", "publish", "month_end"]
 
 
 class Attachment(BaseModel):
@@ -29,23 +30,26 @@ class Entry(BaseModel):
     details: dict[str, Any]
     attachments: dict[str, Attachment]
 
-    def read_attachment(self, warehouse: Warehouse, name: str) -> bytes:
+    def checked_path(self, warehouse: Warehouse, name: str) -> str:
+        """An attachment's path in the warehouse, once its checksum is seen to hold."""
         attachment = self.attachments[name]
-        path = warehouse.root / attachment.path
-        content = path.read_bytes() if path.exists() else None
-        if content is None or hashlib.sha256(content).hexdigest() != attachment.sha256:
-            raise DamageError(f"{path} is missing or was changed")
-        return content
+        require_checksum(warehouse.root / attachment.path, attachment.sha256)
+        return attachment.path
+
+    def read_attachment(self, warehouse: Warehouse, name: str) -> bytes:
+        return (warehouse.root / self.checked_path(warehouse, name)).read_bytes()
 
 
 def entry_journal(warehouse: Warehouse) -> Journal:
     return Journal(warehouse.ledger / "entries", [warehouse.ledger / "attachments"])
 
 
-def read_entries(warehouse: Warehouse, kind: EntryKind | None = None) -> list[Entry]:
-    """The entries, oldest first."""
+def read_entries(
+    warehouse: Warehouse, kind: EntryKind | None = None, after: int = 0
+) -> list[Entry]:
+    """The entries with a number above `after`, oldest first."""
     journal = entry_journal(warehouse)
-    numbers = range(1, journal.last_number() + 1)
+    numbers = range(after + 1, journal.last_number() + 1)
     entries = (Entry.model_validate(journal.read(number)[0]) for number in numbers)
     return [entry for entry in entries if kind in (None, entry.kind)]
 

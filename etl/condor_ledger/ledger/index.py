@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from condor_ledger.errors import DamageError
 from condor_ledger.ledger.entries import Entry, entry_journal, read_entries
 from condor_ledger.ledger.loads import Load, Stream, streams_in
-from condor_ledger.storage.files import sha256_of
 from condor_ledger.storage.manifest import Head, Manifest
 from condor_ledger.storage.parquet import read_part
 from condor_ledger.storage.warehouse import Warehouse
@@ -17,6 +16,8 @@ _TEXT, _TEXTS, _COUNT, _DAYS = pa.string(), pa.list_(pa.string()), pa.int64(), p
 _GAP = pa.struct(
     dict.fromkeys(("input", "cause", "after_job_id", "before_job_id"), _TEXT)
     | dict.fromkeys(("after_date", "before_date"), _COUNT)
+    | dict.fromkeys(("later_job_id", "follows_load_id", "unread_file"), _TEXT)
+    | {"holds_cursor": pa.bool_(), "outlives_void": pa.bool_(), "file_keys": _TEXTS}
 )
 LOADS = pa.schema(
     dict.fromkeys(("load_id", "stream", "source", "schedd", "source_kind", "command"), _TEXT)
@@ -25,11 +26,13 @@ LOADS = pa.schema(
     | dict.fromkeys(("started_date", "finished_date", "history_held_seconds"), pa.float64())
     | dict.fromkeys(("routes_to", "inputs", "thinned_inputs", "errors"), _TEXTS)
     | {"router": _TEXT, "gaps": pa.list_(_GAP)}
+    | {"has_rotated": pa.bool_(), "whole_files": _TEXTS, "folder_read_since": _TEXT}
 )
 FILES = pa.schema(
     dict.fromkeys(("load_id", "stream", "path", "kind", "sha256", "columns_digest"), _TEXT)
     | dict.fromkeys(("number", "rows", "first_queued_date", "last_record_date"), _COUNT)
     | {"days": _DAYS, "born_days": _DAYS, "schedds": _TEXTS, "has_routed_jobs": pa.bool_()}
+    | {"opening_date": _COUNT}
 )
 
 
@@ -54,15 +57,15 @@ class Index:
         return self.files.filter(pc.is_in(self.files["load_id"], load_ids))
 
 
-def require_unchanged_files(warehouse: Warehouse, index: Index) -> None:
-    for file in index.live_files().select(["path", "sha256"]).to_pylist():
-        path = warehouse.root / file["path"]
-        if not path.is_file() or sha256_of(path) != file["sha256"]:
-            raise DamageError(f"{path} is missing or was changed")
-
-
 def read_load(warehouse: Warehouse, stream: Stream, number: int) -> Load:
     return Load.model_validate(stream.journal(warehouse).read(number)[0])
+
+
+def find_load(warehouse: Warehouse, load_id: str) -> Load | None:
+    name, _, number = load_id.rpartition(":")
+    stream = Stream.named(name)
+    is_there = number.isdecimal() and stream.journal(warehouse).path(int(number)).exists()
+    return read_load(warehouse, stream, int(number)) if is_there else None
 
 
 def _tables(loads: list[Load]) -> tuple[pa.Table, pa.Table]:

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.kinds import KINDS
@@ -63,10 +63,12 @@ class LedgerFile(BaseModel):
     has_routed_jobs: bool
     # Equal for files that have the same columns. The first release wrote none.
     columns_digest: str = ""
+    # The end of the job that was read first. The first release wrote none.
+    opening_date: int | None = None
 
 
 class Gap(BaseModel):
-    """History that was gone before it was read. It lay between two jobs, where those are known."""
+    """Jobs that an input could not give. They lay between two jobs, where those are known."""
 
     input: str
     cause: str
@@ -74,6 +76,25 @@ class Gap(BaseModel):
     after_date: int | None = None
     before_job_id: str | None = None
     before_date: int | None = None
+    # A job that certainly came after the lost ones. Whatever covers the gap must hold it.
+    later_job_id: str | None = None
+    # Whether the cursor stayed, so that the next read reports the gap again or finds its place.
+    holds_cursor: bool = False
+    outlives_void: bool = True
+    # The load that read the job before the gap, if that belongs to another stream.
+    follows_load_id: str | None = None
+    # The file, if one could not be read to its end, and what a whole copy is known by.
+    unread_file: str | None = None
+    file_keys: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_first_release(cls, gap: dict[str, Any]) -> dict[str, Any]:
+        """It had one later bound, and reported a voided load's gap again."""
+        if "later_job_id" in gap:
+            return gap
+        before = gap.get("before_job_id")
+        return gap | {"later_job_id": before, "holds_cursor": not before, "outlives_void": False}
 
 
 class Load(BaseModel):
@@ -101,6 +122,11 @@ class Load(BaseModel):
     # The reversals that the cursors have been wound back for.
     rewound_for: list[int] = []
     history_held_seconds: float | None = None
+    has_rotated: bool = False
+    # The keys of files that an earlier load could not read to their end, and this one did.
+    whole_files: list[str] = []
+    # The load since which the per-job folder was read without a break, under whatever name.
+    folder_read_since: str | None = None
 
     @property
     def stream(self) -> Stream:

@@ -13,7 +13,7 @@ from condor_ledger.errors import DamageError
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.storage import database
 from condor_ledger.storage.database import quoted
-from condor_ledger.storage.files import require_files
+from condor_ledger.storage.files import require_checksum, require_files
 from condor_ledger.storage.warehouse import Warehouse
 
 # What a connection needs, besides `add_functions`, to read attributes from an ad's text.
@@ -24,6 +24,22 @@ _SITE_ATTRIBUTES_TYPE = "struct(written text, evaluated text)[]"
 
 # A row of the file index, or at least its path and kind.
 File = Mapping[str, Any]
+
+
+class Checksums:
+    """Vouches for files before they are used, since a damaged one can still be readable."""
+
+    def __init__(self, warehouse: Warehouse, files: pa.Table) -> None:
+        self._root = warehouse.root
+        paths, checksums = (files[name].to_pylist() for name in ("path", "sha256"))
+        self._unchecked: dict[str, str] = dict(zip(paths, checksums, strict=True))
+
+    def check(self, paths: Iterable[str]) -> None:
+        """Each file is read for this once."""
+        for path in paths:
+            if checksum := self._unchecked.get(path):
+                require_checksum(self._root / path, checksum)
+                self._unchecked.pop(path, None)
 
 
 def every_file(kind: str) -> File:

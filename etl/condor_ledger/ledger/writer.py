@@ -209,6 +209,7 @@ class LoadWriter:
             born_days=_days(rows["born_date"]),
             first_queued_date=int(min(max(queued, 0), 2**40)),
             last_record_date=pc.max(rows["record_date"]).as_py(),
+            opening_date=rows["record_date"][0].as_py(),
             schedds=sorted(pc.unique(schedds).drop_null().to_pylist()) if kind == "job" else [],
             has_routed_jobs=rows["routed_from_job_id"].null_count < len(rows),
             columns_digest=xxh3_64_hexdigest(" ".join(stored.column_names).encode()),

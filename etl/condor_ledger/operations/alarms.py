@@ -5,8 +5,9 @@ from datetime import UTC, date, datetime, timedelta
 
 from pydantic import BaseModel, ValidationError
 
-from condor_ledger.catalog.holes import span_text
+from condor_ledger.catalog.holes import SOURCE_KINDS, all_holes, describe
 from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
@@ -24,63 +25,75 @@ class _Given(BaseModel):
     day: date = date(1971, 1, 1)
 
 
-def new_alarms(warehouse: Warehouse, manifest: Manifest, built_days: list[date]) -> list[str]:
+def new_alarms(
+    warehouse: Warehouse, manifest: Manifest, built_days: list[date], *, has_read: bool
+) -> list[str]:
+    """`has_read` says that the sources were just read, so voided jobs had their chance to return."""
     path = warehouse.derived / "alarms.json"
     with warehouse.lock("alarms"):
         given = _Given()
         with suppress(FileNotFoundError, ValidationError):
             given = _Given.model_validate_json(path.read_bytes())
-        alarms = _load_alarms(warehouse, manifest, given)
-        alarms += _routing_alarms(warehouse, manifest, given, built_days)
+        days = _days_with_due_ce_jobs(manifest, given, built_days)
+        with QuerySession(warehouse, manifest, scope="days_near_listed") as queries:
+            queries.supply_values("listed_days", days)
+            holes = [hole for hole in all_holes(queries) if hole["is_open"]]
+            alarms = _gap_alarms(holes, given, has_read) + _reject_alarms(queries, given)
+        alarms += _routing_alarms(holes, given, days)
         write_durably(path, given.model_dump_json().encode())
     return alarms
 
 
-def _load_alarms(warehouse: Warehouse, manifest: Manifest, given: _Given) -> list[str]:
-    with QuerySession(warehouse, manifest) as queries:
-        load_ids = set(queries.column("loads_with_rejects")) - given.load_ids
-        open_gaps = queries.rows("open_gaps")
-        queries.supply_values("listed_loads", load_ids)
-        rejects = queries.rows("listed_rejects") if load_ids else []
-    gaps = [gap for gap in open_gaps if gap["gap_id"] not in given.gap_ids]
-    given.load_ids |= load_ids
-    given.gap_ids = {gap["gap_id"] for gap in open_gaps}
-    alarms = [
-        f"Gap {gap['gap_id']}: jobs that ended {span_text(gap)} may be missing, because "
-        f"{gap['cause']}. Import a copy that covers the gap, or accept it with: "
-        f"condor-ledger resolve {gap['gap_id']} --note TEXT"
-        for gap in gaps
+def _days_with_due_ce_jobs(manifest: Manifest, given: _Given, built_days: list[date]) -> set[date]:
+    # A CE job is overdue a day after its end, whether or not its day is built then.
+    recent = min(given.day, today := datetime.now(UTC).date()) - timedelta(days=2)
+    given.day = today
+    ce_days = {date.fromisoformat(n) for n, day in manifest.days.items() if "ce_jobs" in day.parts}
+    return {day for day in ce_days if day >= recent} | ce_days.intersection(built_days)
+
+
+def _gap_alarms(holes: list[Row], given: _Given, has_read: bool) -> list[str]:
+    # A load reports its own failure, and the other two kinds have alarms of their own.
+    gaps = [
+        hole
+        for hole in holes
+        if hole["kind"] not in (*SOURCE_KINDS, "rejects", "missing_routed_jobs")
+        and (has_read or hole["kind"] != "voided_jobs" or hole["hole_id"] in given.gap_ids)
     ]
-    alarms += [
+    alarms = [describe(gap) for gap in gaps if gap["hole_id"] not in given.gap_ids]
+    given.gap_ids = {gap["hole_id"] for gap in gaps}
+    return alarms
+
+
+def _reject_alarms(queries: QuerySession, given: _Given) -> list[str]:
+    """These name each reason and place, and include the hook's files, which leave no hole."""
+    if not (load_ids := set(queries.column("loads_with_rejects")) - given.load_ids):
+        return []
+    given.load_ids |= load_ids
+    queries.supply_values("listed_loads", load_ids)
+    alarms = [
         f"Load {row['load_id']} rejected {counted(row['records'], 'record')} "
         f"({row['place']}): {row['reason']}"
-        for row in rejects[:_MOST_MESSAGES]
+        for row in queries.rows("listed_rejects")[:_MOST_MESSAGES]
     ]
-    if rejects:
+    if alarms:
         alarms[-1] += '\nSee the rejected records with: condor-ledger sql "from rejects"'
     return alarms
 
 
-def _routing_alarms(
-    warehouse: Warehouse, manifest: Manifest, given: _Given, built_days: list[date]
-) -> list[str]:
-    # A CE job is overdue a day after its end, whether or not its day is built then.
-    recent = given.day - timedelta(days=2)
-    given.day = datetime.now(UTC).date()
-    ce_days = (date.fromisoformat(n) for n, day in manifest.days.items() if "ce_jobs" in day.parts)
-    built = set(built_days)
-    if not (days := [day for day in ce_days if day >= recent or day in built]):
-        return []
-    with QuerySession(warehouse, manifest, scope="days_in_reach") as queries:
-        queries.supply_period(days[0], days[-1])
-        queries.supply_values("listed_days", days)
-        found = queries.rows("listed_missing_routed_jobs")
-    missing = [row for row in found if row["gap_id"] not in given.missing_gap_ids]
+def _routing_alarms(holes: list[Row], given: _Given, days: set[date]) -> list[str]:
+    missing = [
+        hole
+        for hole in holes
+        if hole["kind"] == "missing_routed_jobs"
+        and hole["from_at"].date() in days
+        and hole["hole_id"] not in given.missing_gap_ids
+    ]
     if not missing:
         return []
-    given.missing_gap_ids |= {row["gap_id"] for row in missing}
+    given.missing_gap_ids |= {hole["hole_id"] for hole in missing}
     return [
-        f"No routed job has arrived for {counted(sum(row['jobs'] for row in missing), 'CE job')} "
-        f"with usage that ended over a day ago, such as {missing[0]['example']}. Check that the "
-        "batch schedd is a source and stands in the CE's routes_to; see the view missing_routed_jobs."
+        f"No routed job has arrived for {counted(sum(hole['jobs'] for hole in missing), 'CE job')} "
+        f"with usage that ended over a day ago; {missing[0]['cause']}. Check that the batch "
+        "schedd is a source and stands in the CE's routes_to; see the view missing_routed_jobs."
     ]

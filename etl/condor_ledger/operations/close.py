@@ -7,17 +7,18 @@ from condor_ledger import __version__
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.config.tables.vo_map import read_vo_map
-from condor_ledger.errors import UsageError
+from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.periods import Period, month_title, parse_month, this_month
 from condor_ledger.progress import Progress
-from condor_ledger.reports.completeness import assess, is_fed_by_runs
+from condor_ledger.reports.completeness import assess
 from condor_ledger.reports.figures import Total
 from condor_ledger.reports.frozen import closings_by_month, to_attachments
 from condor_ledger.reports.gather import gather
 from condor_ledger.reports.render import render
 from condor_ledger.reports.window import Window
+from condor_ledger.storage.files import sha256_of
 from condor_ledger.storage.parquet import encode
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import finish
@@ -32,6 +33,26 @@ class ClosedMonth:
     total: Total
     # What the frozen reports declare to be missing.
     caveats: list[str]
+
+
+class IncompleteMonthError(UsageError):
+    def __init__(self, month: str, reasons: list[str]) -> None:
+        self.reasons = reasons
+        super().__init__(
+            "\n".join([f"{month} is incomplete, and was not closed.", *reasons])
+            + "\nRead the sources with `condor-ledger run`, accept a hole with `condor-ledger "
+            "resolve`, or close the month as it is with --incomplete."
+        )
+
+
+def _require_sound_files(warehouse: Warehouse, window: Window) -> None:
+    """What is frozen stays for good, so no damaged table may go into it."""
+    for name, day in window.manifest.days.items():
+        for part in day.parts.values() if name.startswith(window.period.name) else ():
+            if sha256_of(path := warehouse.root / part.path) != part.sha256:
+                raise LedgerError(
+                    f"{path} was changed. Nothing is lost; run: condor-ledger rebuild"
+                )
 
 
 def _rules_in_force(config: Config) -> dict[str, bytes]:
@@ -71,9 +92,18 @@ def _build(warehouse: Warehouse, rules: Rules, progress: Progress) -> None:
 
 
 def close_month(
-    config: Config, month: str, progress: Progress, *, note: str = "", incomplete: bool = False
+    config: Config,
+    month: str,
+    progress: Progress,
+    *,
+    note: str = "",
+    incomplete: bool = False,
+    is_unattended: bool = False,
 ) -> ClosedMonth:
-    """`incomplete` closes the month even though `incompleteness` gives reasons to wait."""
+    """`incomplete` closes the month even though `incompleteness` gives reasons to wait.
+
+    With `is_unattended`, any such reason stops it, even where no run can mend that.
+    """
     month = parse_month(month)
     if month >= this_month():
         raise UsageError(
@@ -90,14 +120,13 @@ def close_month(
             )
         _build(warehouse, rules, progress)
         window = Window.of(Period.of_month(month), built_manifest(warehouse))
-        completeness = assess(config, warehouse, window)
-        # Where the ledger is filled by imports alone, no later run is worth waiting for.
-        if completeness.problems and not incomplete and is_fed_by_runs(warehouse, window):
-            raise UsageError(
-                "\n".join([f"{month} is incomplete, and was not closed.", *completeness.problems])
-                + "\nRead the sources with `condor-ledger run`, accept a hole with `condor-ledger "
-                "resolve`, or close the month as it is with --incomplete."
-            )
+        assessment = assess(config, warehouse, window)
+        completeness = assessment.completeness
+        if not incomplete and (
+            completeness.problems if is_unattended else assessment.is_worth_waiting
+        ):
+            raise IncompleteMonthError(month, completeness.problems)
+        _require_sound_files(warehouse, window)
         everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
         reports = [(figures, render(config, figures.without_users())) for figures in everyone]
         listed, files = to_attachments(reports)

@@ -48,5 +48,6 @@ def write_metrics(status: Status, path: Path) -> None:
         gauge(name, description).set(sum(row[column] for row in rows))
     gauge("disputed_jobs", "Jobs whose records contradict each other.").set(status.disputed_jobs)
     gauge("disputed_core_hours", "Core-hours at stake in those.").set(status.disputed_core_hours)
+    gauge("open_holes", "Holes that are neither mended nor accepted.").set(len(status.holes))
     gauge("problems", "Things that need attention; 0 when all is well.").set(len(status.problems))
     write_durably(path, generate_latest(registry))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from condor_ledger.catalog.stored import built_manifest
-from condor_ledger.catalog.views import unbuilt_loads
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import Entry
@@ -18,7 +17,8 @@ from condor_ledger.reports.render import Rendered, render
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.text import counted, suggestion
+from condor_ledger.text import suggestion
+from condor_ledger.transform.staleness import staleness
 
 log = logging.getLogger(__name__)
 
@@ -79,12 +79,9 @@ def _current_reports(
 ) -> list[Rendered]:
     funders = _chosen([None, *config.funders], only)
     window = Window.of(period, built_manifest(warehouse))
-    if waiting := unbuilt_loads(warehouse):
-        log.warning(
-            "The report lacks %s still to be built. Run: condor-ledger run",
-            counted(waiting, "load"),
-        )
-    completeness = assess(config, warehouse, window)
+    completeness = assess(config, warehouse, window).completeness
+    for warning in staleness(config, warehouse, window.manifest).warnings:
+        log.warning("%s", warning)
     everyone = gather(config, warehouse, window, completeness, funders, is_restated=is_restated)
     return [render(config, each if with_users else each.without_users()) for each in everyone]
 

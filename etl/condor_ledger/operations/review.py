@@ -8,8 +8,10 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
+from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import BuildResult
+from condor_ledger.transform.rules import Rules
 
 
 @dataclass
@@ -21,7 +23,14 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-def review(config: Config, warehouse: Warehouse, loads: list[Load], built: BuildResult) -> Outcome:
+def review(
+    config: Config,
+    warehouse: Warehouse,
+    loads: list[Load],
+    built: BuildResult,
+    *,
+    has_read: bool = False,
+) -> Outcome:
     """Check the days that were built, and gather the alarms that nobody has been given yet."""
     outcome = Outcome(
         loads, built, [f"{ld.stream}: {error}" for ld in loads for error in ld.errors]
@@ -33,5 +42,9 @@ def review(config: Config, warehouse: Warehouse, loads: list[Load], built: Build
             queries.supply_values("listed_days", built.days)
             for finding in run_checks(queries):
                 (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
-    outcome.problems += new_alarms(warehouse, manifest, built.days)
+    if has_read or built.has_new_rules:
+        outcome.warnings += unmatched_names(config, warehouse, manifest)
+    if built.has_new_rules:
+        outcome.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
+    outcome.problems += new_alarms(warehouse, manifest, built.days, has_read=has_read)
     return outcome

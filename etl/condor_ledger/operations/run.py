@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from condor_ledger.config.loading import FILE_NAME
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
+from condor_ledger.ledger.streams import configured_streams
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
-from condor_ledger.sources.streams import configured_streams
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
@@ -30,4 +30,4 @@ def run(config: Config, progress: Progress, only: Sequence[str] = ()) -> Outcome
     streams = configured_streams(config, only)
     warehouse = Warehouse.open(config.warehouse, create=True)
     loads = extract(config, warehouse, streams, progress)
-    return review(config, warehouse, loads, build(warehouse, rules, progress))
+    return review(config, warehouse, loads, build(warehouse, rules, progress), has_read=True)

@@ -5,15 +5,20 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from condor_ledger.catalog.holes import span_text
+from condor_ledger.catalog.holes import SOURCE_KINDS, all_holes, finding_of
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
-from condor_ledger.catalog.views import refresh_catalog, unbuilt_loads
+from condor_ledger.catalog.views import refresh_catalog
 from condor_ledger.config.model import Config
+from condor_ledger.config.schedule import MONTHLY_STEPS
+from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
-from condor_ledger.sources.streams import with_configured
+from condor_ledger.ledger.month_ends import read_month_ends
+from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
+from condor_ledger.periods import add_months, months_between
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.text import counted
+from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.staleness import staleness
 
 Rows = list[dict[str, Any]]
 # The model behind each part of the status.
@@ -29,6 +34,9 @@ _MODELS = {
 }
 
 
+_GAP_KINDS = ("gap", "unread_file", "voided_jobs")
+
+
 @dataclass
 class Status:
     sources: Rows
@@ -42,7 +50,10 @@ class Status:
     # Each job once. Disputes are no problems, since no owner may raise the site's alarm.
     disputed_jobs: int = 0
     disputed_core_hours: float = 0
+    # The open rows of the view `holes`, one for each id.
+    holes: Rows = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def _source_row(row: dict[str, Any], gaps: Counter[str], rejects: Counter[str]) -> dict[str, Any]:
@@ -58,6 +69,7 @@ def _source_row(row: dict[str, Any], gaps: Counter[str], rejects: Counter[str]) 
         "history_held_hours": None if held is None else held / 3600,
         "run_interval_hours": None if interval is None else interval / 3600,
         "error": row["error"],
+        "has_rotated": bool(row["has_rotated"]),
     }
 
 
@@ -78,35 +90,54 @@ def _source_problem(row: dict[str, Any], max_age_hours: float) -> str | None:
     return None
 
 
+def _month_end_problems(config: Config, warehouse: Warehouse) -> list[str]:
+    """Months that the monthly job began and did not finish, or has missed since it last ran."""
+    if not (begun := read_month_ends(warehouse)):
+        return []
+    closed = {entry.subject for entry in read_entries(warehouse, "close")}
+    problems = []
+    for month, record in sorted(begun.items()):
+        again = f"condor-ledger monthly {month}"
+        waiting = [step for step in MONTHLY_STEPS if step not in record.finished_steps]
+        if month not in closed:
+            problems.append(f"The monthly job refused to close {month}. To see why, run: {again}")
+        elif waiting and "close" not in waiting:
+            problems.append(f"The {waiting[0]} step of {month} is unfinished. Run: {again}")
+    now = datetime.now(UTC)
+    due = add_months(f"{now:%Y-%m}", -1 if now.day > config.schedule.monthly_day else -2)
+    # Only a job that kept to its schedule can have missed a month.
+    if any(record.was_scheduled for record in begun.values()):
+        problems += [
+            f"The monthly job missed {month}. Run: condor-ledger monthly {month}"
+            for month in months_between(add_months(max(begun), 1), due)
+            if month not in closed
+        ]
+    return problems
+
+
 def read_status(config: Config, max_age_hours: float) -> Status:
     warehouse = Warehouse.open(config.warehouse)
     manifest = built_manifest(warehouse)
     refresh_catalog(warehouse)
     with QuerySession(warehouse, manifest, config.limits) as queries:
+        queries.supply_sources(config)
         status = Status(**{part: queries.rows(model) for part, model in _MODELS.items()})  # type: ignore[arg-type]
         status.disputed_jobs, status.disputed_core_hours = queries.rows("all_disputes")[0].values()
-    gaps = Counter(gap["load_id"].rpartition(":")[0] for gap in status.gaps)
+        status.holes = [hole for hole in all_holes(queries) if hole["is_open"]]
+    gaps = Counter(hole["source"] for hole in status.holes if hole["kind"] in _GAP_KINDS)
     rejects: Counter[str] = Counter()
     for row in status.rejects:
         rejects[row["load_id"].rpartition(":")[0]] += row["records"]
-    status.sources = [
-        _source_row(row, gaps, rejects) for row in with_configured(config, status.sources)
-    ]
+    status.sources = [_source_row(row, gaps, rejects) for row in status.sources]
+    stale = staleness(config, warehouse, manifest)
     status.problems = [
         *filter(None, (_source_problem(row, max_age_hours) for row in status.sources)),
-        *(f"Gap {g['gap_id']}, {span_text(g)}: {g['cause']}." for g in status.gaps),
-        *(
-            f"Gap {row['gap_id']}: no routed job for {counted(row['jobs'], 'CE job')} with usage, "
-            f"such as {row['example']}."
-            for row in status.missing_routed_jobs
-        ),
-        *(
-            f"Load {row['load_id']} rejected {counted(row['records'], 'record')}: {row['reason']}"
-            for row in status.rejects
-        ),
+        # A source is held to the age that the caller allows.
+        *(finding_of(hole) for hole in status.holes if hole["kind"] not in SOURCE_KINDS),
+        *_month_end_problems(config, warehouse),
+        *stale.problems,
     ]
-    if waiting := unbuilt_loads(warehouse):
-        status.problems.append(
-            f"{counted(waiting, 'load')} still to be built. Run: condor-ledger run"
-        )
+    status.warnings = [*stale.warnings, *unmatched_names(config, warehouse, manifest)]
+    if not stale.rule_changes:
+        status.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
     return status

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -24,11 +24,15 @@ from condor_ledger.sqlmodels.graph import daily_tables, single_tables
 from condor_ledger.storage import database
 from condor_ledger.storage.files import sha256_of
 from condor_ledger.storage.manifest import Manifest, read_manifest
+from condor_ledger.storage.parquet import read_part
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.derive import derived_pieces
+from condor_ledger.transform.fingerprints import rule_digests
 from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.publish import files_under, partition_paths
 from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.staleness import staleness
+from condor_ledger.transform.totals import are_equal_totals, sum_days
 
 _RESTORE = "Restore it from a backup of the ledger."
 _REBUILD = "Nothing is lost; run: condor-ledger rebuild"
@@ -39,6 +43,7 @@ class Verification:
     records: int = 0
     files: int = 0
     days: int = 0
+    is_derived_again: bool = False
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -155,17 +160,29 @@ def _derive_daily_tables(plan: Plan, result: Verification, progress: Progress) -
 def _derive_again(
     warehouse: Warehouse, rules: Rules, built: Manifest, result: Verification, progress: Progress
 ) -> None:
-    with planned(warehouse, rules) as pending:
-        if pending.is_whole or pending.days:
-            result.fail(
-                "The tables lag behind the ledger, the configuration or this version of "
-                "condor-ledger. Bring them up to date with: condor-ledger run"
-            )
-            return
+    stale = staleness(rules.config, warehouse, built)
+    result.findings += [Finding("verify", False, text) for text in stale.problems + stale.warnings]
     index = read_index(warehouse, built, from_scratch=True, as_built=True)
     with planned(warehouse, rules, index=index) as plan:
+        if any(plan.fingerprints[n] != built.fingerprints.get(n) for n in daily_tables()) or (
+            rule_digests(rules)["host_table"] != built.rule_digests.get("host_table")
+        ):
+            message = (
+                "The tables follow other rules until the next run, and were not derived again."
+            )
+            result.findings.append(Finding("verify", False, message))
+            return
         _derive_single_tables(plan, result)
         _derive_daily_tables(plan, result, progress)
+    _sum_again(warehouse, rules, built, result)
+    result.is_derived_again = True
+
+
+def _sum_again(warehouse: Warehouse, rules: Rules, built: Manifest, result: Verification) -> None:
+    for name, fresh in sum_days(warehouse, built, rules.config.limits, built.days).items():
+        stored = read_part(warehouse, built.tables.get(name))
+        if stored is None or not are_equal_totals(stored, fresh):
+            result.fail(f"{name} differs from the sum of the jobs. {_REBUILD}")
 
 
 def verify(config: Config, progress: Progress) -> Verification:
@@ -176,7 +193,8 @@ def verify(config: Config, progress: Progress) -> Verification:
     _check_files(warehouse, _ledger_checksums(warehouse, result), _RESTORE, result, progress)
     if result.has_errors:
         return result
-    with warehouse.lock("build"):
+    # Nothing can build on a read-only copy, and no lock can be taken there.
+    with warehouse.lock("build") if warehouse.is_writable else nullcontext():
         try:
             built = built_manifest(warehouse)
         except LedgerError as error:

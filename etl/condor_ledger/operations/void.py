@@ -1,5 +1,6 @@
 """Reverses a load, by an entry in the ledger."""
 
+from condor_ledger.catalog.holes import all_holes, describe
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
@@ -47,6 +48,8 @@ def void(
     with QuerySession(warehouse, built_manifest(warehouse), config.limits) as queries:
         queries.supply_values("listed_loads", [load_id])
         dependents = queries.column("imports_that_skipped")
+        lost = [hole for hole in all_holes(queries) if hole["hole_id"] == f"{load_id}:voided"]
+    outcome.warnings += map(describe, lost)
     outcome.problems += [
         f"{other} skipped jobs because {load_id} held them. If that import was right, repeat it."
         for other in dependents

@@ -1,16 +1,22 @@
 """The days that a report looks at, so that its cost does not grow with the warehouse."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import pairwise
 
 from condor_ledger import periods
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Limits
 from condor_ledger.periods import Period, add_months, months_between
+from condor_ledger.resources import constant
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 TREND_MONTHS = 12
+_REACH_DAYS = constant("reach_days")
+_JOBS_OF_A_BUSY_WEEK = 5
 
 
 @dataclass(frozen=True)
@@ -18,8 +24,6 @@ class Window:
     period: Period
     manifest: Manifest
     is_finished: bool
-    # The day on which the ledger's oldest job ended.
-    books_open_on: date | None
     counted_until: date
 
     @classmethod
@@ -32,8 +36,27 @@ class Window:
             limit = periods.last_day(periods.this_month()).isoformat()
             newest = max((day for day in days if day <= limit), default="")
             until = date.fromisoformat(max(newest, f"{period.first_month}-01"))
-        opening = date.fromisoformat(days[0]) if days else None
-        return cls(period, manifest, is_finished, opening, until)
+        return cls(period, manifest, is_finished, until)
+
+    @cached_property
+    def job_days(self) -> dict[date, int]:
+        """The number of jobs that ended on each day, in order."""
+        days = sorted(self.manifest.days.items())
+        return {date.fromisoformat(name): day.totals.jobs for name, day in days if day.totals.jobs}
+
+    @cached_property
+    def books_open_on(self) -> date | None:
+        """The end of the oldest job, leaving out single jobs whose date stands apart."""
+        days, jobs = list(self.job_days), list(self.job_days.values())
+        for place, (day, following) in enumerate(pairwise(days)):
+            distance_days = (following - day).days
+            week = bisect_left(days, following + timedelta(days=7))
+            is_apart = (distance_days > _REACH_DAYS and sum(jobs[place + 1 :]) > 1) or (
+                distance_days > 2 and sum(jobs[place + 1 : week]) >= _JOBS_OF_A_BUSY_WEEK
+            )
+            if jobs[place] > 1 or not is_apart:
+                return day
+        return days[-1] if days else None
 
     @property
     def first_day(self) -> date:
@@ -52,7 +75,10 @@ class Window:
     def trend_months(self) -> list[str]:
         """Months before the ledger's first are unknown, not zero, so they are left out."""
         first = min(self.period.first_month, add_months(self.last_month, 1 - TREND_MONTHS))
-        return months_between(min(max(first, self.opening_month), self.last_month), self.last_month)
+        with_jobs = (month for day in self.job_days if (month := f"{day:%Y-%m}") >= first)
+        if self.opening_month > first:
+            first = min(self.opening_month, next(with_jobs, self.opening_month))
+        return months_between(min(first, self.last_month), self.last_month)
 
     @property
     def earlier_months(self) -> list[str]:

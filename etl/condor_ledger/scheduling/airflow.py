@@ -1,16 +1,19 @@
 """What the DAG files share. Importing it reads one file, and opens no connection."""
 
+import html
+import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from airflow.sdk import Asset, get_current_context
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowException, AirflowFailException
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config
-from condor_ledger.errors import DamageError, UsageError
+from condor_ledger.errors import DamageError, LedgerError, UsageError
+from condor_ledger.scheduling.mail import Mail
 
 
 def config_for_parsing() -> Config:
@@ -60,3 +63,38 @@ def name_this_task(name: str) -> None:
     """Fill in a mapped task's `map_index_template` of `{{ name }}`."""
     context: Any = get_current_context()
     context["name"] = name
+
+
+def is_scheduled_run(run: Any) -> bool:
+    return bool(run.run_type == "scheduled")
+
+
+def is_overdue_run(run: Any) -> bool:
+    """Unpausing a DAG starts the run that it last missed."""
+    return is_scheduled_run(run) and run.start_date - run.run_after > timedelta(hours=1)
+
+
+def send_through_connection(config: Config, mail: Mail) -> list[str]:
+    """One message for each address, since the hook does not say which of several were refused."""
+    from airflow.providers.smtp.hooks.smtp import SmtpHook
+
+    waiting, problem = list(mail.to), None
+    for address in mail.to:
+        try:
+            with SmtpHook(config.schedule.smtp_connection) as smtp:
+                smtp.send_email_smtp(
+                    to=[address],
+                    from_email=config.schedule.mail_from,
+                    subject=mail.subject,
+                    html_content=html.escape(mail.text).replace("\n", "<br>\n"),
+                    files=list(map(str, mail.files)),
+                )
+            waiting.remove(address)
+        except smtplib.SMTPRecipientsRefused:
+            continue
+        except (OSError, AirflowException) as error:
+            problem = error
+    if problem and waiting == mail.to:
+        connection = config.schedule.smtp_connection
+        raise LedgerError(f"{connection} did not take the report for {mail.name}: {problem}.")
+    return waiting

@@ -1,117 +1,172 @@
-"""The month's end, in steps that can each be repeated: close, report, export, mail."""
+"""The month's end, in steps that can each be repeated. The command and the DAG take the same ones."""
 
-import mimetypes
-import smtplib
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
-from email.message import EmailMessage
-from email.utils import formatdate, make_msgid
 from pathlib import Path
-from typing import TypedDict
 
 from condor_ledger.config.model import Config
-from condor_ledger.errors import LedgerError, UsageError
+from condor_ledger.config.schedule import MONTHLY_STEPS
+from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.export import export_apel
+from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
-from condor_ledger.operations.close import close_month
-from condor_ledger.operations.report import write_reports
+from condor_ledger.ledger.month_ends import MonthEnd, read_month_ends, record_month_end
+from condor_ledger.operations.close import IncompleteMonthError, close_month
+from condor_ledger.operations.report import WrittenReport, write_reports
 from condor_ledger.periods import add_months, parse_month
 from condor_ledger.progress import Progress
-from condor_ledger.reports.completeness import incompleteness
 from condor_ledger.reports.frozen import is_closed
+from condor_ledger.scheduling.mail import Mail, Send, send_through_relay
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.text import counted
 
 _MAILED_SUFFIXES = (".pdf", ".xlsx")
-_SMTP_TIMEOUT_SECONDS = 60
 
 
-class Mail(TypedDict):
-    name: str
-    to: list[str]
-    subject: str
-    text: str
-    files: list[str]
+@dataclass
+class StepResult:
+    done: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # An unfinished step is taken again by the next scheduled run.
+    is_finished: bool = True
+
+    def fail(self, problem: object) -> None:
+        self.problems.append(str(problem))
+        self.is_finished = False
 
 
-def chosen_month(given: str | None, now: datetime) -> str:
-    return parse_month(given) if given else add_months(f"{now:%Y-%m}", -1)
+def months_to_handle(
+    config: Config,
+    given: str | None,
+    now: datetime,
+    *,
+    is_scheduled: bool = False,
+    catches_up: bool = False,
+) -> list[str]:
+    """The month that was given, else last month and those that were left unfinished.
+
+    A schedule begins last month only on its due day, so that switching one on closes nothing.
+    With `catches_up` it also makes up for a missed day, if it handled the month before.
+    """
+    if given:
+        return [parse_month(given)]
+    begun = read_month_ends(Warehouse.open(config.warehouse))
+    months = {name for name, month in begun.items() if month.finished_steps < {*MONTHLY_STEPS}}
+    last = add_months(f"{now:%Y-%m}", -1)
+    days_late = now.day - config.schedule.monthly_day
+    is_due = days_late == 0 or (days_late > 0 and catches_up and add_months(last, -1) in begun)
+    if not is_scheduled or (is_due and last not in begun):
+        months.add(last)
+    return sorted(months)
 
 
-def close_if_complete(config: Config, month: str) -> list[str]:
-    """Returns why the month was refused. One that was closed by hand goes ahead."""
-    if is_closed(config, month):
-        return []
-    if reasons := incompleteness(config, month):
-        advice = f"Mend that, or close it as it is with: condor-ledger close {month} --incomplete"
-        return [
-            "\n".join([f"{month} is incomplete, so nothing was closed or sent.", *reasons, advice])
-        ]
-    close_month(config, month, Progress())
-    return []
+@dataclass(frozen=True)
+class _Job:
+    config: Config
+    warehouse: Warehouse
+    month: str
+    earlier: MonthEnd
+    send: Send
 
+    @property
+    def folder(self) -> Path:
+        return self.config.schedule.monthly_dir / self.month
 
-def report(config: Config, month: str) -> list[Mail]:
-    """Write every report, and return the mail for each that has recipients."""
-    return [
-        Mail(
-            name=written.funder or "the site",
-            to=written.recipients,
-            subject=" ".join(f"{written.title}: computing delivered in {month}".split()),
-            text="\n\n".join([f"The report for {month} is attached.", *written.caveats]),
-            files=[str(path) for path in written.paths if path.suffix in _MAILED_SUFFIXES],
-        )
-        for written in write_reports(config, month, config.schedule.monthly_dir / month)
-        if written.recipients
-    ]
-
-
-def export(config: Config, month: str) -> list[str]:
-    """Write the configured exports, and return what about them needs attention."""
-    folder = config.schedule.monthly_dir / month / "exports"
-    problems = []
-    if "apel" in config.schedule.monthly_exports:
-        problems += export_apel(config, month, config.apel.outgoing or folder / "apel").problems
-    if "torque" in config.schedule.monthly_exports:
-        problems += export_torque(config, month, folder / "torque").problems
-    return problems
-
-
-def send_through_relay(config: Config, mail: Mail) -> None:
-    server, sender = config.schedule.smtp_server, config.schedule.mail_from
-    if not (server and sender):
-        raise UsageError("To mail reports, set smtp_server and mail_from under [schedule].")
-    message = EmailMessage()
-    message["From"], message["To"], message["Subject"] = (
-        sender,
-        ", ".join(mail["to"]),
-        mail["subject"],
-    )
-    message["Date"], message["Message-ID"] = (
-        formatdate(),
-        make_msgid(domain=sender.rpartition("@")[2]),
-    )
-    message.set_content(mail["text"])
-    for path in map(Path, mail["files"]):
-        main, _, sub = (mimetypes.guess_type(path)[0] or "application/octet-stream").partition("/")
-        message.add_attachment(path.read_bytes(), maintype=main, subtype=sub, filename=path.name)
-    try:
-        with smtplib.SMTP(server, timeout=_SMTP_TIMEOUT_SECONDS) as relay:
-            refused = relay.send_message(message)
-    except OSError as error:
-        raise LedgerError(
-            f"{server} did not take the report for {mail['name']}: {error}."
-        ) from error
-    if refused:
-        raise LedgerError(f"{server} refused {', '.join(refused)}. Correct the address.")
-
-
-def run_month_end(config: Config, month: str) -> list[str]:
-    """All steps in one process. Returns what needs attention."""
-    if refusals := close_if_complete(config, month):
-        return refusals
-    mails = report(config, month)
-    problems = export(config, month)
-    for mail in mails:
+    def close(self, result: StepResult) -> None:
+        """A month that was closed by hand goes ahead."""
+        if is_closed(self.config, self.month):
+            result.done.append(f"{self.month} was closed before.")
+            return
         try:
-            send_through_relay(config, mail)
-        except LedgerError as error:
-            problems.append(str(error))
-    return list(dict.fromkeys(problems))
+            closed = close_month(self.config, self.month, Progress(), is_unattended=True)
+            result.done.append(f"Closed {self.month} with {counted(closed.total.jobs, 'job')}.")
+        except IncompleteMonthError as error:
+            advice = (
+                f"Mend that, or close it as it is: condor-ledger close {self.month} --incomplete"
+            )
+            refusal = f"{self.month} is incomplete, so nothing was closed or sent."
+            result.fail("\n".join([refusal, *error.reasons, advice]))
+
+    def report(self, result: StepResult) -> None:
+        write_reports(self.config, self.month, self.folder)
+        result.done.append(f"The files for {self.month} are in {self.folder}")
+
+    def _export_as(self, name: str) -> Export:
+        folder = self.folder / "exports" / name
+        if name == "apel":
+            return export_apel(self.config, self.month, self.config.apel.outgoing or folder)
+        return export_torque(self.config, self.month, folder)
+
+    def export(self, result: StepResult) -> None:
+        for name in self.config.schedule.monthly_exports:
+            try:
+                export = self._export_as(name)
+            except (LedgerError, OSError) as error:
+                result.fail(f"The {name} export of {self.month} failed: {error}")
+                continue
+            files = counted(len(export.files), "file")
+            result.done.append(f"The {name} export of {self.month} wrote {files}.")
+            result.problems += export.problems
+
+    def mail(self, result: StepResult) -> None:
+        for report in write_reports(self.config, self.month, self.folder):
+            try:
+                self._mail_report(report, result)
+            except LedgerError as error:
+                result.fail(error)
+
+    def _mail_report(self, report: WrittenReport, result: StepResult) -> None:
+        name = report.funder or "the site"
+        addresses = {to.lower(): to for to in report.recipients}
+        waiting = [
+            to
+            for key, to in addresses.items()
+            if (report.funder, key) not in self.earlier.deliveries
+        ]
+        if served := [to for to in addresses.values() if to not in waiting]:
+            result.done.append(f"The report for {name} went to {', '.join(served)} before.")
+        if not waiting:
+            return
+        mail = Mail(
+            name=name,
+            to=waiting,
+            subject=" ".join(f"{report.title}: computing delivered in {self.month}".split()),
+            text="\n\n".join([f"The report for {self.month} is attached.", *report.caveats]),
+            files=[path for path in report.paths if path.suffix in _MAILED_SUFFIXES],
+        )
+        refused = self.send(self.config, mail)
+        if mailed := [to for to in waiting if to not in refused]:
+            record_month_end(self.warehouse, self.month, funder=report.funder, mailed=mailed)
+            result.done.append(f"Mailed the report for {name} to {', '.join(mailed)}.")
+        if refused:
+            result.fail(f"The relay refused {', '.join(refused)}. Correct the address.")
+
+
+def take_step(
+    config: Config,
+    month: str,
+    step: str,
+    *,
+    is_scheduled: bool = False,
+    send: Send = send_through_relay,
+) -> StepResult:
+    """One of MONTHLY_STEPS. A failed one stops no other, except that nothing precedes a closing."""
+    warehouse, result = Warehouse.open(config.warehouse), StepResult()
+    with warehouse.lock("month-end"):
+        earlier = read_month_ends(warehouse).get(month)
+        was_finished = earlier is not None and step in earlier.finished_steps
+        if (is_scheduled and was_finished) or not (step == "close" or is_closed(config, month)):
+            return result
+        job = _Job(config, warehouse, month, earlier or MonthEnd(), send)
+        work: Callable[[StepResult], None] = getattr(job, step)
+        try:
+            work(result)
+        except (LedgerError, OSError) as error:
+            if step == "close":
+                raise
+            result.fail(error)
+        if earlier is None or (result.is_finished and not was_finished):
+            finished = step if result.is_finished else None
+            record_month_end(warehouse, month, finished=finished, is_scheduled=is_scheduled)
+    return result

@@ -11,14 +11,17 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
+from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import SourceError
 from condor_ledger.ledger.loads import Stream
+from condor_ledger.ledger.streams import configured_streams
 from condor_ledger.operations.review import review
 from condor_ledger.operations.run import require_sources
+from condor_ledger.operations.unmatched import unmatched_host_patterns
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
-from condor_ledger.sources.streams import configured_streams, discover
+from condor_ledger.sources.streams import discover
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Day
 from condor_ledger.storage.parquet import write_file
@@ -104,13 +107,18 @@ def publish(config: Config, *, from_scratch: bool) -> list[str]:
         shutil.rmtree(_staged(warehouse), ignore_errors=True)
     for month, (before, after) in result.moved.items():
         log.info("%s moved from %s to %s", month, before, after)
+    for row in result.moved_usage:
+        log.info("Usage moved: %s", ", ".join(f"{name} = {value}" for name, value in row.items()))
+    if result.has_new_rules:
+        for warning in unmatched_host_patterns(warehouse, built_manifest(warehouse), rules):
+            log.warning("%s", warning)
     return [day.isoformat() for day in result.days]
 
 
 def check(config: Config, days: list[str]) -> list[str]:
     """What newly needs attention."""
     built = BuildResult([date.fromisoformat(day) for day in days])
-    outcome = review(config, Warehouse.open(config.warehouse), [], built)
+    outcome = review(config, Warehouse.open(config.warehouse), [], built, has_read=True)
     for warning in outcome.warnings:
         log.warning("%s", warning)
     return outcome.problems

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from condor_ledger.errors import SourceError
-from condor_ledger.ledger.loads import Cursor, Gap
+from condor_ledger.ledger.loads import Cursor, Gap, Load
 from condor_ledger.ledger.writer import Job, LoadWriter
 from condor_ledger.storage.budget import ResourceBudget
 
@@ -23,12 +23,24 @@ class ReadContext:
     cache_folder: Path
     # Announces bytes to come, for the progress bar.
     expect: Callable[[int], None]
+    # The load that is being filled, and a way to look up any other by its id.
+    load: Load
+    find_load: Callable[[str], Load | None]
+    # The keys of files that an earlier load could not read to their end.
+    awaited_files: frozenset[str]
 
 
 @dataclass
 class ReadResult:
     cursor: Cursor = field(default_factory=dict)
-    gap: Gap | None = None
+    # Set if the cursor's place was not found. `Continuity` has the last word on it.
+    lost_place: Gap | None = None
+    # Other breaks, whose bounds the reader knows.
+    gaps: list[Gap] = field(default_factory=list)
+    whole_files: list[str] = field(default_factory=list)
+    # Whether it went on from another source's cursor.
+    is_continued: bool = False
+    has_rotated: bool = False
     # Failures that cost part of the input, and do not hold its cursor back.
     errors: list[str] = field(default_factory=list)
     # Whether something else deleted files since the last read. The input then cannot prove
@@ -44,6 +56,10 @@ class Input:
     location: str
     read: Callable[[ReadContext], ReadResult]
 
+    @property
+    def description(self) -> str:
+        return f"{self.name}: {self.location}"
+
 
 def gap_between(input_name: str, after: Job | None, before: Job | None, cause: str) -> Gap:
     return Gap(
@@ -53,6 +69,7 @@ def gap_between(input_name: str, after: Job | None, before: Job | None, cause: s
         after_date=after.date if after else None,
         before_job_id=before.global_job_id if before else None,
         before_date=before.date if before else None,
+        later_job_id=before.global_job_id if before else None,
     )
 
 

@@ -3,20 +3,23 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from condor_ledger.config.model import MACHINE_ADS, Config, Source, source_name
 from condor_ledger.errors import DamageError, LedgerError, SourceError, UsageError
 from condor_ledger.ledger.dedup import KnownRecords
-from condor_ledger.ledger.index import Index, read_index, read_load
+from condor_ledger.ledger.index import Index, find_load, read_index, read_load
 from condor_ledger.ledger.loads import Cursor, Load, Stream
+from condor_ledger.ledger.streams import EVERY_SCHEDD
 from condor_ledger.ledger.writer import LoadWriter
 from condor_ledger.progress import Progress
 from condor_ledger.sources.base import Input, ReadContext, ReadResult
+from condor_ledger.sources.continuity import Continuity
 from condor_ledger.sources.imports import Files
 from condor_ledger.sources.inputs import inputs_of
-from condor_ledger.sources.streams import EVERY_SCHEDD, discover, stored_schedds
+from condor_ledger.sources.streams import discover, stored_schedds
 from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.threads import map_in_threads
@@ -113,6 +116,7 @@ def _load(
                 cursors=cursors,
                 rewound_for=rewound_for,
             )
+            continuity = Continuity(warehouse, index, load, inputs)
             task = progress.task(str(stream), "records")
             known = KnownRecords(warehouse, index.live_files(source_kind=kind))
             cache_folder = warehouse.derived / "seen" / stream.folder_name
@@ -120,11 +124,18 @@ def _load(
                 budget = ResourceBudget(config.limits)
                 results = []
                 for each in inputs:
-                    cursor = cursors.get(each.name, {})
                     context = ReadContext(
-                        each.name, writer, budget, cursor, cache_folder, task.expect
+                        name=each.name,
+                        writer=writer,
+                        budget=budget,
+                        cursor=cursors.get(each.name, {}),
+                        cache_folder=cache_folder,
+                        expect=task.expect,
+                        load=load,
+                        find_load=partial(find_load, warehouse),
+                        awaited_files=continuity.awaited_files,
                     )
-                    results.append(_read(each, context, load))
+                    results.append(_read(each, context, continuity))
                 writer.finish()
             load.finished_date = time.time()
             journal.commit(number, load.model_dump(mode="json"))
@@ -134,22 +145,26 @@ def _load(
     return load
 
 
-def _read(source_input: Input, context: ReadContext, load: Load) -> ReadResult:
+def _read(source_input: Input, context: ReadContext, continuity: Continuity) -> ReadResult:
     """Read one input into the load. Its failure costs the other inputs nothing."""
-    load.inputs.append(f"{source_input.name}: {source_input.location}")
+    load = context.load
+    load.inputs.append(source_input.description)
     try:
         result = source_input.read(context)
     except DamageError:
         raise
     except LedgerError as error:
         result = ReadResult(context.cursor, errors=[str(error)])
+    else:
+        continuity.judge(source_input, context, result)
     load.errors += result.errors
     if result.cursor or context.name in load.cursors:
         load.cursors[context.name] = result.cursor
     if result.was_thinned:
         load.thinned_inputs.append(context.name)
-    if result.gap:
-        load.gaps.append(result.gap)
+    load.gaps += filter(None, [result.lost_place, *result.gaps])
+    load.whole_files += result.whole_files
+    load.has_rotated |= result.has_rotated
     if result.history_held_seconds is not None:
         load.history_held_seconds = result.history_held_seconds
     return result

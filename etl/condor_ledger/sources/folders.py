@@ -16,7 +16,10 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from condor_ledger.classads import limits
 from condor_ledger.classads.blocks import Record, blocks_of
-from condor_ledger.sources.base import ReadContext, ReadResult, unreadable
+from condor_ledger.ledger.loads import Cursor, Load
+from condor_ledger.ledger.writer import Job, Span
+from condor_ledger.sources.base import ReadContext, ReadResult, gap_between, unreadable
+from condor_ledger.sources.receipts import Receipt, read_receipt, write_receipt
 from condor_ledger.storage.files import write_durably
 from condor_ledger.text import decode
 
@@ -24,6 +27,12 @@ from condor_ledger.text import decode
 _PER_JOB_NAME = re.compile(r"history\.(?!\d{8}T\d{6}).+")
 _HOOK_NAME = re.compile(r"[^.].*", re.DOTALL)
 _HOOK_BYTES = 2**20
+_MOST_FAILED_NAMES = 100
+_RESTORED = (
+    "per-job files were deleted after a load that this ledger lacks, as happens when it is "
+    "restored from a backup. Restore a later backup if there is one"
+)
+_DELETED_UNREAD = "per-job files that could not be read were deleted. Check their permissions"
 _CUT_SHORT = "the file is empty or ends in the middle of a line; its disk may have been full"
 
 
@@ -42,6 +51,10 @@ class _Folder:
         self.stored: dict[str, int] = {}
         self._seen: list[int] = []
         self._newest: int | None = None
+        self.span = Span()
+        # The files that are there, and those of them that could not be read, oldest first.
+        self.names: list[str] = []
+        self.failed: list[str] = []
 
     def read(self, names: re.Pattern[str], *, is_untrusted: bool) -> None:
         try:
@@ -50,7 +63,8 @@ class _Folder:
             raise unreadable(self._path, error, "PER_JOB_HISTORY_DIR") from error
         try:
             records = self._records(descriptor, self._unread(descriptor, names), is_untrusted)
-            self._context.writer.add(self._context.name, blocks_of(records, str(self._path)))
+            blocks = blocks_of(records, str(self._path))
+            self.span = self._context.writer.add(self._context.name, blocks)
         finally:
             os.close(descriptor)
         content = np.sort(np.array(self._seen, "<u8")).tobytes()
@@ -71,7 +85,8 @@ class _Folder:
             if xxh3_64_hexdigest(content := self._cache(digest).read_bytes()) == digest:
                 known = set(np.frombuffer(content, "<u8").tolist())
         unread = []
-        for name in filter(names.fullmatch, os.listdir(folder)):
+        self.names = list(filter(names.fullmatch, os.listdir(folder)))
+        for name in self.names:
             try:
                 status = os.stat(name, dir_fd=folder, follow_symlinks=False)
             except FileNotFoundError:
@@ -106,6 +121,7 @@ class _Folder:
                 continue
             except OSError as error:
                 failures.append(f"{place}: {error.strerror}")
+                self.failed.append(name)
                 continue
             self._newest = _signature(name, listed)
             self._note(name, listed, self._newest)
@@ -143,12 +159,58 @@ class _Folder:
                     (self._path / name).unlink()
 
 
+def last_job_in(cursor: Cursor) -> Job | None:
+    return Job(*job) if (job := cursor.get("last_job")) else None
+
+
+def _load_of(receipt: Receipt, context: ReadContext) -> Load | None:
+    load = context.find_load(receipt.load_id)
+    return load if load and load.started_date == receipt.started_date else None
+
+
 def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -> ReadResult:
+    receipt = read_receipt(path)
+    deleting_load = receipt and _load_of(receipt, context)
     folder = _Folder(path, context, limits.RECORD_BYTES)
     folder.read(_PER_JOB_NAME, is_untrusted=False)
-    folder.result.was_thinned &= not deletes_files
-    folder.result.after_commit = lambda: folder.tidy(deletes_files=deletes_files)
-    return folder.result
+    result, load, before = folder.result, context.load, context.cursor
+    result.was_thinned &= not deletes_files
+    if not before and deleting_load and deleting_load.stream != load.stream:
+        before, result.is_continued = deleting_load.cursors[context.name], True
+    last_before = last_job_in(before)
+    last_job = folder.span.last or last_before
+
+    is_unexplained = receipt and not deleting_load and receipt.started_date != before.get("receipt")
+    if receipt and is_unexplained and receipt.last_job != last_before:
+        after = last_before or receipt.first_job
+        result.gaps.append(gap_between(context.name, after, receipt.last_job, _RESTORED))
+        last_job = folder.span.last or receipt.last_job
+    elif not set(before.get("failed", ())) <= set(folder.names):
+        result.gaps.append(gap_between(context.name, last_before, last_job, _DELETED_UNREAD))
+    is_broken = result.gaps or result.was_thinned
+    load.folder_read_since = (not is_broken and before.get("read_since")) or load.load_id
+    result.cursor |= {
+        # It must stay ahead of the files that could not be read.
+        "last_job": last_before if folder.failed else last_job,
+        "failed": folder.failed[:_MOST_FAILED_NAMES],
+        "read_since": load.folder_read_since,
+        "receipt": receipt and receipt.started_date,
+    }
+
+    def tidy() -> None:
+        if deletes_files and folder.stored:
+            first_job = (receipt and receipt.first_job) or folder.span.first
+            written = Receipt(
+                load_id=load.load_id,
+                started_date=load.started_date,
+                first_job=first_job,
+                last_job=last_job,
+            )
+            write_receipt(path, written)
+        folder.tidy(deletes_files=deletes_files)
+
+    result.after_commit = tidy
+    return result
 
 
 def read_hook_dir(path: Path, context: ReadContext) -> ReadResult:

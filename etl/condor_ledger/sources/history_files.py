@@ -10,8 +10,9 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from pydantic import BaseModel
 
@@ -19,14 +20,21 @@ from condor_ledger.classads.blocks import BannerSplitter, Readable, end_of_first
 from condor_ledger.classads.formats.recognition import Format, recognise
 from condor_ledger.classads.formats.streams import as_utf8, is_packed
 from condor_ledger.errors import SourceError, UsageError
+from condor_ledger.ledger.loads import Cursor, Gap
 from condor_ledger.ledger.writer import Job, Span
 from condor_ledger.sources.base import ReadContext, ReadResult, gap_between, unreadable
+from condor_ledger.sources.unread_files import (
+    PACKED_SUFFIX,
+    ROTATION_STAMP,
+    FileIdentity,
+    unpacked_name,
+)
 from condor_ledger.text import is_utf16
 
 _HEAD_BYTES = 2**16
 _TAIL_BYTES = 4096
 _ROTATED_AWAY = (
-    "the history was rotated away or truncated before it was read. Raise MAX_HISTORY_LOG or "
+    "the history was rotated away, truncated or replaced before it was read. Raise MAX_HISTORY_LOG or "
     "MAX_HISTORY_ROTATIONS, run more often, or add PER_JOB_HISTORY_DIR"
 )
 
@@ -41,12 +49,27 @@ class Mark(BaseModel):
     packed_bytes: int | None = None
     first: Job | None = None
     last: Job | None = None
+    # The file's name, once it was rotated and read to its end.
+    rotation: str | None = None
 
 
-class _FileRead(NamedTuple):
-    known: Mark | None
-    mark: Mark
-    span: Span
+@dataclass
+class _FileRead:
+    identity: FileIdentity
+    is_live: bool
+    known: Mark | None = None
+    # None if the file could not be read to its end, for which `error` gives the reason.
+    mark: Mark | None = None
+    span: Span = field(default_factory=Span)
+    error: str = ""
+
+
+def _marks_in(cursor: Cursor) -> list[Mark]:
+    return [Mark.model_validate(mark) for mark in cursor.get("marks", [])]
+
+
+def last_job_in(cursor: Cursor) -> Job | None:
+    return next((mark.last for mark in reversed(_marks_in(cursor)) if mark.last), None)
 
 
 def _digest(data: bytes) -> str:
@@ -55,7 +78,7 @@ def _digest(data: bytes) -> str:
 
 def _listing(path: Path) -> list[tuple[Path, int]]:
     """The rotations, oldest first, and then the live file, each with its inode."""
-    rotation = re.compile(re.escape(path.name) + r"\.\d{8}T\d{6}(\.(gz|bz2|xz|zst))?")
+    rotation = re.compile(f"{re.escape(path.name)}{ROTATION_STAMP}({PACKED_SUFFIX})?")
     names = sorted(name for name in os.listdir(path.parent) if rotation.fullmatch(name))
     paths = [path.with_name(name) for name in names] + ([path] if path.exists() else [])
     return [(found, found.stat().st_ino) for found in paths]
@@ -89,6 +112,7 @@ class _File:
         self._is_packed = is_packed(head) or is_utf16(head)
         if self._is_packed:
             head = as_utf8(file, str(path)).head[:_HEAD_BYTES]
+        self.text_head = head
         first_end = end_of_first_banner(head)
         self._head = _digest(head[: first_end or None])
         if not first_end:
@@ -154,15 +178,10 @@ def _is_awaited(path: Path) -> bool:
     )
 
 
-def _read_files(
-    path: Path,
-    context: ReadContext,
-    marks: list[Mark],
-    last_stored_job: Job | None,
-    errors: list[str],
-) -> list[_FileRead]:
-    """A damaged file costs only itself."""
+def _read_files(path: Path, context: ReadContext, marks: list[Mark]) -> list[_FileRead]:
+    """The files by the order of their names. A damaged one costs only itself."""
     setting = "JOB_EPOCH_HISTORY" if context.name == "epochs" else "HISTORY"
+    last_job_id, _ = last_job_in(context.cursor) or (None, None)
     with ExitStack() as stack:
         try:
             opened = _open_all(path, stack)
@@ -170,51 +189,77 @@ def _read_files(
             raise unreadable(Path(error.filename or path), error, setting) from error
         if not opened and (marks or not _is_awaited(path)):
             raise unreadable(path, FileNotFoundError(2, "No such file"), setting)
-        files = []
+        reads, files = [], []
         for name, file in opened:
-            with _noting(errors):
-                found = _File(name, file, is_live=name == path)
-                files.append((found, found.find_mark(marks)))
-        # Names are in local time and misorder at a clock change, so what was read before goes first.
-        files.sort(
-            key=lambda pair: (pair[0].is_live, marks.index(pair[1]) if pair[1] else len(marks))
-        )
-        context.expect(sum(found.size - (known.offset if known else 0) for found, known in files))
-        reads = []
-        for found, known in files:
-            with _noting(errors):
-                mark, span = found.read_from(
-                    known, context, last_stored_job.global_job_id if last_stored_job else None
-                )
-                reads.append(_FileRead(known, mark, span))
+            reads.append(read := _FileRead(FileIdentity(str(name)), is_live=name == path))
+            with _noting_failure(read, marks):
+                found = _File(name, file, is_live=read.is_live)
+                read.identity.head, read.known = found.text_head, found.find_mark(marks)
+                files.append((read, found))
+        context.expect(sum(f.size - (read.known.offset if read.known else 0) for read, f in files))
+        for read, found in sorted(files, key=lambda pair: _age(pair[0], marks)):
+            with _noting_failure(read, marks):
+                mark, read.span = found.read_from(read.known, context, last_job_id)
+                rotation = None if read.is_live else _rotation_name(read)
+                read.mark = mark.model_copy(update={"rotation": rotation})
         return reads
 
 
+def _age(read: _FileRead, marks: list[Mark]) -> tuple[bool, int]:
+    """Names are in local time and misorder at a clock change, so what was read before goes first."""
+    return read.is_live, marks.index(read.known) if read.known else len(marks)
+
+
+def _rotation_name(read: _FileRead) -> str:
+    return Path(unpacked_name(read.identity.name)).name
+
+
 @contextmanager
-def _noting(errors: list[str]) -> Iterator[None]:
+def _noting_failure(read: _FileRead, marks: list[Mark]) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        errors.append(str(error))
+        # Damage to a rotation that was read to its end before loses nothing.
+        finished = (mark for mark in marks if mark.rotation == _rotation_name(read))
+        read.known = read.mark = next(finished, None)
+        read.error = "" if read.mark else str(error)
+
+
+def _unread_files(reads: list[_FileRead], context: ReadContext, marks: list[Mark]) -> Iterator[Gap]:
+    for place, read in enumerate(reads):
+        # A wrong path in a new source loses nothing.
+        if read.error and (marks or not read.is_live):
+            earlier = [r.mark.last for r in reads[:place] if r.mark and r.mark.last]
+            later = [r for r in reads[place + 1 :] if r.mark and r.mark.first]
+            is_oldest = any(r.known for r in later)
+            after = earlier[-1] if earlier else None if is_oldest else last_job_in(context.cursor)
+            before = later[0].mark.first if later and later[0].mark else None
+            yield read.identity.as_gap(context.name, read.error, after, before)
 
 
 def read_history(path: Path, context: ReadContext) -> ReadResult:
-    marks = [Mark.model_validate(mark) for mark in context.cursor.get("marks", [])]
-    last_stored_job = next((mark.last for mark in reversed(marks) if mark.last), None)
-    result = ReadResult()
-    reads = _read_files(path, context, marks, last_stored_job, result.errors)
-    new_marks = [read.mark for read in reads if read.mark.offset]
-    result.cursor = {"marks": [mark.model_dump(mode="json") for mark in new_marks]}
+    marks = _marks_in(context.cursor)
+    by_name = _read_files(path, context, marks)
+    reads = sorted(by_name, key=lambda read: _age(read, marks))
+    new_marks = [read.mark for read in reads if read.mark and read.mark.offset]
+    result = ReadResult({"marks": [mark.model_dump(mode="json") for mark in new_marks]})
+    result.errors = [read.error for read in reads if read.error]
     if context.name == "epochs":
         # Lost epochs lose no usage: their jobs are billed whole, and marked as estimated.
         return result
+
+    result.has_rotated = any(not read.is_live for read in reads)
     if oldest := next((mark.first for mark in new_marks if mark.first), None):
         result.history_held_seconds = max(time.time() - oldest.date, 0)
+    result.gaps = list(_unread_files(by_name, context, marks))
+    for read in reads:
+        if not read.error:
+            read.identity.note_whole(context, result)
     if marks and not any(r.known == marks[-1] or r.span.has_last_stored_job for r in reads):
         resumed = next((read.span.first for read in reads if read.span.first), None)
         if resumed or not result.errors:
-            result.gap = gap_between(context.name, last_stored_job, resumed, _ROTATED_AWAY)
+            last_job = last_job_in(context.cursor)
+            result.lost_place = gap_between(context.name, last_job, resumed, _ROTATED_AWAY)
         if not resumed:
-            # The gap gets its later bound from the next job.
             result.cursor = context.cursor
     return result

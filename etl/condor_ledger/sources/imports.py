@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from condor_ledger.classads.blocks import Block, Record, blocks_of
 from condor_ledger.classads.formats.long_ads import CUT_SHORT, is_cut_short, long_records
 from condor_ledger.classads.formats.recognition import Format, read_blocks, recognise
 from condor_ledger.classads.formats.streams import Peeked, as_utf8
-from condor_ledger.errors import LedgerError, UsageError
+from condor_ledger.errors import LedgerError, SourceError, UsageError
 from condor_ledger.sources.base import ReadContext, ReadResult
+from condor_ledger.sources.unread_files import FileIdentity
 from condor_ledger.text import decode
 
 _SMALL_FILE_BYTES = 2**18
+_HISTORY_NAME = re.compile(r"/history(\.\d[^/]*)?$")
 _PER_JOB_NAME = re.compile(r"history\.\d+\.\d+")
 
 
@@ -38,6 +41,31 @@ def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
+def _recognise_unless_cut(stream: Peeked, name: str) -> Format:
+    try:
+        return recognise(stream.head, name)
+    except UsageError:
+        # If the head is all that a damaged archive gave, this raises the real cause.
+        stream.read(len(stream.head))
+        stream.read(1)
+        raise
+
+
+@contextmanager
+def _accounting_for(file: FileIdentity, context: ReadContext, result: ReadResult) -> Iterator[None]:
+    """A file that fails costs only itself, and stays a hole if it may hold jobs."""
+    try:
+        yield
+    except (OSError, LedgerError) as error:
+        cause = _refusal(Path(file.name), error) if isinstance(error, OSError) else error
+        result.errors.append(str(cause))
+        may_hold_jobs = not isinstance(error, UsageError) or _HISTORY_NAME.search(file.name)
+        if may_hold_jobs and context.load.source_kind != "machines":
+            result.gaps.append(file.as_gap(context.name, str(cause)))
+    else:
+        file.note_whole(context, result)
+
+
 @dataclass
 class Files:
     """Checked on construction, so that a wrong path or format changes nothing."""
@@ -58,8 +86,9 @@ class Files:
         if path.is_dir():
             self._files += _files_under(path.absolute(), set())
         elif path.is_file():
-            with path.open("rb") as file:
-                recognise(as_utf8(file, _name(path)).head, _name(path))
+            # A damaged archive is no mistake of usage: the load declares it as a hole.
+            with path.open("rb") as file, suppress(SourceError):
+                _recognise_unless_cut(as_utf8(file, _name(path)), _name(path))
             self._files.append(path.absolute())
         else:
             name = "standard input" if str(path) == "-" else _name(path)
@@ -75,33 +104,27 @@ class Files:
     def read(self, context: ReadContext) -> ReadResult:
         result = ReadResult()
         context.expect(sum(path.stat().st_size for path in self._files if path.exists()))
-        context.writer.add(context.name, self._blocks(result.errors))
+        context.writer.add(context.name, self._blocks(context, result))
         return result
 
-    def _blocks(self, errors: list[str]) -> Iterator[Block]:
+    def _blocks(self, context: ReadContext, result: ReadResult) -> Iterator[Block]:
         for name, stream in self._pipes.items():
-            yield from read_blocks(stream, name)
+            with _accounting_for(FileIdentity(name, stream.head), context, result):
+                yield from read_blocks(stream, name)
         # Per-job files are parsed together, since a block has a fixed cost.
         small: list[Record] = []
         for number, path in enumerate(self._files, start=1):
-            try:
-                with path.open("rb") as file:
-                    stream = as_utf8(file, _name(path))
-                    is_small = len(stream.head) < _SMALL_FILE_BYTES
-                    if (
-                        is_small
-                        and _PER_JOB_NAME.fullmatch(path.name)
-                        and is_cut_short(stream.head)
-                    ):
-                        small.append(Record(stream.head, _name(path), CUT_SHORT))
-                    elif is_small and recognise(stream.head, _name(path)) is Format.LONG:
-                        small += long_records(stream, _name(path))
-                    else:
-                        yield from read_blocks(stream, _name(path))
-            except OSError as error:
-                errors.append(str(_refusal(path, error)))
-            except LedgerError as error:
-                errors.append(str(error))
+            identity = FileIdentity(name := _name(path))
+            with _accounting_for(identity, context, result), path.open("rb") as file:
+                stream = as_utf8(file, name)
+                identity.head = stream.head
+                is_small = len(stream.head) < _SMALL_FILE_BYTES
+                if is_small and _PER_JOB_NAME.fullmatch(path.name) and is_cut_short(stream.head):
+                    small.append(Record(stream.head, name, CUT_SHORT))
+                elif _recognise_unless_cut(stream, name) is Format.LONG and is_small:
+                    small += long_records(stream, name)
+                else:
+                    yield from read_blocks(stream, name)
             is_last = number == len(self._files) or self._files[number].parent != path.parent
             if is_last or len(small) >= 2000:
                 yield from blocks_of(small, _name(path if len(self._files) == 1 else path.parent))

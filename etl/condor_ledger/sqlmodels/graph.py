@@ -90,13 +90,27 @@ def needs_of(sql: str) -> set[str]:
 
 LOAD = Graph("load", "load/*.sql")
 BUILD = Graph("build", "models/*/*.sql", "plan/*.sql")
-VIEWS = Graph("views", "views/*.sql")
+_VIEW_FOLDERS = ("views", "holes", "totals")
+VIEWS = Graph("views", *(f"{folder}/*.sql" for folder in _VIEW_FOLDERS))
 # A closing freezes the same lines that later builds compare it with.
 QUERIES = Graph(
     "queries",
-    *(f"{folder}/**/*.sql" for folder in ("views", "checks", "reports", "exports", "queries")),
+    *(
+        f"{folder}/**/*.sql"
+        for folder in (*_VIEW_FOLDERS, "checks", "reports", "exports", "queries")
+    ),
     "models/closing/closing_lines.sql",
 )
+
+
+def public_views() -> dict[str, Model]:
+    """The other models of their graph are parts of these, and have no name in the catalog."""
+    return VIEWS.layer("views")
+
+
+def total_tables() -> list[str]:
+    """Sums of the daily tables. A build stores them, and their models stand in where it has not."""
+    return list(VIEWS.layer("totals"))
 
 
 @cache

@@ -60,3 +60,8 @@ def require_files(root: Path, paths: Iterable[str]) -> None:
     for path in paths:
         if not (root / path).exists():
             raise DamageError(f"{root / path} is missing")
+
+
+def require_checksum(path: Path, sha256: str) -> None:
+    if not path.is_file() or sha256_of(path) != sha256:
+        raise DamageError(f"{path} is missing or was changed")

@@ -44,6 +44,9 @@ class Head(BaseModel):
 class Manifest(BaseModel):
     # For each table, a digest of the code and the settings that derived it.
     fingerprints: dict[str, str] = {}
+    # The same by cause, so that a command can say what has changed since.
+    code_digest: str = ""
+    rule_digests: dict[str, str] = {}
     heads: dict[str, Head] = {}
     entry_count: int = 0
     days: dict[str, Day] = {}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,6 +64,18 @@ class Warehouse:
     def derived(self) -> Path:
         """Working files, all of which can be made again from the ledger."""
         return self.root / "derived"
+
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.root, os.W_OK)
+
+    @property
+    def spill_folder(self) -> Path | None:
+        """For work that outgrows the memory. None stands for the system's temporary folder."""
+        if not self.is_writable:
+            return None
+        make_folder(self.derived)
+        return self.derived
 
     @property
     def manifest(self) -> Path:

@@ -73,6 +73,7 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
     with ExitStack() as stack:
         for _ in range(workers):
             worker = BuildSession(session.warehouse, session.rules, session.index, share)
+            worker.checksums = session.checksums
             idle.put(stack.enter_context(worker))
             for name, table in shared.items():
                 worker.supply(name, table)

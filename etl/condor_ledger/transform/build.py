@@ -8,18 +8,20 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from condor_ledger.ledger import closings
-from condor_ledger.ledger.index import require_unchanged_files
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.columns import added_columns
 from condor_ledger.sqlmodels.graph import daily_tables, single_tables
+from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
 from condor_ledger.storage.parquet import write_part
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import empty_piece
+from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
 from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.publish import publish
 from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.totals import moved_usage, stored_totals
 
 
 @dataclass
@@ -28,6 +30,9 @@ class BuildResult:
     # The totals before and after, for each month that moved.
     moved: dict[str, tuple[Totals, Totals]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    # The rows of moved_usage: work that went from one VO or project to another.
+    moved_usage: list[Row] = field(default_factory=list)
+    has_new_rules: bool = False
 
 
 def _empty_tables(plan: Plan) -> dict[str, Part]:
@@ -49,9 +54,6 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
     """Derive the planned days that `derived` lacks, and publish. Needs the build lock."""
     session, warehouse, built = plan.session, plan.session.warehouse, plan.built
     index = session.index
-    if plan.is_whole:
-        # A damaged file can still be readable, and would then change the totals unseen.
-        require_unchanged_files(warehouse, index)
     waiting = [day for day in plan.days if day.isoformat() not in derived]
     days = ({} if plan.is_whole else built.days) | derived
     with deriving(session, waiting) as batches:
@@ -65,20 +67,28 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
             task.finish()
     manifest = Manifest(
         fingerprints=plan.fingerprints,
+        code_digest=code_and_models_digest(),
+        rule_digests=rule_digests(session.rules),
         heads=index.heads,
         entry_count=len(index.entries),
         days={name: days[name] for name in sorted(days) if days[name].parts},
         tables=tables | _empty_tables(plan),
         stored_kinds=sorted(set(index.files["kind"].to_pylist())),
         booked_adjustments=[
-            entry.attachments[closings.ADJUSTMENT_LINES].path
+            entry.checked_path(warehouse, closings.ADJUSTMENT_LINES)
             for entry in closings.closings_in(index.entries)
         ],
         promoted={name: column.attribute for name, column in session.rules.config.columns.items()},
         site_views=session.rules.site_views,
     )
+    limits = session.budget.limits
+    manifest.tables |= stored_totals(
+        warehouse, Manifest() if plan.is_whole else built, manifest, limits
+    )
+    moved = moved_usage(warehouse, built, manifest, limits)
     problems = publish(warehouse, built, manifest)
-    return BuildResult(sorted(plan.days), _moved(built, manifest), problems)
+    has_new_rules = manifest.rule_digests != built.rule_digests
+    return BuildResult(sorted(plan.days), _moved(built, manifest), problems, moved, has_new_rules)
 
 
 def _moved(before: Manifest, after: Manifest) -> dict[str, tuple[Totals, Totals]]:

@@ -38,7 +38,7 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
                 yield name, _with_site_columns(session.table(name), session.rules.config.columns)
     if has_closed_days:
         paths = [
-            entry.attachments[name].path
+            entry.checked_path(session.warehouse, name)
             for entry in closed
             if not closings.days_of([entry]).isdisjoint(days)
             for name in (closings.JOB_LINES, closings.ADJUSTMENT_LINES)

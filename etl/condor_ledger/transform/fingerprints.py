@@ -8,7 +8,9 @@ from typing import Any
 import duckdb
 
 import condor_ledger
-from condor_ledger.sqlmodels.graph import BUILD, daily_tables, single_tables
+from condor_ledger.sqlmodels.files import read_macros
+from condor_ledger.sqlmodels.graph import BUILD, VIEWS, daily_tables, single_tables
+from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.session import BuildSession
 
 # The Python that reads the ledger, hands it to the models, and writes their rows.
@@ -25,6 +27,20 @@ def _code_digest() -> str:
     paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern))
     plan = [model.text for model in BUILD.layer("plan").values()]
     return digest_of([duckdb.__version__, plan, [path.read_bytes() for path in paths]])
+
+
+@cache
+def code_and_models_digest() -> str:
+    models = [*BUILD.models.values(), *VIEWS.layer("totals").values()]
+    return digest_of([_code_digest(), [model.text for model in models], read_macros()])
+
+
+def rule_digests(rules: Rules) -> dict[str, str]:
+    """A host table whose rows only moved to other lines scores as it did."""
+    return {
+        name: digest_of([{k: v for k, v in row.items() if k != "line"} for row in rows])
+        for name, rows in rules.rows.items()
+    }
 
 
 def fingerprints(session: BuildSession) -> dict[str, str]:

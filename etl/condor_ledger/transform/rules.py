@@ -11,6 +11,7 @@ from condor_ledger.config.model import Benchmarks, Config
 from condor_ledger.config.tables.host_table import read_host_table
 from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import UsageError
+from condor_ledger.ledger.streams import configured_sources
 from condor_ledger.sqlmodels.columns import added_columns, declared_columns
 from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.sqlmodels.session import Session
@@ -94,6 +95,7 @@ class Rules:
                 for name, source in sorted(config.sources.items())
                 if source.kind == "ce"
             ],
+            "configured_sources": configured_sources(config).to_pylist(),
             "site_columns": _numbered([dict(c, name=name) for name, c in config.columns.items()]),
         }
         return cls(config, rows, read_site_views(config))

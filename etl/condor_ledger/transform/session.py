@@ -9,7 +9,6 @@ from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
 from condor_ledger.storage.budget import ResourceBudget
-from condor_ledger.storage.files import make_folder
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
 
@@ -29,8 +28,8 @@ class BuildSession(Session):
         self.rules = rules
         self.index = index
         self.budget = budget or ResourceBudget(rules.config.limits)
-        make_folder(warehouse.derived)
-        super().__init__(BUILD, database.new_connection(self.budget.limits, warehouse.derived))
+        self.checksums = reader.Checksums(warehouse, index.files)
+        super().__init__(BUILD, database.new_connection(self.budget.limits, warehouse.spill_folder))
         database.run(self.connection, _SETTINGS)
         reader.add_functions(self.connection)
         self.create(reader.TEXT_MACROS)
@@ -56,5 +55,6 @@ class BuildSession(Session):
         if scan := BUILD.scans.get(name):
             attributes = [column.attribute for column in self.rules.config.columns.values()]
             files = self.rows(scan.files_model)
+            self.checksums.check(file["path"] for file in files if file["kind"] in scan.kinds)
             return reader.scan_records(self.warehouse, scan.kinds, files, FIELDS, attributes)
         return super().definition(name)

@@ -1,4 +1,4 @@
--- One row per time that an input lost its place: a gap, or files that something else deleted.
-select stream, number, unnest(list_transform(gaps, lambda gap: gap.input) || thinned_inputs) as input
-from loads
-where not is_voided
+-- One row per time that an input missed jobs: a gap, or files that something else deleted.
+select stream, number, input from gap_reports semi join raw_gaps using (gap_id)
+union all
+select stream, number, unnest(thinned_inputs) as input from loads

@@ -1,18 +1,48 @@
--- One row per break in continuity. A history found empty is reported again until a job arrives,
--- and those reports are one gap.
+-- One row per gap, unless its own input has since shown that nothing was lost.
 -- materialized: table
 -- unique: gap_id
-with reports as (
-    select load_id, stream, number, source, finished_date, gap.*
-    from (select * exclude (gaps), unnest(gaps) as gap from loads where not is_voided)
+with merged as (
+    select
+        gap_id,
+        arg_min(load_id, number) as load_id,
+        min(number) as number,
+        max(number) as last_number,
+        min(finished_date) filter (report_id = gap_id) as finished_date,
+        -- A broken place gains its later bound with time. A damaged file's neighbours rotate away.
+        unnest(arg_max(
+            struct_pack(
+                stream, source, input, cause, after_job_id, after_date, before_job_id, before_date,
+                later_job_id, holds_cursor, follows_load_id, unread_file, file_keys
+            ),
+            case when unread_file is null then gap_reports.number else -gap_reports.number end
+        ))
+    from gap_reports
+    group by gap_id
+),
+
+whole_copies as (
+    select stream, number, unnest(whole_files) as file_key from loads where not is_voided
 )
 
-select
-    load_id || ':' || input as gap_id,
-    * replace (
-        arg_min(before_job_id, number) over same_gap as before_job_id,
-        arg_min(before_date, number) over same_gap as before_date
+select *
+from merged
+where
+    not exists (
+        select 1
+        from whole_copies as copies
+        where
+            list_contains(merged.file_keys, copies.file_key)
+            and (copies.stream != merged.stream or copies.number >= merged.number)
     )
-from reports
-window same_gap as (partition by stream, input, coalesce(after_job_id, load_id))
-qualify number = min(number) over same_gap
+    -- The cursor stayed, and a later read found its place again.
+    and not (holds_cursor and exists (
+        select 1
+        from loads
+        where
+            loads.stream = merged.stream
+            and loads.number > merged.last_number
+            and not loads.is_voided
+            and len(loads.errors) = 0
+            and merged.input in list_transform(loads.inputs, lambda place: split_part(place, ':', 1))
+            and merged.input not in list_transform(loads.gaps, lambda gap: gap.input)
+    ))

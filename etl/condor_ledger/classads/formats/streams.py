@@ -26,7 +26,10 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
 
 
 class Peeked(io.RawIOBase):
-    """A stream whose first bytes can be looked at before it is read. Works on pipes too."""
+    """A stream whose first bytes can be looked at before it is read. Works on pipes too.
+
+    A read ends with the head, so that what a damaged archive holds arrives before its error.
+    """
 
     def __init__(self, stream: Readable, skipped_prefix: bytes = b"") -> None:
         self._stream = stream
@@ -39,8 +42,8 @@ class Peeked(io.RawIOBase):
 
     def read(self, size: int = -1, /) -> bytes:
         data, self._unread = self._unread[:size], self._unread[size:]
-        if len(data) < size:
-            data += self._stream.read(size - len(data))
+        if not data:
+            data = self._stream.read(size)
         self.bytes_read += len(data)
         return data
 
@@ -48,8 +51,7 @@ class Peeked(io.RawIOBase):
         room = memoryview(buffer)
         size = min(len(self._unread), len(room))
         room[:size], self._unread = self._unread[:size], self._unread[size:]
-        if size < len(room):
-            size += read_into(self._stream, room[size:])
+        size = size or read_into(self._stream, room)
         self.bytes_read += size
         return size
 

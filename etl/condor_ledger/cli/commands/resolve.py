@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
 def resolve(
     gap: Annotated[
-        str, typer.Argument(metavar="GAP", help="A gap's id, or a load's for its rejects.")
+        str, typer.Argument(metavar="GAP", help="A hole_id from `status` or the view holes.")
     ],
     note: Annotated[
         str, typer.Option(metavar="TEXT", help="Why it is accepted. Reports quote this.")
     ],
     config: ConfigOption = None,
 ) -> None:
-    """Accept a gap or rejected records that cannot be recovered.
+    """Accept a hole whose jobs cannot be recovered.
 
     Example: condor-ledger resolve ap1:14:history --note "spool disk replaced"
     """

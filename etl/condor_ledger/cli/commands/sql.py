@@ -26,12 +26,12 @@ def _list_views(config: "Config") -> None:
     from condor_ledger.catalog.views import refresh_catalog
     from condor_ledger.cli.output import print_table, say
     from condor_ledger.sqlmodels.files import leading_comment
-    from condor_ledger.sqlmodels.graph import VIEWS
+    from condor_ledger.sqlmodels.graph import public_views
     from condor_ledger.storage.warehouse import Warehouse
 
     warehouse = Warehouse.open(config.warehouse)
     refresh_catalog(warehouse)
-    views = {name: model.text for name, model in VIEWS.models.items()} | read_site_views(config)
+    views = {name: model.text for name, model in public_views().items()} | read_site_views(config)
     print_table(["View", "Holds"], [[name, leading_comment(text)] for name, text in views.items()])
     say('\nAsk one question:  condor-ledger sql "select * from usage_monthly limit 5"')
     say(f"Or use the DuckDB shell:  duckdb -readonly {shlex.quote(str(warehouse.catalog))}")

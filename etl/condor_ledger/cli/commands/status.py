@@ -20,6 +20,7 @@ class Format(StrEnum):
 
 
 def _print_status(status: "Status") -> None:
+    from condor_ledger.catalog.holes import SOURCE_KINDS
     from condor_ledger.cli.output import print_table, say
     from condor_ledger.text import counted
 
@@ -47,7 +48,7 @@ def _print_status(status: "Status") -> None:
     )
     for row in status.sources:
         held, interval = row["history_held_hours"], row["run_interval_hours"]
-        if held is not None and interval and held < 2 * interval:
+        if row["has_rotated"] and held is not None and interval and held < 2 * interval:
             say(
                 f"{row['source']} holds less history than two runs span. Raise MAX_HISTORY_LOG.",
                 "yellow",
@@ -70,10 +71,12 @@ def _print_status(status: "Status") -> None:
     if status.disputes:
         total = f"{counted(status.disputed_jobs, 'job')} and {status.disputed_core_hours:,.2f} core-hours"
         say(f'In all, {total}. See: condor-ledger sql "from disputed_jobs"')
+    for warning in status.warnings:
+        say(warning, "yellow")
     say("\nNeeds attention" if status.problems else "\nNothing needs attention.", "bold")
     for problem in status.problems:
         say(f"- {problem}")
-    if status.gaps or status.rejects or status.missing_routed_jobs:
+    if any(hole["kind"] not in SOURCE_KINDS for hole in status.holes):
         say("Accept what cannot be recovered with: condor-ledger resolve ID --note TEXT")
 
 

@@ -22,5 +22,7 @@ def verify(config: ConfigOption = None) -> None:
         (complain if finding.is_error else warn)(str(finding))
     checked = f"{counted(result.records, 'record')} and {counted(result.files, 'file')}"
     verdict = "The books do not balance." if result.has_errors else "The books balance."
+    if not (result.has_errors or result.is_derived_again):
+        verdict = "The ledger is as it was written."
     say(f"Checked {checked}, and derived {counted(result.days, 'day')} again. {verdict}")
     raise typer.Exit(1 if result.has_errors else 0)

@@ -7,16 +7,15 @@ never got, which the next export sends, but the server never holds a key that th
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from condor_ledger.catalog.queries import QuerySession
-from condor_ledger.errors import DamageError
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.entries import append_entry, read_entries
-from condor_ledger.storage.files import sha256_of
 
 _ATTACHMENT = "apel-keys.parquet"
 # A publication stores only the keys that it adds, changes or withdraws.
@@ -40,17 +39,16 @@ class PublishedKeys:
         root = month.warehouse.root
         rows, paths = [], []
         for entry in self.publications:
-            attachment = entry.attachments[_ATTACHMENT]
-            if (
-                not (path := root / attachment.path).is_file()
-                or sha256_of(path) != attachment.sha256
-            ):
-                raise DamageError(f"{path} is missing or was changed")
+            path = entry.checked_path(month.warehouse, _ATTACHMENT)
             is_complete = entry.number in self._completed
             rows.append(
-                {"publication": entry.number, "file_name": path.name, "is_complete": is_complete}
+                {
+                    "publication": entry.number,
+                    "file_name": Path(path).name,
+                    "is_complete": is_complete,
+                }
             )
-            paths.append(attachment.path)
+            paths.append(path)
         queries.supply("publications", rows)
         queries.supply_files("published_keys", root, paths)
 

@@ -17,7 +17,8 @@ from pydantic import BaseModel, Field
 
 from condor_ledger.config.model import Source
 from condor_ledger.errors import SourceError
-from condor_ledger.ledger.loads import Gap
+from condor_ledger.ledger.loads import Cursor, Gap
+from condor_ledger.ledger.writer import Job
 from condor_ledger.sources.base import ReadContext, ReadResult, gap_between
 from condor_ledger.sources.remote.backlog import Backlog
 from condor_ledger.sources.remote.history_keys import Key
@@ -42,6 +43,14 @@ class Position(BaseModel):
     rescanned_date: float = 0
     scan_limit: int | None = None
     held_seconds: float | None = None
+    # The oldest record of the last whole scan, and whether that has ever changed.
+    oldest: Key | None = None
+    has_rotated: bool = False
+
+
+def last_job_in(cursor: Cursor) -> Job | None:
+    key = Position.model_validate(cursor).last_stored_job
+    return key.job if key else None
 
 
 @dataclass
@@ -100,7 +109,7 @@ class RemoteSchedd:
         # A raised limit may bring back what the old one hid.
         is_rescan = (
             scan_limit != before.scan_limit
-            or time.time() - before.rescanned_date > self._source.rescan_days * 86_400
+            or abs(time.time() - before.rescanned_date) > self._source.rescan_days * 86_400
         )
         with ExitStack() as locks:
             scan = self._scan(context, None if is_rescan else before.stop, locks)
@@ -121,6 +130,8 @@ class RemoteSchedd:
             after.rescanned_date = time.time()
         if not scan.since and scan.keys:
             after.held_seconds = max(time.time() - scan.keys[0].date, 0)
+            after.has_rotated |= before.oldest not in (None, scan.keys[0])
+            after.oldest = scan.keys[0]
         gap = (
             None
             if found is not None
@@ -129,6 +140,7 @@ class RemoteSchedd:
         return ReadResult(
             after.model_dump(mode="json", by_alias=True),
             gap,
+            has_rotated=after.has_rotated,
             history_held_seconds=after.held_seconds,
         )
 

@@ -1,0 +1,193 @@
+"""Whether a read went on from where the schedd's jobs were last read, and if not, between which
+jobs the break lies. A reader knows only its own cursor; this also knows the rest of the ledger.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from condor_ledger.ledger.index import Index, read_index, read_load
+from condor_ledger.ledger.loads import Gap, Load, Stream
+from condor_ledger.ledger.reader import read_records
+from condor_ledger.ledger.writer import Job
+from condor_ledger.resources import constant
+from condor_ledger.sources import folders, history_files
+from condor_ledger.sources.base import Input, ReadContext, ReadResult, gap_between
+from condor_ledger.sources.remote import schedd
+from condor_ledger.storage.manifest import read_manifest
+from condor_ledger.storage.warehouse import Warehouse
+
+# The inputs that follow a schedd's jobs in order, and how to find the last job in their cursors.
+_LAST_JOB_IN = {
+    "history": history_files.last_job_in,
+    "per_job_dir": folders.last_job_in,
+    "remote_history": schedd.last_job_in,
+}
+_DATE_TOLERANCE_SECONDS = constant("date_tolerance_seconds")
+_READ_ELSEWHERE = (
+    "this input does not reach back to the last job that {load_id} read from its schedd. "
+    "After renaming or moving a source, run before its history rotates"
+)
+
+
+class _Position(NamedTuple):
+    """Where a load left one of its inputs."""
+
+    load: Load
+    input: str
+    job: Job
+
+
+def _positions(load: Load) -> Iterator[_Position]:
+    for name, last_job_in in _LAST_JOB_IN.items():
+        if job := last_job_in(load.cursors.get(name, {})):
+            yield _Position(load, name, job)
+
+
+def _schedd_of(job: Job) -> str:
+    return job.global_job_id.partition("#")[0]
+
+
+def _first_of(jobs: pa.Table) -> Job | None:
+    rows = jobs.select(["global_job_id", "record_date"]).slice(0, 1).to_pylist()
+    return Job(*rows[0].values()) if rows else None
+
+
+class Continuity:
+    """For one load, before it reads. `index` is that of the load's own stream."""
+
+    def __init__(
+        self, warehouse: Warehouse, index: Index, load: Load, inputs: Sequence[Input]
+    ) -> None:
+        self._warehouse = warehouse
+        self._index = index
+        self._load = load
+        self._starts = {position.input: position.job for position in _positions(load)}
+        self._is_continued = any(each.name in self._starts for each in inputs)
+        self._previous = (
+            read_load(warehouse, load.stream, load.number - 1) if load.number > 1 else None
+        )
+        self._is_rewound = bool(self._previous and self._previous.cursors != load.cursors)
+
+    @cached_property
+    def _whole_index(self) -> Index:
+        return read_index(self._warehouse, read_manifest(self._warehouse))
+
+    @cached_property
+    def awaited_files(self) -> frozenset[str]:
+        """The keys of files that some load could not read to their end."""
+        is_own_enough = self._load.command == "run" and self._is_continued
+        loads = (self._index if is_own_enough else self._whole_index).loads
+        keys = pc.struct_field(pc.list_flatten(loads["gaps"]), "file_keys")
+        return frozenset(pc.list_flatten(keys).to_pylist())
+
+    def judge(self, source_input: Input, context: ReadContext, result: ReadResult) -> None:
+        """Put the verdict in `result`, in place of what the reader concluded from its cursor."""
+        name = source_input.name
+        if name not in _LAST_JOB_IN:
+            return
+        start = self._starts.get(name)
+        predecessors = self._predecessors(name, start, result)
+        if not (result.lost_place or predecessors):
+            return
+        context.writer.finish()
+        jobs = self._jobs_read(name)
+        # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
+        if predecessors := _of_same_history(predecessors, jobs, source_input):
+            last_ids = pa.array([each.job.global_job_id for each in predecessors])
+            if pc.any(pc.is_in(jobs["global_job_id"], last_ids)).as_py():
+                result.lost_place = None
+                return
+            if not (result.errors and not len(jobs)):
+                newest = max(predecessors, key=lambda each: each.job.date)
+                result.lost_place = self._gap_after(newest, name, _first_of(jobs))
+        if (gap := result.lost_place) and gap.after_job_id:
+            self._bound(gap, jobs, is_newness_known=bool(start) and not self._is_rewound)
+            # Keeping the cursor makes the next read report the gap again, with a bound if it can.
+            is_unsettled = bool(result.errors) or not gap.later_job_id
+            if is_unsettled and name != "per_job_dir" and (start or not len(jobs)):
+                gap.later_job_id, gap.holds_cursor = None, True
+                result.cursor = context.cursor
+
+    def _predecessors(self, name: str, start: Job | None, result: ReadResult) -> list[_Position]:
+        """The positions that this read has to reach, other than that of its own cursor."""
+        own = list(_positions(self._previous)) if self._previous else []
+        if latest := [each for each in own if each.input == name]:
+            # Per-job files may be deleted once they are read, so a folder need not hold them again.
+            return [] if latest[0].job == start or name == "per_job_dir" else latest
+        if self._is_continued or result.is_continued:
+            return []
+        others = (
+            read_load(self._warehouse, Stream.named(stream), head.number)
+            for stream, head in self._whole_index.heads.items()
+            if stream != str(self._load.stream)
+        )
+        alike = (load for load in others if load.source_kind == self._load.source_kind)
+        return own + [position for load in alike for position in _positions(load)]
+
+    def _jobs_read(self, name: str) -> pa.Table:
+        """The new jobs in the order that they were read, and then those that were known."""
+        columns = {"kind": "string", "input": "string", "global_job_id": "string"}
+        schema = pa.schema([*columns.items(), ("record_date", "int64")])
+        pieces = [
+            piece.filter(pc.field("input") == name).cast(schema)
+            for kind in ("job", "sighting")
+            for file in self._load.files
+            if file.kind == kind
+            for piece in read_records(self._warehouse, dict(file), schema.names)
+        ]
+        return pa.concat_tables([schema.empty_table(), *pieces])
+
+    def _gap_after(self, position: _Position, name: str, first: Job | None) -> Gap:
+        load_id = position.load.load_id
+        gap = gap_between(name, position.job, first, _READ_ELSEWHERE.format(load_id=load_id))
+        if position.load.stream != self._load.stream:
+            gap.follows_load_id = load_id
+        return gap
+
+    def _bound(self, gap: Gap, jobs: pa.Table, *, is_newness_known: bool) -> None:
+        """A history that was restored starts with old jobs, so its first job may bound nothing."""
+        newest_date = max(gap.after_date or 0, self._newest_date_read(gap))
+        is_new = pc.field("kind") == "job"
+        is_later = pc.field("record_date") > newest_date
+        if is_newness_known:
+            is_later |= is_new & (pc.field("record_date") >= newest_date - _DATE_TOLERANCE_SECONDS)
+        is_first = pc.field("global_job_id") == (gap.before_job_id or "")
+
+        def first_that(condition: pc.Expression) -> Job | None:
+            found = jobs.filter(condition)
+            return _first_of(found.filter(is_first)) or _first_of(found)
+
+        gap.before_job_id, gap.before_date = first_that(is_new | is_later) or (None, None)
+        gap.later_job_id, _ = first_that(is_later) or (None, None)
+
+    def _newest_date_read(self, gap: Gap) -> int:
+        """The latest end of a job that earlier runs read. No job ends after it was read."""
+        stream = (gap.follows_load_id or self._load.load_id).rpartition(":")[0]
+        index = self._whole_index if gap.follows_load_id else self._index
+        runs = index.loads.filter((pc.field("stream") == stream) & (pc.field("command") == "run"))
+        files = index.live_files().filter(pc.field("kind").isin(["job", "sighting"]))
+        read = files.select(["load_id", "last_record_date"]).join(
+            runs.select(["load_id", "finished_date"]), "load_id", join_type="inner"
+        )
+        dates = pc.min_element_wise(read["last_record_date"], read["finished_date"])
+        return int(pc.max(dates).as_py() or 0)
+
+
+def _of_same_history(
+    positions: list[_Position], jobs: pa.Table, source_input: Input
+) -> list[_Position]:
+    """Known by the schedd in the jobs' ids, or by its place if it holds no job."""
+    if len(jobs):
+        names = pc.list_element(pc.split_pattern(jobs["global_job_id"], "#", max_splits=1), 0)
+        schedds = set(pc.unique(names).to_pylist())
+        return [each for each in positions if _schedd_of(each.job) in schedds]
+    return [
+        each
+        for each in positions
+        if each.input == source_input.name != "per_job_dir"
+        and source_input.description in each.load.inputs
+    ]

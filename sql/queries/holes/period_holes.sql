@@ -1,0 +1,16 @@
+-- One row per hole that touches the period.
+select
+    hole_id,
+    kind,
+    source,
+    case when bool_and(from_at is not null) then min(from_at) end as from_at,
+    max(until_at) as until_at,
+    sum(jobs)::bigint as jobs,
+    min(cause) as cause,
+    note,
+    is_open
+from holes
+semi join period
+    on coalesce(holes.from_at < last_day + 1, true) and coalesce(holes.until_at >= first_day, true)
+group by hole_id, kind, source, note, is_open
+order by min(holes.from_at) nulls first, hole_id

@@ -1,0 +1,30 @@
+-- One row per reason to think that jobs are missing, and span of months in which they can have ended.
+-- Every command takes its verdict from this view.
+-- since: 2
+with found as (
+    select * from gap_holes
+    union all by name
+    select * from reject_holes
+    union all by name
+    select * from void_holes
+    union all by name
+    select * from routing_holes
+    union all by name
+    select * from source_holes
+)
+
+select
+    hole_id,
+    kind,
+    source,
+    from_at,
+    until_at,
+    strftime(from_at, '%Y-%m') as first_month,
+    strftime(until_at, '%Y-%m') as last_month,
+    jobs,
+    cause,
+    resolutions.note,
+    resolutions.note is null as is_open
+from found
+left join stored.resolutions on resolutions.subject = found.hole_id
+order by from_at nulls first, hole_id, until_at
