@@ -104,6 +104,13 @@ class Mailbox:
     def __init__(self):
         self.port = free_port()
         self.messages = []
+        self.unknown_addresses = set()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown_addresses:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         self.messages.append(
@@ -113,9 +120,9 @@ class Mailbox:
 
 
 @contextmanager
-def smtp_server():
+def smtp_server(**options):
     mailbox = Mailbox()
-    controller = Controller(mailbox, hostname="127.0.0.1", port=mailbox.port)
+    controller = Controller(mailbox, hostname="127.0.0.1", port=mailbox.port, **options)
     controller.start()
     try:
         yield mailbox

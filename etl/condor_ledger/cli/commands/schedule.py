@@ -29,6 +29,7 @@ def systemd(
     for path in write_units(settings, out, user or settings.file.owner()):
         say(f"Wrote {path}")
     say("Start the nightly run with: systemctl enable --now condor-ledger.timer")
+    say("Once the reports look right, enable condor-ledger-monthly.timer too.")
 
 
 @app.command()
@@ -50,3 +51,4 @@ def airflow(
         link.symlink_to(target)
         say(f"Linked {link}")
     say("Set CONDOR_LEDGER_CONFIG for every Airflow process, then unpause condor_ledger_nightly.")
+    say("Once the reports look right, unpause condor_ledger_monthly too.")

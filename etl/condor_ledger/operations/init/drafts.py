@@ -89,8 +89,13 @@ def configuration_text(survey: Survey, site: str) -> str:
         "",
         "[schedule]",
         "# In UTC. Busy schedds with little history need several runs a day.",
+        'nightly = "15 2 * * *"',
+        "# The monthly job closes each complete month, and mails its reports through this relay.",
+        '# smtp_server = "smtp.example.org:587"',
+        "# smtp_starttls = true",
+        '# mail_from = "accounting@example.org"',
     ]
-    return "\n".join([*lines, 'nightly = "15 2 * * *"', ""])
+    return "\n".join([*lines, ""])
 
 
 def host_table_text(survey: Survey) -> str:

@@ -1,0 +1,112 @@
+"""The month's end without Airflow, against a real relay."""
+
+import ssl
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from aiosmtpd.smtp import AuthResult
+
+from condor_ledger.config.loading import load_config
+from condor_ledger.scheduling.monthly import months_to_handle
+from support.ads import NOON, history, job
+from support.services import program, smtp_server
+
+COUNCIL, DEAN = "council@example.org", "dean@example.org"
+
+
+def set_up(site, mailbox, keys=""):
+    site.configure(f"""
+        [sources.ap]
+        history = "history"
+        [funders.council]
+        projects = ["muons"]
+        email = ["{COUNCIL}", "{DEAN}"]
+        [schedule]
+        smtp_server = "127.0.0.1:{mailbox.port}"
+        mail_from = "accounting@example.org"
+        {keys}
+    """)
+    site.append("history", job(1, ProjectName="muons"), job(2, end=NOON + 60))
+    site.cli("run")
+
+
+@pytest.fixture
+def mailbox():
+    with smtp_server() as mailbox:
+        yield mailbox
+
+
+def recipients(mailbox):
+    return [to for to, _ in mailbox.messages]
+
+
+def test_a_second_run_mails_only_those_who_have_no_report_yet(site, mailbox):
+    set_up(site, mailbox)
+    mailbox.unknown_addresses.add(DEAN)
+    first = site.cli("monthly", "2026-03", status=1)
+    assert "Closed 2026-03 with 2 jobs." in first.out
+    assert f"Mailed the report for council to {COUNCIL}." in first.out
+    assert f"The relay refused {DEAN}" in first.err
+    assert "The mail step of 2026-03 is unfinished" in site.cli("status", status=1).out
+
+    mailbox.unknown_addresses.clear()
+    site.cli("monthly", "2026-03")
+    assert "2026-03 was closed before." in site.cli("monthly", "2026-03").out
+    assert recipients(mailbox) == [[COUNCIL], [DEAN]]
+    attached = [part.get_filename() for part in mailbox.messages[0][1].iter_attachments()]
+    assert sorted(name.rpartition(".")[2] for name in attached) == ["pdf", "xlsx"]
+    site.cli("status")
+
+
+def test_a_failed_export_loses_no_mail_and_is_made_up_for(site, mailbox):
+    set_up(site, mailbox, 'monthly_exports = ["torque"]')
+    obstacle = site.write("monthly/2026-03/exports", "a file where the folder belongs")
+    assert "The torque export of 2026-03 failed" in site.cli("monthly", "2026-03", status=1).err
+    obstacle.unlink()
+    site.cli("monthly", "2026-03")
+    assert recipients(mailbox) == [[COUNCIL, DEAN]]
+    assert (obstacle / "torque/20260310").read_text().count(";E;") == 2
+
+
+def test_a_refused_month_is_named_in_status_and_tried_again(site, mailbox):
+    set_up(site, mailbox)
+    site.write("history", history(job(9, end=NOON + 600)))
+    site.cli("run", status=1)
+    assert "nothing was closed or sent" in site.cli("monthly", "2026-03", status=1).err
+    site.cli("resolve", "ap:2:history", "--note", "nothing ran meanwhile")
+    assert "refused to close 2026-03" in site.cli("status", status=1).out
+    assert recipients(mailbox) == []
+
+    config = load_config(site.config)
+
+    def due(day):
+        return months_to_handle(config, None, datetime(2026, 7, day, tzinfo=UTC), is_scheduled=True)
+
+    # Switching the schedule on begins no month, except on the day after the five of waiting.
+    assert [due(5), due(6), due(20)] == [["2026-03"], ["2026-03", "2026-06"], ["2026-03"]]
+    site.cli("monthly", "2026-03")
+    assert (due(20), recipients(mailbox)) == ([], [[COUNCIL, DEAN]])
+
+
+def test_mail_with_starttls_and_a_login(site):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=relay"
+    command = [program("openssl"), *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=site.folder, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(site.folder / "ca.pem", site.folder / "key.pem")
+
+    def check_login(server, session, envelope, mechanism, given):
+        return AuthResult(success=tuple(given) == (b"ledger", b"open sesame"), handled=False)
+
+    options = {"require_starttls": True, "auth_required": True, "authenticator": check_login}
+    with smtp_server(tls_context=tls, **options) as mailbox:
+        login = 'smtp_user = "ledger"\nsmtp_password_file = "password"\n'
+        site.write("password", "wrong\n")
+        set_up(site, mailbox, login)
+        assert "CERTIFICATE_VERIFY_FAILED" in site.cli("monthly", "2026-03", status=1).err
+        site.configure(site.config.read_text() + 'smtp_ca_file = "ca.pem"\n')
+        assert "535" in site.cli("monthly", "2026-03", status=1).err
+        site.write("password", "\ufeffopen sesame\r\n")
+        site.cli("monthly", "2026-03")
+        assert recipients(mailbox) == [[COUNCIL, DEAN]]

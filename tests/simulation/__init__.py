@@ -1,0 +1,1 @@
+"""Seeded schedules of mishaps, checked against a model that knows every job."""

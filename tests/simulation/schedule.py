@@ -1,0 +1,322 @@
+"""One seeded schedule of mishaps at a site, through the product's own commands."""
+
+import os
+import shutil
+import time
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass
+from io import StringIO
+from itertools import count
+from random import Random
+from unittest import mock
+
+from condor_ledger.config.loading import load_config
+from condor_ledger.errors import SourceError
+from condor_ledger.periods import add_months
+from simulation.knowledge import Knowledge
+from simulation.schedd import Schedd
+from support.ads import at
+from support.site import Site
+
+HOUR, DAY = 3600, 86400
+# Schedules last less than a year, so they end in the past.
+START = at("2025-01-20 00:00")
+SCORE = 10
+_MISHAPS_AT_A_SCHEDD = {
+    "jobs": 10,
+    "late_job": 2,
+    "rotation": 5,
+    "busy_night": 2,
+    "compression": 2,
+    "damage": 1.5,
+    "repair": 1,
+    "truncation": 1.5,
+    "history_lost": 0.7,
+    "history_backup": 2,
+    "history_restore": 1.5,
+    "purge": 0.7,
+    "rename": 1,
+}
+_EVENTS_AT_THE_SITE = {
+    "nothing": 8,
+    "ledger_backup": 3,
+    "ledger_restore": 2,
+    "void": 1.5,
+    "import_": 1,
+    "close": 1,
+    "export": 0.3,
+    "killed_run": 1.5,
+    "clock_jump": 1.5,
+}
+
+
+class Killed(BaseException):
+    """No handler of the product catches this."""
+
+
+@contextmanager
+def dying_at(step):
+    """From its `step`th change to a name on disk, the program can change none, as if it were dead."""
+    steps = count(1)
+
+    def deadly(function):
+        def call(*arguments, **options):
+            if next(steps) >= step:
+                raise Killed
+            return function(*arguments, **options)
+
+        return call
+
+    with suppress(Killed), ExitStack() as stack:
+        for name in ("replace", "link", "unlink"):
+            stack.enter_context(mock.patch.object(os, name, deadly(getattr(os, name))))
+        yield
+
+
+@dataclass
+class Source:
+    schedd: Schedd
+    knowledge: Knowledge
+    renames: int = 0
+
+    @property
+    def name(self):
+        return f"{self.schedd.name}-{self.renames}"
+
+    @property
+    def section(self):
+        schedd, lines = self.schedd, [f"[sources.{self.name}]"]
+        if schedd.has_history:
+            lines.append(f'history = "{schedd.folder.name}/history"')
+        if schedd.has_per_job_dir:
+            lines.append(f'per_job_dir = "{schedd.folder.name}/per-job"')
+            lines.append(f"delete_per_job_files = {str(self.knowledge.deletes_files).lower()}")
+        return "\n".join(lines) + "\n"
+
+
+class Schedule:
+    def __init__(self, seed, folder, schedds):
+        self.random = random = Random(seed)
+        self.site = Site(folder)
+        self.now, self.clock_error = START, 0
+        self.log = []
+        # The core-hours of each closed month, by the model's own sum over the jobs then counted.
+        self.closed = {}
+        self._backup = None
+        self.sources = []
+        for number in range(schedds):
+            has_history, has_folder = random.choice([(1, 0), (1, 0), (1, 1), (1, 1), (0, 1)])
+            schedd = Schedd(
+                f"ap{number:02}",
+                folder / f"spool{number}",
+                has_history=bool(has_history),
+                has_per_job_dir=bool(has_folder),
+                most_rotations=random.randint(1, 3),
+            )
+            self.sources.append(Source(schedd, Knowledge(has_folder and random.random() < 0.5)))
+        self._configure()
+
+    def play(self):
+        with mock.patch.object(time, "time", lambda: self.now + self.clock_error):
+            self._each_schedd_finishes_a_job()
+            self.read()
+            for _ in range(self.random.randint(3, 8)):
+                self._night()
+            self.clock_error = 0
+            # A break can be bounded only by a job that came after it.
+            self._each_schedd_finishes_a_job()
+            self.read()
+            for source in self.sources:
+                if (
+                    source.knowledge.doubts
+                    and self.random.random() < 0.3 / len(self.sources) ** 0.5
+                ):
+                    self._recover(source)
+        self.read(builds=True)
+
+    def _note(self, *words):
+        self.log.append(" ".join([time.strftime("%m-%d %H:%M", time.gmtime(self.now)), *words]))
+
+    def _choose(self, weights):
+        return self.random.choices(list(weights), list(weights.values()))[0]
+
+    def _configure(self):
+        sections = "".join(source.section for source in self.sources)
+        self.site.configure(f"[benchmarks]\ndefault = {SCORE}\n{sections}")
+
+    def _night(self):
+        for _ in range(self.random.randint(1, 5)):
+            self.now += self.random.choice([HOUR, DAY, 3 * DAY, 12 * DAY])
+            for source in self.sources:
+                mishap = self._choose(_MISHAPS_AT_A_SCHEDD)
+                self._befall(source, mishap)
+                self._note(source.schedd.name, mishap, f"({len(source.schedd.finished)} jobs)")
+        event = self._choose(_EVENTS_AT_THE_SITE)
+        self._note(event)
+        getattr(self, event)()
+        if event != "ledger_restore" or self.random.random() < 0.5:
+            self.read(builds=self.random.random() < 0.1)
+
+    def _finish_jobs(self, schedd, jobs, late_seconds=0):
+        for _ in range(jobs):
+            self.now += 60
+            schedd.finish_job(self.now, self.now - late_seconds, self.random.choice([1, 2, 8]))
+
+    def _each_schedd_finishes_a_job(self):
+        for source in self.sources:
+            self._finish_jobs(source.schedd, 1)
+
+    def _befall(self, source, mishap):
+        schedd, random = source.schedd, self.random
+        match mishap:
+            case "jobs":
+                self._finish_jobs(schedd, random.randint(1, 12))
+            case "late_job":
+                self._finish_jobs(schedd, 1, random.randint(1, 40) * DAY)
+            case "rotation":
+                schedd.rotate(self.now)
+            case "busy_night":
+                for _ in range(random.randint(2, 4)):
+                    self._finish_jobs(schedd, random.randint(1, 3))
+                    schedd.rotate(self.now)
+            case "compression" | "damage":
+                schedd.compress(random, cut_short=mishap == "damage")
+            case "repair":
+                schedd.repair()
+            case "truncation":
+                schedd.truncate(random)
+            case "history_lost":
+                schedd.lose_history()
+            case "history_backup":
+                schedd.back_up()
+            case "history_restore":
+                schedd.restore()
+            case "purge":
+                schedd.purge_per_job_files()
+            case "rename":
+                source.renames += 1
+                if random.random() < 0.5:
+                    schedd.move(schedd.folder.with_name(f"spool-{source.name}"))
+                self._configure()
+
+    def _loads_of(self, name):
+        return len(list(self.site.warehouse.glob(f"ledger/loads/{name}/*.json")))
+
+    @contextmanager
+    def _reading(self):
+        """The model learns only whether a load was committed, which a kill leaves to chance."""
+        self.now += 60
+        before = [self._loads_of(source.name) for source in self.sources]
+        expected = [source.knowledge.copy() for source in self.sources]
+        for source, knowledge, loads in zip(self.sources, expected, before, strict=True):
+            knowledge.read(source.schedd, f"{source.name}:{loads + 1}")
+        yield
+        for source, knowledge, loads in zip(self.sources, expected, before, strict=True):
+            if self._loads_of(source.name) > loads:
+                source.knowledge = knowledge
+
+    def extract(self):
+        """As the nightly DAG's first tasks do. It is much quicker than a run, which also builds."""
+        from condor_ledger.scheduling.nightly import extract_stream, list_streams
+
+        config = load_config(self.site.config)
+        for name in list_streams(config):
+            with suppress(SourceError), redirect_stderr(StringIO()), redirect_stdout(StringIO()):
+                extract_stream(config, name)
+
+    def _command(self, *arguments):
+        result = self.site.cli(*arguments, status=None)
+        assert result.status in (0, 1), result.err
+        return result
+
+    def read(self, *, builds=False):
+        self._note("run" if builds else "extract")
+        with self._reading():
+            self._command("run") if builds else self.extract()
+
+    def nothing(self):
+        """Most nights."""
+
+    def killed_run(self):
+        with self._reading(), dying_at(self.random.randint(1, 6 * len(self.sources) + 6)):
+            self._command("run")
+
+    def clock_jump(self):
+        errors = [HOUR, -HOUR, 20 * DAY, -20 * DAY, 365 * DAY, -365 * DAY]
+        self.clock_error = 0 if self.clock_error else self.random.choice(errors)
+        self._note(f"the clock is off by {self.clock_error / DAY:.2f} days")
+
+    def ledger_backup(self):
+        copy = self.site.folder / "backup"
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(self.site.warehouse, copy)
+        self._backup = [source.knowledge.copy() for source in self.sources], dict(self.closed)
+
+    def ledger_restore(self):
+        if not self._backup:
+            return
+        knowledge, closed = self._backup
+        # The manual's backup is the folder `ledger`, and needs new tables. Some sites copy all.
+        part = self.random.choice(["", "ledger"])
+        self._note("restoring", part or "all")
+        shutil.rmtree(self.site.warehouse / part)
+        shutil.copytree(self.site.folder / "backup" / part, self.site.warehouse / part)
+        if part:
+            shutil.rmtree(self.site.warehouse / "derived", ignore_errors=True)
+        self.closed = dict(closed)
+        for source, earlier in zip(self.sources, knowledge, strict=True):
+            source.knowledge = earlier.copy()
+            if earlier.deletes_files:
+                source.knowledge.doubts.add("restore")
+
+    def void(self):
+        source = self.random.choice(self.sources)
+        if runs := [load for load in source.knowledge.loads if "import" not in load]:
+            load_id = self.random.choice(runs)
+            self._note("voiding", load_id)
+            self._command("void", load_id, "--note", "a mistake", "--for-good")
+            source.knowledge.void(load_id)
+
+    def _import(self, source, jobs, files=()):
+        name = f"{source.schedd.name}-import"
+        self._note("importing jobs", str(jobs[0].cluster), "to", str(jobs[-1].cluster), "as", name)
+        paths = [self.site.write("copies/mirror", source.schedd.text_of(jobs))]
+        paths += [self.site.write(f"copies/{file}", content) for file, content in files]
+        self._command("import", *paths, "--source", name)
+        source.knowledge.import_(f"{name}:{self._loads_of(name)}", jobs)
+
+    def import_(self):
+        source = self.random.choice(self.sources)
+        first = self.random.randrange(len(jobs := source.schedd.finished))
+        self._import(source, jobs[first : self.random.randint(first + 1, len(jobs))])
+
+    def _recover(self, source):
+        """The admin finds a whole copy of everything, which settles every doubt but a tear."""
+        self._import(source, source.schedd.finished, source.knowledge.damaged_files.items())
+        source.knowledge.doubts &= {"tear"}
+        if source.schedd.jobs_in_history(damaged=True):
+            source.schedd.repair()
+
+    def _some_past_month(self):
+        return add_months(time.strftime("%Y-%m", time.gmtime(self.now)), -self.random.randint(1, 2))
+
+    def close(self):
+        month = self._some_past_month()
+        if month not in self.closed and month >= "2025-01":
+            self.read(builds=True)
+            self._note("closing", month)
+            if not self.site.cli("close", month, "--incomplete", status=None).status:
+                counted = {row[0] for row in self.site.rows("select global_job_id from jobs")}
+                self.closed[month] = self.core_hours(month, counted)
+
+    def export(self):
+        self.read(builds=True)
+        out = self.site.folder / f"export-{len(self.log)}"
+        self.site.cli("export", "torque", self._some_past_month(), "--out", out, status=None)
+        lines = [line for path in out.glob("2*") for line in path.read_text().splitlines()]
+        assert len(set(lines)) == len(lines), "an export holds a job twice"
+
+    def core_hours(self, month, counted):
+        """Each job ran for one hour."""
+        jobs = (job for source in self.sources for job in source.schedd.finished)
+        return sum(j.cores for j in jobs if j.month == month and j.global_job_id in counted)

@@ -1,0 +1,75 @@
+"""The promises that must hold after a schedule."""
+
+import shutil
+from collections import Counter
+from contextlib import closing
+
+from condor_ledger.catalog.views import open_views
+from condor_ledger.storage.warehouse import Warehouse
+from simulation.schedule import SCORE
+
+_QUERIES = {
+    "jobs": "select global_job_id, * from jobs",
+    "job_runs": "from job_runs",
+    "usage_monthly": "from usage_monthly",
+    "holes": "select source, first_month, last_month, hole_id, cause from holes where is_open",
+    "booked": """select month, sum(core_hours), sum(hepspec_hours)
+                 from (from closings union all by name from adjustments) group by month""",
+}
+
+
+class Verdict:
+    def __init__(self, schedule):
+        self._schedule = schedule
+        self.faults = []
+        # How often each promise was put to the test, so that none passes for want of cases.
+        self.tried = Counter()
+        tables = self._tables()
+        ids, holes = Counter(row[0] for row in tables["jobs"]), tables["holes"]
+        self.faults += [f"{job_id} counts twice" for job_id, times in ids.items() if times > 1]
+        finished = {j.global_job_id for source in schedule.sources for j in source.schedd.finished}
+        self.faults += [f"{job_id} never ran" for job_id in ids.keys() - finished]
+        for source in schedule.sources:
+            own = [hole[1:] for hole in holes if hole[0].startswith(source.schedd.name)]
+            self._judge_holes(source, ids, own)
+        self._judge_closings(tables["booked"], ids)
+        self._judge_rebuild(tables)
+
+    def _judge_holes(self, source, ids, holes):
+        knowledge = source.knowledge
+        missing = [job for job in source.schedd.finished if job.global_job_id not in ids]
+        for job in missing:
+            if job in knowledge.jobs and "tear" not in knowledge.doubts:
+                self.faults.append(f"{job.global_job_id} could be read, and is missing")
+            elif job in knowledge.invisible:
+                self.tried[f"invisible: {knowledge.invisible[job]}"] += 1
+            elif any((first or "") <= job.month <= (last or "9") for first, last, *_ in holes):
+                self.tried["missing jobs with an open hole"] += 1
+            else:
+                self.faults.append(
+                    f"{job.global_job_id} of {job.month} is lost in silence: {holes}"
+                )
+        if not missing and not knowledge.doubts:
+            self.tried["schedds that were provably whole"] += 1
+            self.faults += [f"{source.name} has a false alarm: {hole}" for hole in holes]
+
+    def _judge_closings(self, booked, ids):
+        schedule = self._schedule
+        expected = [(month, schedule.core_hours(month, ids)) for month in sorted(schedule.closed)]
+        found = [(month, round(hours, 6), round(hs or 0, 6)) for month, hours, hs in sorted(booked)]
+        if found != [(month, hours, hours * SCORE) for month, hours in expected]:
+            self.faults.append(f"closings and adjustments give {found}, not {expected}")
+        self.tried["closed months"] += len(expected)
+        self.tried["closed months that moved"] += sum(schedule.closed[m] != h for m, h in expected)
+
+    def _tables(self):
+        warehouse = Warehouse.open(self._schedule.site.warehouse)
+        with closing(open_views(warehouse, ";".join(_QUERIES.values()))) as books:
+            return {n: sorted(books.sql(q).fetchall(), key=str) for n, q in _QUERIES.items()}
+
+    def _judge_rebuild(self, incremental):
+        site = self._schedule.site
+        shutil.rmtree(site.warehouse / "derived")
+        site.cli("rebuild", status=None)
+        rebuilt = self._tables()
+        self.faults += [f"a rebuild changes {n}" for n in rebuilt if rebuilt[n] != incremental[n]]
