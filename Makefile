@@ -13,7 +13,7 @@ $(UV):
 install: $(UV)
 	$(UV) sync --quiet --locked --inexact --no-dev --python .tools/bin/python
 
-.venv/.dev: $(UV) pyproject.toml uv.lock
+.venv/.dev: $(UV) pyproject.toml uv.lock $(wildcard scanner/*.*)
 	$(UV) sync --quiet --locked --all-extras --python .tools/bin/python
 	touch $@
 

@@ -33,17 +33,20 @@ def _time(owner: object, name: str, stage: str, clock: Callable[[], float]) -> N
 
 
 def main() -> None:
-    from condor_ledger.classads import blocks, inspection, lines, parser, shapes, values
+    from condor_ledger.classads import blocks, inspection, parser, scanner, values
     from condor_ledger.ledger import writer
     from condor_ledger.operations import import_
 
     for owner, names, stage in (
         (blocks.BannerSplitter, "_read_more _advance", "reading the file"),
-        (lines.Lines, "__init__ banners", "finding lines and values"),
-        (shapes.Shapes, "__init__ scatter", "names"),
-        (inspection.Inspection, "__init__ findings", "cut values and secrets"),
-        (values.Values, "__init__", "typed columns and expressions"),
-        (parser.Parser, "parse", "the stored text, its hash and the banners"),
+        (scanner.Scanner, "scan", "the scanner"),
+        (
+            inspection.Inspection,
+            "__init__ records_with_cut_values without_secrets",
+            "doubtful values",
+        ),
+        (values.Values, "__init__", "expressions"),
+        (parser.Parser, "parse", "UTF-8, hashes and torn writes"),
         (writer.LoadWriter, "_flush", "classifying, and skipping known records"),
         (writer.LoadWriter, "_write", "writing the ledger"),
     ):

@@ -9,6 +9,7 @@ WORKDIR /source
 RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv
 COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY etl etl
+COPY scanner scanner
 COPY sql sql
 COPY dags dags
 COPY systemd systemd

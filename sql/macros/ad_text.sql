@@ -33,6 +33,15 @@ create macro typed_text(source, ad, name) as
         when source is not null then evaluated_text(ad, name)
     end;
 
+-- A nested ad in which every value is a literal, so that a pattern can find it.
+-- `context` holds the lines that its expressions may refer to.
+create macro flat_ad(text, context) as
+    case
+        when regexp_full_match(text, '\[(\s*\w+\s*=\s*([\d.]+([eE][+-]?\d+)?|"[^"=;]*")\s*[;\]]\s*)+\]?')
+            then text
+        when starts_with(text, '[') then evaluated_text(context || 'Nested = ' || text, 'Nested')
+    end;
+
 -- For a site's own column. A number keeps its digits, which a double might not.
 create macro site_attribute(source, ad, name) as {
     written: ad_literal(source),

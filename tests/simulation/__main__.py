@@ -14,7 +14,7 @@ from simulation.verdict import Verdict
 parser = argparse.ArgumentParser(description="Play seeded schedules, and check the books.")
 parser.add_argument("first_seed", type=int)
 parser.add_argument("last_seed", type=int)
-parser.add_argument("--schedds", type=int, default=4)
+parser.add_argument("--schedds", type=int, default=10)
 parser.add_argument("--keep", type=Path, help="Leave each site in this folder, and print its log.")
 options = parser.parse_args()
 
@@ -35,5 +35,6 @@ for seed in range(options.first_seed, options.last_seed + 1):
     print(f"seed {seed}:", "\n  ".join(faults) or "ok", flush=True)
 for what, times in sorted(tried.items()):
     print(f"{times:7,} {what}")
-print(f"{failed} of {options.last_seed - options.first_seed + 1} schedules failed.")
+sites = options.last_seed - options.first_seed + 1
+print(f"{failed} of {sites} sites failed, with {sites * options.schedds:,} schedules in all.")
 sys.exit(bool(failed))

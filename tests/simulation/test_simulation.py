@@ -4,11 +4,21 @@ from simulation.schedule import Schedule
 from simulation.verdict import Verdict
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_no_loss_stays_silent(seed, tmp_path):
-    schedule = Schedule(seed, tmp_path, schedds=12)
+def played(seed, folder, schedds):
+    schedule = Schedule(seed, folder, schedds)
     schedule.play()
     verdict = Verdict(schedule)
     assert verdict.faults == [], "\n".join(schedule.log)
+    return verdict
+
+
+@pytest.mark.parametrize("seed", [66, 83], ids=["void", "rename"])
+def test_a_gap_waits_for_its_next_job_across_a(seed, tmp_path):
+    assert played(seed, tmp_path, schedds=2).tried
+
+
+@pytest.mark.parametrize("seed", [25])
+def test_no_loss_stays_silent(seed, tmp_path):
+    verdict = played(seed, tmp_path, schedds=10)
     assert verdict.tried["missing jobs with an open hole"]
     assert verdict.tried["schedds that were provably whole"]

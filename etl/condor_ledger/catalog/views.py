@@ -157,11 +157,16 @@ def write_catalog(warehouse: Warehouse, manifest: Manifest) -> list[str]:
     return catalog.problems
 
 
-def refresh_catalog(warehouse: Warehouse) -> None:
-    """Point the catalog at a warehouse that was moved or copied, if this user may write there."""
+def is_catalog_current(warehouse: Warehouse) -> bool:
     with suppress(OSError):
         path, current = _stamp(warehouse)
-        if warehouse.catalog.exists() and path.read_bytes() == current:
-            return
+        return warehouse.catalog.exists() and path.read_bytes() == current
+    return False
+
+
+def refresh_catalog(warehouse: Warehouse) -> None:
+    """Point the catalog at a warehouse that was moved or copied, if this user may write there."""
+    if is_catalog_current(warehouse):
+        return
     with suppress(OSError, Timeout, duckdb.IOException), warehouse.lock("build", wait=False):
         write_catalog(warehouse, built_manifest(warehouse))

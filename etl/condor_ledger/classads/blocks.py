@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
@@ -36,6 +36,8 @@ class Block:
     ends: list[int] | None = None
     places: list[str] | None = None
     problems: list[str | None] | None = None
+    # A banner that was cut short swallows the first line of the next record.
+    previous_banner: bytes = b""
 
     @classmethod
     def of(cls, records: list[Record], origin: str) -> "Block":
@@ -46,6 +48,16 @@ class Block:
             ends=list(accumulate(map(len, texts))),
             places=[record.place for record in records],
             problems=[record.problem for record in records],
+        )
+
+    def part(self, first: int, last: int | None, start: int, end: int | None) -> "Block":
+        """The records from `first` up to `last`, which lie between those byte offsets."""
+        return replace(
+            self,
+            data=memoryview(self.data)[start:end],
+            ends=self.ends and [offset - start for offset in self.ends[first:last]],
+            places=self.places and self.places[first:last],
+            problems=self.problems and self.problems[first:last],
         )
 
 
@@ -105,6 +117,7 @@ class BannerSplitter:
         self.offset = offset
         self.lines = lines
         self.unfinished = memoryview(b"")
+        self._banner = b""
 
     @property
     def place(self) -> str:
@@ -117,7 +130,9 @@ class BannerSplitter:
             if first_end > limits.RECORD_BYTES:
                 yield self._skip_oversized()
             if end := _end_of_last_banner(self.unfinished):
-                block = Block(self.unfinished[:end], self._origin, self.lines + 1)
+                data = self.unfinished[:end]
+                block = Block(data, self._origin, self.lines + 1, previous_banner=self._banner)
+                self._banner = bytes(data[-EXCERPT_BYTES:-1]).rpartition(b"\n")[2]
                 self._advance(end)
                 yield block
         if is_finished:

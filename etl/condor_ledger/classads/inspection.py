@@ -1,63 +1,64 @@
-"""Looks at the values that could be cut short or hold a secret. Most values are neither."""
+"""What a block needs around its scan: valid UTF-8 before it, and a look at doubtful values after."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from condor_ledger.classads.arrays import Numbers, flags_of
-from condor_ledger.classads.lines import Lines
+from condor_ledger.classads.blocks import Block
+from condor_ledger.classads.scanner import Scan
 from condor_ledger.classads.secrets import scrub_values
-from condor_ledger.classads.shapes import Shapes
 from condor_ledger.classads.syntax import WELL_FORMED_VALUE
-
-_SHORTEST_SECRET_BYTES = 12
-_SPACE, _QUOTE, _ZERO = b' "0'
+from condor_ledger.text import decode
 
 
-class Findings(NamedTuple):
-    # The same lines without the secrets in their values.
-    scrubbed: Lines
-    # The lines whose values cannot be read.
-    cut: Numbers
+def in_utf8(block: Block) -> Block:
+    bounds = pa.py_buffer(np.array([0, len(block.data)], np.int64))
+    try:
+        buffers = [None, bounds, pa.py_buffer(block.data)]
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        spans = pairwise([0, *(block.ends or [len(block.data)])])
+        texts = [decode(bytes(block.data[start:end])).encode() for start, end in spans]
+        ends = block.ends and list(accumulate(map(len, texts)))
+        return replace(block, data=b"".join(texts), ends=ends)
+    return block
 
 
 class Inspection:
-    def __init__(self, lines: Lines, shapes: Shapes) -> None:
-        self._lines = lines
-        first = lines.first_octets
-        last = lines.octets.take(lines.ends - 1)
-        sizes = lines.value_sizes
-        is_untidy = (first <= _SPACE) | (last <= _SPACE) | (sizes <= 0)
-        is_doubtful = (first == _QUOTE) & ((last != _QUOTE) | (sizes == 1))
-        is_wordy = (sizes >= _SHORTEST_SECRET_BYTES) & (first - _ZERO > 9)
-        chosen = np.flatnonzero(is_untidy | is_doubtful | is_wordy | lines.may_have_more_equals)
-        slots = shapes.slots_of(chosen)
-        is_attribute = shapes.is_attribute.take(slots)
-        self._chosen = chosen[is_attribute]
-        self._is_dropped = shapes.is_dropped.take(slots[is_attribute])
-        self._is_doubtful = is_doubtful.take(self._chosen)
-        self.is_tidy = not is_untidy.take(self._chosen).any()
+    """Each distinct value is looked at once."""
 
-    def findings(self) -> Findings:
-        lines, chosen = self._lines, self._chosen
-        encoded = lines.values(chosen).dictionary_encode()
-        distinct, entry = encoded.dictionary, encoded.indices.to_numpy()
+    def __init__(self, scan: Scan) -> None:
+        self._outputs = scan.outputs
+        encoded = scan.outputs["doubtful_value"].dictionary_encode()
+        self._values, self._value_of = encoded.dictionary, encoded.indices
 
-        is_unsure = np.zeros(len(distinct), np.bool_)
-        is_unsure[entry[lines.may_have_more_equals.take(chosen)]] = True
-        is_unsure[is_unsure] = flags_of(pc.match_substring_regex(distinct.filter(is_unsure), " = "))
-        is_unsure[entry[self._is_doubtful]] = True
-        is_cut = is_unsure.copy()
-        is_cut[is_unsure] = ~flags_of(
-            pc.match_substring_regex(distinct.filter(is_unsure), WELL_FORMED_VALUE)
+    def records_with_cut_values(self) -> list[int]:
+        is_unsure = pc.or_(
+            pc.match_substring_regex(self._values, ' = |^"$'),
+            pc.and_not(pc.starts_with(self._values, '"'), pc.ends_with(self._values, '"')),
         )
-        is_empty = (lines.value_sizes.take(chosen) <= 0) & ~self._is_dropped
-        cut = chosen[is_cut.take(entry) | is_empty]
+        unsure = pc.if_else(is_unsure, self._values, None)
+        is_cut = pc.invert(pc.match_substring_regex(unsure, WELL_FORMED_VALUE))
+        return list(
+            self._outputs["doubtful_record"].filter(is_cut.take(self._value_of)).to_pylist()
+        )
 
-        scrubbed = scrub_values(distinct)
-        if scrubbed is not distinct:
-            is_changed = flags_of(pc.not_equal(scrubbed, distinct))[entry] & ~self._is_dropped
-            if is_changed.any():
-                lines = lines.with_values(chosen[is_changed], scrubbed.take(entry[is_changed]))
-        return Findings(lines, cut)
+    def without_secrets(self, block: Block) -> Block | None:
+        """The same lines with other values, or None if no value holds a secret."""
+        scrubbed = scrub_values(self._values)
+        rows = pc.indices_nonzero(pc.not_equal(scrubbed, self._values).take(self._value_of))
+        if not len(rows):
+            return None
+        starts = self._outputs["doubtful_offset"].take(rows).to_numpy()
+        sizes = pc.binary_length(self._outputs["doubtful_value"].take(rows)).to_numpy()
+        patches = scrubbed.take(self._value_of.take(rows)).cast(pa.binary()).to_pylist()
+        pieces, copied = [], 0
+        for start, size, patch in zip(starts.tolist(), sizes.tolist(), patches, strict=True):
+            pieces += [block.data[copied:start], patch]
+            copied = start + size
+        growth = np.append(0, np.cumsum(np.array(list(map(len, patches))) - sizes))
+        ends = block.ends and (block.ends + growth[np.searchsorted(starts, block.ends)]).tolist()
+        return replace(block, data=b"".join([*pieces, block.data[copied:]]), ends=ends)

@@ -1,27 +1,26 @@
-"""Turns a block into an Arrow table with one row per record, without a loop over attributes."""
+"""Turns a block into an Arrow table with one row per record, and judges what the scanner doubts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from queue import Empty, SimpleQueue
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from condor_ledger.classads import torn
-from condor_ledger.classads.arrays import bytes_of, offsets_of
-from condor_ledger.classads.blocks import Block, Record, blocks_of
+from condor_ledger.classads.blocks import Block, Record, blocks_of, count_lines
 from condor_ledger.classads.fields import FIELDS, Field
-from condor_ledger.classads.layout import Layout
+from condor_ledger.classads.inspection import Inspection, in_utf8
+from condor_ledger.classads.name_order import KnownNames
+from condor_ledger.classads.scanner import Scan, Scanner
 from condor_ledger.classads.secrets import Scrubber
 from condor_ledger.classads.values import Values
 from condor_ledger.text import decode
 
-_BANNER = (
-    r"^\*\*\* ?(?P<type>[A-Z]{4,} )?(?:Offset ?= ?-?\d+ )?"
-    r"(?:ClusterId ?= ?(?P<cluster_id>\d{1,15}) ProcId ?= ?(?P<proc_id>-?\d{1,15}) )?"
-)
 _RECORD_COLUMNS = [
     pa.field("machine_attributes", pa.string()),
     pa.field("attribute_count", pa.int32()),
@@ -34,123 +33,143 @@ _RECORD_COLUMNS = [
     pa.field("ad_hash", pa.uint64()),
     pa.field("ad", pa.string()),
 ]
+_MOST_NAME_BYTES = 2**24
+_OTHER_JOB = "the *** banner names another job than the record"
+
+# By a record's number in its block, what takes its place.
+Pieces = dict[int, list[torn.Piece]]
 
 
-def _hashes(texts: pa.Array) -> pa.Array:
-    data = bytes_of(texts)
-    offsets = offsets_of(texts).tolist()
-    records = map(data.__getitem__, map(slice, offsets, offsets[1:]))
-    return pa.array(np.fromiter(map(xxh3_64_intdigest, records), np.uint64, len(texts)))
+class _Source:
+    """A block's records as they were written."""
+
+    def __init__(self, block: Block, scan: Scan) -> None:
+        self.block = block
+        self._bounds = np.append(0, scan.outputs["end_offset"].to_numpy())
+        self._first_lines = scan.outputs["first_line"].to_numpy()
+
+    def text(self, record: int) -> str:
+        return decode(bytes(self.block.data[self._bounds[record] : self._bounds[record + 1]]))
+
+    def banner_before(self, record: int) -> str:
+        text = self.text(record - 1) if record else decode(self.block.previous_banner)
+        return text.removesuffix("\n").rpartition("\n")[2]
+
+    def scanned(self) -> Block:
+        return self.block.part(0, len(self._first_lines), 0, int(self._bounds[-1]))
+
+    def rest(self) -> Block:
+        block, records, end = self.block, len(self._first_lines), int(self._bounds[-1])
+        if end == len(block.data) or not records:
+            return Block(b"", block.origin)
+        return replace(
+            block.part(records, None, end, None),
+            first_line=block.first_line + count_lines(block.data[:end]),
+            previous_banner=b"" if block.ends else self.banner_before(records).encode(),
+        )
+
+    def place(self, record: int) -> str:
+        block = self.block
+        line = block.first_line + self._first_lines[record]
+        return block.places[record] if block.places else f"{block.origin}, line {line}"
 
 
 class Parser:
-    """Safe to share between threads: Arrow and NumPy release the GIL for the heavy steps."""
+    """Safe to share between threads. Each borrows a scanner, which runs without the GIL."""
 
     def __init__(self, scrubber: Scrubber | None = None, fields: Sequence[Field] = FIELDS) -> None:
         self._scrubber = scrubber or Scrubber()
         self._fields = fields
+        self._idle: SimpleQueue[Scanner] = SimpleQueue()
         self.schema = pa.schema([*(pa.field(f.column, f.type) for f in fields), *_RECORD_COLUMNS])
+
+    @contextmanager
+    def _scanner(self) -> Iterator[Scanner]:
+        try:
+            scanner = self._idle.get_nowait()
+        except Empty:
+            scanner = Scanner(self._fields, self._scrubber)
+        yield scanner
+        if scanner.name_bytes < _MOST_NAME_BYTES:
+            self._idle.put(scanner)
 
     def parse(self, block: Block, *, may_be_torn: bool = True) -> pa.Table:
         """One row per record, in order. A record that cannot be read has a `problem`."""
         if not block.data:
             return self.schema.empty_table()
-        layout = Layout(block, self._scrubber)
-        if layout.is_too_wide():
-            halves = _halves(block, layout)
-            return pa.concat_tables(self.parse(h, may_be_torn=may_be_torn) for h in halves)
-        layout.scatter()
-        values = Values(layout, self._fields)
-        columns, disagreeing = self._columns(block, layout, values)
+        block, tables = in_utf8(block), []
+        while block.data:
+            table, block = self._parse_some(block, may_be_torn)
+            tables.append(table)
+        return pa.concat_tables(tables)
 
-        problems = dict.fromkeys(disagreeing, "the *** banner names another job than the record")
+    def _parse_some(self, block: Block, may_be_torn: bool) -> tuple[pa.Table, Block]:
+        """The records of one scan, and the rest of the block."""
+        with self._scanner() as scanner:
+            scan = scanner.scan(block)
+            source, inspection = _Source(block, scan), Inspection(scan)
+            if scrubbed := inspection.without_secrets(source.scanned()):
+                scan = scanner.scan(scrubbed)
+        values = Values(scan, self._fields)
+
+        of_other_jobs = _with_another_jobs_banner(scan, values)
+        problems = dict.fromkeys(of_other_jobs, _OTHER_JOB)
         for record, attribute in values.unparsable.items():
             problems[record] = f"the value of {attribute} is not valid ClassAd syntax"
-        given = {n: problem for n, problem in enumerate(block.problems or ()) if problem}
-        pieces = {
-            record: [torn.Piece(_text(block, layout, record), problem)]
-            for record, problem in (problems | given).items()
-        }
-        for record in np.flatnonzero(layout.is_suspect).tolist() if may_be_torn else ():
-            separated = torn.separate(_text(block, layout, record), layout.shapes.spellings)
-            if record not in given and any(piece.problem for piece in separated):
-                if record in disagreeing:
-                    separated = [torn.Piece(p.text, p.problem or torn.MERGED) for p in separated]
-                pieces[record] = separated
+        pieces = {n: [torn.Piece(source.text(n), problem)] for n, problem in problems.items()}
+        for record, parts in _separated(scan, source, inspection).items() if may_be_torn else ():
+            verdict = torn.MERGED if record in of_other_jobs else None
+            pieces[record] = [torn.Piece(text, problem or verdict) for text, problem in parts]
+        for record, problem in enumerate(source.scanned().problems or ()):
+            if problem:
+                pieces[record] = [torn.Piece(source.text(record), problem)]
 
-        table = pa.table(columns, schema=self.schema)
-        is_plain = layout.counts > 0
+        table = self._table(block, scan, values)
+        is_plain = scan.outputs["attribute_count"].to_numpy() > 0
         is_plain[list(pieces)] = False
-        if is_plain.all():
-            return table
-        return self._with_pieces(block, layout, table, is_plain, pieces)
+        if not is_plain.all():
+            table = self._with_pieces(table, np.flatnonzero(is_plain).tolist(), pieces, source)
+        return table, source.rest()
 
-    def _columns(
-        self, block: Block, layout: Layout, values: Values
-    ) -> tuple[dict[str, pa.Array], set[int]]:
-        records = len(layout.ends)
-        texts = layout.texts()
-        nothing = pa.nulls(records, pa.string())
-        unevaluated = nothing
+    def _table(self, block: Block, scan: Scan, values: Values) -> pa.Table:
+        records = len(scan.outputs["ad"])
+        unevaluated = nothing = pa.nulls(records, pa.string())
         if values.unevaluated:
             names = (", ".join(values.unevaluated.get(n, ())) or None for n in range(records))
             unevaluated = pa.array(names, pa.string())
-        columns = values.columns | {
-            "machine_attributes": layout.machine_attributes(),
-            "attribute_count": pa.array(layout.counts, pa.int32()),
+        places = block.places and pa.array(block.places[:records], pa.string())
+        columns = scan.outputs | values.columns
+        columns |= {
             "unevaluated": unevaluated,
-            "banner_type": nothing,
-            "origin": pa.repeat(block.origin, records),
-            "place": pa.array(block.places, pa.string()) if block.places else nothing,
-            "line": pa.array(layout.starts + block.first_line),
+            "origin": pa.repeat(pa.scalar(block.origin, pa.string()), records),
+            "place": places or nothing,
+            "line": pa.array(scan.outputs["first_line"].to_numpy() + block.first_line),
             "problem": nothing,
-            "ad_hash": _hashes(texts),
-            "ad": texts,
+            "ad_hash": _hashes(scan.outputs["ad"]),
         }
-        disagreeing: set[int] = set()
-        if block.ends is None:
-            banners = layout.lines.texts.take(layout.ends - 1)
-            stated = pc.extract_regex(banners, _BANNER)
-            columns["banner_type"] = pc.if_else(
-                # The epochs of versions before 23 have no word in their banner.
-                pc.and_(
-                    pc.equal(stated.field("type"), ""),
-                    pc.match_substring(banners, " RunInstanceId"),
-                ),
-                "EPOCH",
-                pc.ascii_rtrim_whitespace(stated.field("type")),
-            )
-            for name in {"cluster_id", "proc_id"} & set(columns):
-                number = pc.if_else(pc.equal(stated.field(name), ""), None, stated.field(name))
-                differs = pc.not_equal(number.cast(pa.float64()), columns[name])
-                disagreeing.update(pc.indices_nonzero(differs).to_pylist())
-        return columns, disagreeing
+        return pa.table(columns, schema=self.schema)
 
     def _with_pieces(
-        self,
-        block: Block,
-        layout: Layout,
-        table: pa.Table,
-        is_plain: NDArray[np.bool_],
-        pieces: dict[int, list[torn.Piece]],
+        self, table: pa.Table, plain: list[int], pieces: Pieces, source: _Source
     ) -> pa.Table:
         """Put what became of the suspect records in their place."""
-        tables = [table.filter(is_plain)]
-        order = np.flatnonzero(is_plain).tolist()
-        rejects, rescued = [], []
+        origin = source.block.origin
+        rejects, rejected, wholes, rescued = [], [], [], []
         for record, parts in pieces.items():
-            line = block.first_line + int(layout.starts[record])
-            place = block.places[record] if block.places else f"{block.origin}, line {line}"
             for text, problem in parts:
                 if problem:
-                    rejects.append(self._reject(text, problem, block.origin, place))
-                    order.append(record)
+                    rejects.append(self._reject(text, problem, origin, source.place(record)))
+                    rejected.append(record)
                 else:
-                    rescued.append((record, Record(text.encode(), place)))
-        tables.append(pa.Table.from_pylist(rejects, self.schema))
-        for record, whole in rescued:
-            tables.append(self.parse(Block.of([whole], block.origin), may_be_torn=False))
-            order += [record] * len(tables[-1])
+                    wholes.append(Record(text.encode(), source.place(record)))
+                    rescued.append(record)
+        tables = [
+            table.take(pa.array(plain, pa.int64())),
+            pa.Table.from_pylist(rejects, self.schema),
+            self.parse(Block.of(wholes, origin), may_be_torn=False),
+        ]
+        # A rescued record has a GlobalJobId, so it gives a row unless the site drops every name.
+        order = plain + rejected + rescued[: len(tables[-1])]
         return pa.concat_tables(tables).take(np.argsort(order, kind="stable"))
 
     def _reject(self, text: str, problem: str, origin: str, place: str) -> dict[str, object]:
@@ -166,27 +185,46 @@ class Parser:
         }
 
 
+def _hashes(texts: pa.Array) -> pa.Array:
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32).tolist()
+    records = map(memoryview(data).__getitem__, map(slice, bounds, bounds[1:]))
+    return pa.array(np.fromiter(map(xxh3_64_intdigest, records), np.uint64, len(texts)))
+
+
+def _with_another_jobs_banner(scan: Scan, values: Values) -> set[int]:
+    differences = (
+        pc.not_equal(scan.outputs[f"banner_{name}"], values.columns[name])
+        for name in {"cluster_id", "proc_id"} & values.columns.keys()
+    )
+    return {record for differs in differences for record in _rows_with(differs)}
+
+
+def _rows_with(flags: pa.Array) -> list[int]:
+    return list(pc.indices_nonzero(flags).to_pylist())
+
+
+def _separated(scan: Scan, source: _Source, inspection: Inspection) -> Pieces:
+    """The records that a torn write has touched."""
+    outputs = scan.outputs
+    first_names = pc.unique(outputs["first_name"]).drop_null().to_pylist()
+    names = KnownNames(outputs["name"].to_pylist(), first_names)
+    suspects = {*_rows_with(outputs["is_suspect"]), *inspection.records_with_cut_values()}
+    if names.glued:
+        pattern = f"(?m)^(?:{'|'.join(map(re.escape, sorted(names.glued)[:100]))}) = "
+        suspects.update(_rows_with(pc.match_substring_regex(outputs["ad"], pattern)))
+    pieces = {record: torn.separate(source.text(record), names) for record in sorted(suspects)}
+    pieces = {n: parts for n, parts in pieces.items() if any(part.problem for part in parts)}
+    for record in _rows_with(outputs["follows_odd_banner"]):
+        if mended := torn.after_cut_banner(
+            source.banner_before(record), source.text(record), names
+        ):
+            pieces[record] = mended
+    return pieces
+
+
 def read_fields(ads: pa.Array | pa.ChunkedArray, fields: Sequence[Field]) -> pa.Table:
     """Typed columns from the texts of stored ads, with one row for each."""
     parser = Parser(fields=fields)
     records = (Record(ad, "") for ad in ads.cast(pa.binary()).to_pylist())
     return pa.concat_tables(parser.parse(b, may_be_torn=False) for b in blocks_of(records, ""))
-
-
-def _text(block: Block, layout: Layout, record: int) -> str:
-    offsets = layout.source_offsets
-    return decode(bytes(block.data[offsets[layout.starts[record]] : offsets[layout.ends[record]]]))
-
-
-def _halves(block: Block, layout: Layout) -> tuple[Block, Block]:
-    middle = len(layout.ends) // 2
-    line = int(layout.starts[middle])
-    cut = int(layout.source_offsets[line])
-    first = replace(block, data=block.data[:cut])
-    second = replace(block, data=block.data[cut:], first_line=block.first_line + line)
-    if block.ends and block.places and block.problems:
-        first = replace(first, ends=block.ends[:middle])
-        first = replace(first, places=block.places[:middle], problems=block.problems[:middle])
-        second = replace(second, ends=[end - cut for end in block.ends[middle:]])
-        second = replace(second, places=block.places[middle:], problems=block.problems[middle:])
-    return first, second

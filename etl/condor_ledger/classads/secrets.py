@@ -29,6 +29,19 @@ _SECRET_VALUES = (
     # A secret attribute in a nested ad, or glued to a line that a torn write cut off.
     rf'(?i)((?:\b(?:orig_)?|\d)(?:{_NAMES_IN_TEXT}) = ")(?:[^"\\]|\\.)*',
 )
+# A value is searched only if it holds one of these, in any case. Each has at least three bytes.
+SECRET_HINTS: tuple[str, ...] = (
+    "eyj",
+    "bearer",
+    "authz=",
+    "token",
+    "passw",
+    "secret",
+    "api",
+    "://",
+    ' = "',
+)
+SECRET_HINTS += tuple(f">#{digit}" for digit in range(10))
 _ANY_SECRET_VALUE = "|".join(f"(?:{pattern})" for pattern in _SECRET_VALUES)
 _ASSIGNMENT = re.compile(r"""(?<![\w.])(\w+)(?:\s*=\s*(?=["{\[])|\s+=\s|"\s*:|"\s*>)""")
 _GLUED_SECRET = re.compile(rf"(?i)({_NAMES_IN_TEXT}) = ")
@@ -36,6 +49,8 @@ _GLUED_SECRET = re.compile(rf"(?i)({_NAMES_IN_TEXT}) = ")
 
 def scrub_values(values: pa.Array) -> pa.Array:
     """Blank out tokens and claim ids wherever they stand in these strings."""
+    if not len(values):
+        return values
     is_suspect = pc.match_substring_regex(values, _ANY_SECRET_VALUE)
     if not is_suspect.true_count:
         return values

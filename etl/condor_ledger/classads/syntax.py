@@ -15,6 +15,9 @@ class Role(IntEnum):
     BANNER = 1
     IGNORED = 2
     MALFORMED = 3
+    # Two kinds of attribute that the scanner treats apart.
+    DROPPED = 4
+    COPIED_FROM_MACHINE = 5
 
 
 @lru_cache(maxsize=4096)
@@ -25,11 +28,3 @@ def role_of(name: str) -> Role:
     if name.startswith(("#", "-- ")):
         return Role.IGNORED
     return Role.ATTRIBUTE if ATTRIBUTE_NAME.fullmatch(name) else Role.MALFORMED
-
-
-@lru_cache(maxsize=4096)
-def read_head(head: bytes) -> tuple[str, Role]:
-    """The name and the role of a line, from what stands before its value."""
-    written, equals, _ = head.partition(b"=")
-    name = written.decode().strip().lstrip("\ufeff")
-    return name, role_of(name) if name or equals else Role.IGNORED

@@ -13,6 +13,14 @@ def main() -> None:
 
     # NumPy's linear algebra is never used, and would start more threads than `limits` allows.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from condor_ledger.cli.app import run_app
+    from condor_ledger.cli.ending import reporting_errors
 
-    run_app()
+    with reporting_errors():
+        if sys.argv[1:2] == ["sql"]:
+            from condor_ledger.cli.quick_sql import answer_at_once
+
+            if answer_at_once(sys.argv[2:]):
+                return
+        from condor_ledger.cli.app import app
+
+        app(prog_name="condor-ledger")

@@ -1,10 +1,7 @@
-"""Puts the commands together, and turns errors into messages and exit statuses."""
+"""Puts the commands together."""
 
-import errno
 import logging
 import os
-import signal
-import sys
 from typing import Annotated
 
 import typer
@@ -30,7 +27,6 @@ from condor_ledger.cli.commands import (
     void,
 )
 from condor_ledger.cli.options import ConfigOption
-from condor_ledger.errors import LedgerError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -79,44 +75,3 @@ def _before_any_command(
     logger.setLevel(logging.INFO)
     if config:
         os.environ["CONDOR_LEDGER_CONFIG"] = str(config)
-
-
-def _as_ledger_error(error: Exception) -> LedgerError | None:
-    """Faults of the machine, which deserve a message and no traceback."""
-    safe = "The ledger is as the last complete load left it"
-    if isinstance(error, OSError):
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        advice = "Free some space" if is_full else "Check the path and its permissions"
-        subject = error.filename or "Writing"
-        return LedgerError(
-            f"{subject}: {error.strerror or error}. {safe}. {advice}, then run again."
-        )
-    duckdb = sys.modules.get("duckdb")
-    if duckdb and isinstance(error, duckdb.Error):
-        if isinstance(error, duckdb.BinderException | duckdb.ParserException):
-            return None
-        is_memory = isinstance(error, duckdb.OutOfMemoryException)
-        advice = (
-            "Raise limits.memory_mib"
-            if is_memory
-            else "Check the disk's free space, and run: condor-ledger verify"
-        )
-        return LedgerError(f"{str(error).splitlines()[0]}\n{safe}. {advice}")
-    return error if isinstance(error, LedgerError) else None
-
-
-def run_app() -> None:
-    try:
-        try:
-            app(prog_name="condor-ledger")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os._exit(128 + signal.SIGPIPE)
-    except Exception as error:
-        if not (known := _as_ledger_error(error)):
-            raise
-        from condor_ledger.cli.output import complain
-
-        complain(str(known))
-        sys.exit(known.exit_status)

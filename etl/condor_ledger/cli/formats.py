@@ -63,3 +63,6 @@ def write_table(names: list[str], rows: Rows) -> None:
     print_table(names, islice(rows, _MOST_TABLE_ROWS), groups_digits=False)
     if next(rows, None) is not None:
         warn(f"Only the first {_MOST_TABLE_ROWS:,} rows are shown. For all, add --format csv.")
+
+
+WRITERS = {"table": write_table, "csv": write_csv, "json": write_json}

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import typer
 
-from condor_ledger.cli.output import complain, number_text, print_table, say, showing_progress, warn
+from condor_ledger.cli.output import complain, number_text, print_table, say, warn
+from condor_ledger.cli.progress_bars import showing_progress
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.review import Outcome
 from condor_ledger.progress import Progress

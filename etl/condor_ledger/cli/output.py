@@ -1,20 +1,16 @@
-"""Results go to standard output, and progress and messages to standard error."""
+"""Results go to standard output, and messages to standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
-from condor_ledger.progress import Progress, Task
 from condor_ledger.text import printable
 
 _UNLIMITED_WIDTH = 100_000
@@ -76,42 +72,3 @@ def print_table(
             *(Text(f"{v:,}" if groups_digits and type(v) is int else cell_text(v)) for v in row)
         )
     results.print(table)
-
-
-class _Bar(Task):
-    def __init__(self, bars: Bars, name: str, unit: str) -> None:
-        super().__init__(name, unit)
-        self._bars = bars
-        self._id = bars.add_task(printable(name), total=None, count="")
-
-    def show(self) -> None:
-        total = self.total if self.total > self.done else None
-        self._bars.update(
-            self._id, total=total, completed=self.done, count=f"{self.count:,} {self.unit}"
-        )
-
-    def finish(self) -> None:
-        self._bars.update(self._id, total=1, completed=1, count=f"{self.count:,} {self.unit}")
-
-
-class _TerminalProgress(Progress):
-    def __init__(self, bars: Bars) -> None:
-        self._bars = bars
-
-    def task(self, name: str, unit: str) -> Task:
-        return _Bar(self._bars, name, unit)
-
-
-@contextmanager
-def showing_progress() -> Iterator[Progress]:
-    """Bars on a terminal, and plain lines in a log."""
-    if not sys.stderr.isatty():
-        yield Progress()
-        return
-    name, count = (
-        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[count]}")
-    )
-    with Bars(
-        name, BarColumn(), count, TimeElapsedColumn(), console=messages, transient=True
-    ) as bars:
-        yield _TerminalProgress(bars)

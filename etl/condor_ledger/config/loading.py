@@ -1,6 +1,5 @@
-"""Finds and reads the configuration file, and words its errors."""
+"""Reads the configuration file, and words its errors."""
 
-import os
 import re
 import tomllib
 from pathlib import Path
@@ -9,12 +8,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from condor_ledger.config.model import Config
+from condor_ledger.config.places import config_path
 from condor_ledger.errors import UsageError
 from condor_ledger.text import decode_file, suggestion
-
-FILE_NAME = "condor-ledger.toml"
-VARIABLE = "CONDOR_LEDGER_CONFIG"
-_USUAL_PLACES = (Path(FILE_NAME), Path("/etc/condor-ledger") / FILE_NAME)
 
 
 def read_text(path: Path, what: str) -> str:
@@ -34,10 +30,7 @@ def read_text(path: Path, what: str) -> str:
 
 
 def load_config(path: Path | None = None) -> Config:
-    """The given file, else the one in the environment, else the first in the usual places."""
-    if path is None and os.environ.get(VARIABLE):
-        path = Path(os.environ[VARIABLE])
-    path = path or next((place for place in _USUAL_PLACES if place.exists()), None)
+    path = config_path(path)
     if path is None:
         return Config.model_validate({})
     text = read_text(path, "the configuration")

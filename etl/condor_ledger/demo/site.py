@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from condor_ledger.classads.formats.old_syntax import ad_text
-from condor_ledger.config.loading import FILE_NAME
+from condor_ledger.config.places import FILE_NAME
 from condor_ledger.demo.farm import GENERATIONS, MONTHS
 from condor_ledger.demo.jobs import Workload, Written, machine_attributes
 from condor_ledger.errors import UsageError

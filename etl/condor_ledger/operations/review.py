@@ -12,6 +12,7 @@ from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatche
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import BuildResult
 from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.staleness import seal_if_current
 
 
 @dataclass
@@ -47,4 +48,5 @@ def review(
     if built.has_new_rules:
         outcome.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
     outcome.problems += new_alarms(warehouse, manifest, built.days, has_read=has_read)
+    seal_if_current(config, warehouse)
     return outcome

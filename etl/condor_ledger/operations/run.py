@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from condor_ledger.config.loading import FILE_NAME
 from condor_ledger.config.model import Config
+from condor_ledger.config.places import FILE_NAME
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.streams import configured_streams
 from condor_ledger.operations.review import Outcome, review

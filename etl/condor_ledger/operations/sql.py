@@ -15,7 +15,7 @@ from condor_ledger.errors import UsageError
 from condor_ledger.sqlmodels.graph import public_views
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.staleness import staleness
+from condor_ledger.transform.staleness import seal_if_current, staleness
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ def answering(config: Config, query: str) -> Iterator[tuple[list[str], Iterator[
         stale = staleness(config, warehouse, read_manifest(warehouse))
         for message in stale.problems + stale.warnings:
             log.warning("%s", message)
+        seal_if_current(config, warehouse)
         try:
             result = views.execute(query)
             names = [column[0] for column in result.description or ()]

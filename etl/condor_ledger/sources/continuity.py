@@ -40,6 +40,10 @@ class _Position(NamedTuple):
     input: str
     job: Job
 
+    @property
+    def is_lost(self) -> bool:
+        return any(gap.holds_cursor and gap.input == self.input for gap in self.load.gaps)
+
 
 def _positions(load: Load) -> Iterator[_Position]:
     for name, last_job_in in _LAST_JOB_IN.items():
@@ -97,6 +101,10 @@ class Continuity:
         jobs = self._jobs_read(name)
         # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
         if predecessors := _of_same_history(predecessors, jobs, source_input):
+            # A gap that still waits for its next job is handed on.
+            predecessors = [
+                p for p in predecessors if p.input == name and p.is_lost
+            ] or predecessors
             last_ids = pa.array([each.job.global_job_id for each in predecessors])
             if pc.any(pc.is_in(jobs["global_job_id"], last_ids)).as_py():
                 result.lost_place = None
@@ -110,7 +118,9 @@ class Continuity:
             is_unsettled = bool(result.errors) or not gap.later_job_id
             if is_unsettled and name != "per_job_dir" and (start or not len(jobs)):
                 gap.later_job_id, gap.holds_cursor = None, True
-                result.cursor = context.cursor
+                # After a rewind, the place that went missing is not the one that we started from.
+                own = (p.load for p in predecessors if p.load is self._previous and p.input == name)
+                result.cursor = next((load.cursors[name] for load in own), context.cursor)
 
     def _predecessors(self, name: str, start: Job | None, result: ReadResult) -> list[_Position]:
         """The positions that this read has to reach, other than that of its own cursor."""

@@ -20,13 +20,17 @@ Connection = duckdb.DuckDBPyConnection
 _SHARING = threading.Lock()
 
 
-def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
-    spill = (spill_folder or Path(tempfile.gettempdir())) / f"spill-{secrets.token_hex(6)}"
-    config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+def settings_for(limits: Limits | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {"autoinstall_known_extensions": False}
     if limits:
         budget = ResourceBudget(limits)
-        config |= {"threads": budget.threads, "memory_limit": f"{budget.database_bytes}B"}
-    connection = duckdb.connect(config=config)
+        settings |= {"threads": budget.threads, "memory_limit": f"{budget.database_bytes}B"}
+    return settings
+
+
+def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
+    spill = (spill_folder or Path(tempfile.gettempdir())) / f"spill-{secrets.token_hex(6)}"
+    connection = duckdb.connect(config=settings_for(limits) | {"temp_directory": str(spill)})
     connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'").fetchall()
     return connection
 

@@ -1,12 +1,21 @@
 """What has happened since the tables were built, so that no stale figure goes unannounced."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from condor_ledger.catalog.site_views import read_site_views
+from condor_ledger.catalog.views import is_catalog_current
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.vo_map import files_of_vo_map
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import streams_in
-from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage import database
+from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.manifest import Manifest, read_manifest
+from condor_ledger.storage.seal import SEAL, new_seal
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
@@ -78,3 +87,27 @@ def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Stale
         _rule_changes(config, manifest) if can_compare_rules else [],
         is_of_other_version,
     )
+
+
+def _watched(config: Config, warehouse: Warehouse) -> list[Path]:
+    """Nothing becomes stale without a change to one of these."""
+    ledger = [warehouse.ledger / "format.json", warehouse.ledger / "entries", warehouse.loads]
+    ledger += warehouse.loads.glob("*/")
+    views = [config.views, *config.views.glob("*.sql")] if config.views else []
+    vo_map = files_of_vo_map(config.vo_map) if config.vo_map else []
+    tables = filter(None, [config.file, config.benchmarks.table])
+    return [warehouse.manifest, *ledger, *views, *vo_map, *tables]
+
+
+def seal_if_current(config: Config, warehouse: Warehouse) -> None:
+    """Let queries use ledger.duckdb as it is, until something changes."""
+    with suppress(OSError, UsageError):
+        # The digests come first, so that a change during the check breaks the seal.
+        seal = new_seal(warehouse.root, config.file, _watched(config, warehouse))
+        manifest = read_manifest(warehouse)
+        stale = staleness(config, warehouse, manifest)
+        has_same_views = not config.views or read_site_views(config) == manifest.site_views
+        if has_same_views and is_catalog_current(warehouse) and stale == Staleness():
+            seal["database"] = database.settings_for(config.limits)
+            seal["parts"] = {part.path: part.bytes for part in manifest.parts()}
+            write_durably(warehouse.root / SEAL, json.dumps(seal).encode())

@@ -32,6 +32,7 @@ counts as (
 sizes as (
     select
         attributes_id,
+        attributes,
         slot_cores,
         -- Inside a pilot, TotalCpus is the pilot's share of the machine.
         is_pilot or cores_in['mjf_job_allocated_cpu'] is not null
@@ -61,8 +62,13 @@ candidates as (
         concat_ws('.', spellings.attribute, spellings.nested_key) as origin,
         try_cast(
             case
-                when nested_key is null then found.value
-                else regexp_extract(found.value, '(?i)[\[;]\s*' || nested_key || '\s*=\s*"?([^;\]"\s]+)', 1)
+                when nested_key is not null then regexp_extract(
+                    flat_ad(found.value, sizes.attributes),
+                    '(?i).*[\[;]\s*' || nested_key || '\s*=\s*"?([^;\]"\s]+)',
+                    1
+                )
+                when is_number_literal(found.source) or is_string_literal(found.source) then found.value
+                else evaluated_text(sizes.attributes || 'Score = ' || found.name, 'Score')
             end as double
         ) * case when measure = 'ratio' then settings.reference_score else 1 end
         / case measure

@@ -7,6 +7,7 @@ with lines as (
 select
     attributes_id,
     lower(split_part(line, ' ', 1)) as name,
-    trim(line[len(name) + 4:], '" ') as value
+    line[len(name) + 4:] as source,
+    trim(source, '" ') as value
 from lines
 where lower(value) not in ('', 'undefined', 'error', 'unknown')

@@ -1,7 +1,7 @@
 -- One row per text of NumHoldsByReason, with the counts that it holds.
 -- unique: holds_text
 with items as (
-    select holds_text, unnest(regexp_extract_all(holds_text, '\w+ = \d{1,6}\b')) as item
+    select holds_text, unnest(regexp_extract_all(flat_ad(holds_text, ''), '\w+ = \d{1,6}\b')) as item
     from (select distinct holds_text from job_facts)
 ),
 

@@ -20,7 +20,8 @@ def close(
 
     Example: condor-ledger close 2026-03 --note "sent to the council"
     """
-    from condor_ledger.cli.output import number_text, say, showing_progress, warn
+    from condor_ledger.cli.output import number_text, say, warn
+    from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.operations.close import close_month
     from condor_ledger.text import counted
 

@@ -24,7 +24,8 @@ def demo(
 
     from condor_ledger.cli.options import read_config
     from condor_ledger.cli.outcome import print_outcome
-    from condor_ledger.cli.output import print_table, say, showing_progress
+    from condor_ledger.cli.output import print_table, say
+    from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.demo.site import write_site
     from condor_ledger.operations.report import write_reports
     from condor_ledger.operations.run import run

@@ -73,7 +73,8 @@ def apel(
 
     Example: condor-ledger export apel 2026-03 --out /var/spool/apel/outgoing --layout dirq
     """
-    from condor_ledger.cli.output import say, showing_progress
+    from condor_ledger.cli.output import say
+    from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.exports.apel.export import export_apel
     from condor_ledger.text import counted
 
@@ -115,7 +116,8 @@ def torque(
 
     Example: condor-ledger export torque 2026-03 --out accounting
     """
-    from condor_ledger.cli.output import say, showing_progress
+    from condor_ledger.cli.output import say
+    from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.exports.torque import export_torque
     from condor_ledger.text import counted
 

@@ -34,7 +34,7 @@ def init(
     Example: condor-ledger init --collector cm.example.org
     """
     from condor_ledger.cli.output import complain, say
-    from condor_ledger.config.loading import FILE_NAME
+    from condor_ledger.config.places import FILE_NAME
     from condor_ledger.operations.init.initialise import initialise
     from condor_ledger.text import counted
 

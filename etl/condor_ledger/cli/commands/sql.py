@@ -59,11 +59,6 @@ def sql(
     text = decode_file(sys.stdin.buffer.read()) if query in (None, "-") else query
     if not (text and text.strip()):
         raise UsageError('The query is empty. Try: condor-ledger sql "show tables"')
-    writers = {
-        Format.TABLE: formats.write_table,
-        Format.CSV: formats.write_csv,
-        Format.JSON: formats.write_json,
-    }
     with answering(settings, text) as (names, rows):
         if names:
-            writers[output_format](names, rows)
+            formats.WRITERS[output_format](names, rows)

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 def verify(config: ConfigOption = None) -> None:
     """Prove that the ledger is unchanged, and that the tables follow from it."""
-    from condor_ledger.cli.output import complain, say, showing_progress, warn
+    from condor_ledger.cli.output import complain, say, warn
+    from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.operations.verify import verify
     from condor_ledger.text import counted
 

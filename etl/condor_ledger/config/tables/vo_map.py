@@ -94,3 +94,11 @@ def _entries(path: Path, *, may_include: bool) -> Iterator[MapLine]:
 def read_vo_map(path: Path) -> list[MapLine]:
     """The lines in the order that they are tried."""
     return list(_entries(path, may_include=True))
+
+
+def files_of_vo_map(path: Path) -> list[Path]:
+    """The map, and the files and folders that it includes."""
+    lines = map(str.strip, read_text(path, "the VO map").split("\n"))
+    found = filter(None, map(_INCLUDE.fullmatch, lines))
+    targets = [path.parent / _unquoted(included["path"]) for included in found]
+    return [path, *targets, *(file for target in targets for file in _included_files(target))]

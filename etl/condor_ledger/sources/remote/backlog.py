@@ -1,7 +1,8 @@
 """More records than one query may hold: listed first, fetched in slices, checked against the list.
 
-A schedd cannot page. For each slice it parses its history from the newest record back to that
-slice, so the slices are as large as memory allows, and each stops as early as it can.
+This is for machines without condor_history. A schedd cannot page. For each slice it parses its
+history from the newest record back to that slice, so the slices are as large as memory allows, and
+each stops as early as it can.
 """
 
 from collections import Counter

@@ -32,7 +32,7 @@ class RefusedError(SourceError):
     """The query ended in time, with a failure."""
 
 
-def _environment(access: Access) -> dict[str, str]:
+def environment_for(access: Access) -> dict[str, str]:
     settings = dict(access.htcondor)
     if access.token_directory:
         settings["SEC_TOKEN_DIRECTORY"] = str(access.token_directory)
@@ -61,7 +61,7 @@ def _converse(access: Access, request: dict[str, Any]) -> tuple[dict[str, Any], 
             stdin=theirs.fileno(),
             stdout=theirs.fileno(),
             stderr=errors,
-            env=_environment(access),
+            env=environment_for(access),
         )
         theirs.close()
         deadline = time.monotonic() + access.timeout
@@ -93,8 +93,7 @@ def _read_answer(stream: IO[bytes]) -> tuple[dict[str, Any], list[bytes]] | None
     ads: list[bytes] = []
     while (line := stream.readline()).endswith(b"\n"):
         if line.startswith(b"{"):
-            summary = json.loads(line)
-            return summary, [ads[number] for number in summary.get("order", ())]
+            return json.loads(line), ads
         ads.append(stream.read(int(line)))
     return None
 

@@ -8,17 +8,14 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import classad2
 import htcondor2
 
-# Tells the records of one schedd's history apart, and dates them.
-KEY_ATTRIBUTES = ["GlobalJobId", "ClusterId", "ProcId", "QDate", "EpochWriteDate"]
-DATE_ATTRIBUTES = ["CompletionDate", "EnteredCurrentStatus"]
+from condor_ledger.sources.remote.remote_ads import KEY_ATTRIBUTES, in_stored_order, key_of
+
 Request = dict[str, Any]
 
 
@@ -28,7 +25,7 @@ def _text(ad: Any) -> bytes:
     except UnicodeDecodeError as error:
         # The bindings insist on UTF-8, which a job's text need not be.
         text = error.object
-    return b"\n".join(sorted(text.rstrip(b"\n").split(b"\n"), key=bytes.lower)) + b"\n"
+    return in_stored_order(text)
 
 
 def _literal(ad: Any, name: str) -> Any:
@@ -39,67 +36,16 @@ def _literal(ad: Any, name: str) -> Any:
     return value if type(value) in (int, str) else None
 
 
-def _key(ad: Any) -> list[Any]:
-    dates = [_literal(ad, name) for name in DATE_ATTRIBUTES]
-    date = next((value for value in dates if isinstance(value, int) and 0 < value < 2**32), 0)
-    return [*(_literal(ad, name) for name in KEY_ATTRIBUTES), date]
-
-
-class _Outbox:
-    """Sends each ad once, and remembers its key and its place in the output."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self.is_keys_only = False
-        # The ad itself is held so that no other gets its id.
-        self._sent: dict[int, tuple[int, list[Any], Any]] = {}
-
-    def send(self, ad: Any) -> tuple[int, list[Any]]:
-        if id(ad) not in self._sent:
-            if not self.is_keys_only:
-                text = _text(ad)
-                self._stream.write(b"%d\n%b" % (len(text), text))
-            self._sent[id(ad)] = len(self._sent), _key(ad), ad
-        return self._sent[id(ad)][:2]
-
-    @contextmanager
-    def sending_early(self) -> Iterator[None]:
-        """Send and empty each ad as soon as the bindings start on the next.
-
-        They gather a whole answer and then copy it ad by ad, so this nearly halves the peak. Should
-        they come to work otherwise, the ads are still sent afterwards.
-        """
-        start_empty = classad2.ClassAd.__init__
-        latest = None
-
-        def start(ad: Any, *content: Any) -> None:
-            nonlocal latest
-            start_empty(ad, *content)
-            # Reading an ad can make further ones.
-            classad2.ClassAd.__init__ = start_empty
-            if latest:
-                self.send(latest)
-                start_empty(latest)
-            latest = None if content else ad
-            classad2.ClassAd.__init__ = start
-
-        classad2.ClassAd.__init__ = start
-        try:
-            yield
-        finally:
-            classad2.ClassAd.__init__ = start_empty
-
-
 def _collector(request: Request) -> Any:
     return htcondor2.Collector(request["collector"])
 
 
-def _schedds(request: Request, _: _Outbox) -> tuple[Any, list[Any]]:
+def _schedds(request: Request) -> tuple[Any, list[Any]]:
     ads = _collector(request).query(htcondor2.AdType.Schedd, projection=["Name"])
     return sorted({ad["Name"] for ad in ads}), []
 
 
-def _machines(request: Request, _: _Outbox) -> tuple[Any, list[Any]]:
+def _machines(request: Request) -> tuple[Any, list[Any]]:
     # Dynamic slots repeat their parent's scores.
     return None, _collector(request).query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"')
 
@@ -118,7 +64,7 @@ def _texts(settings: Any, names: list[str]) -> dict[str, str]:
     return {name: "" if v in (None, "Not defined") else str(v) for name, v in values.items()}
 
 
-def _settings(request: Request, _: _Outbox) -> tuple[Any, list[Any]]:
+def _settings(request: Request) -> tuple[Any, list[Any]]:
     """Settings of a schedd or, if none is named, of this machine."""
     if not request.get("schedd"):
         return _texts(htcondor2.param, request["names"]), []
@@ -131,22 +77,22 @@ def _settings(request: Request, _: _Outbox) -> tuple[Any, list[Any]]:
         return found, []
 
 
-def _history(request: Request, outbox: _Outbox) -> tuple[Any, list[Any]]:
+def _history(request: Request) -> tuple[Any, list[Any]]:
     # Only a reload turns on HTCondor's sharing of equal expressions, which saves a sixth of the memory.
     htcondor2.reload_config()
     schedd = htcondor2.Schedd(_locate(request))
     query = schedd.jobEpochHistory if request["of_epochs"] else schedd.history
     since = classad2.ExprTree(request["since"]) if request.get("since") else None
-    outbox.is_keys_only = request.get("keys_only", False)
-    with outbox.sending_early():
-        ads = query(
-            constraint=request.get("constraint"),
-            projection=[*KEY_ATTRIBUTES, *DATE_ATTRIBUTES] if outbox.is_keys_only else [],
-            match=request.get("match", -1),
-            since=since,
-        )
+    is_keys_only = request.get("keys_only", False)
+    ads = query(
+        constraint=request.get("constraint"),
+        projection=KEY_ATTRIBUTES if is_keys_only else [],
+        match=request.get("match", -1),
+        since=since,
+    )
     ads.reverse()
-    return [outbox.send(ad)[1] for ad in ads], [] if outbox.is_keys_only else ads
+    keys = [key_of([_literal(ad, name) for name in KEY_ATTRIBUTES]) for ad in ads]
+    return keys, [] if is_keys_only else ads
 
 
 def _peak_bytes() -> int:
@@ -155,17 +101,18 @@ def _peak_bytes() -> int:
     return int(status.partition(b"VmHWM:")[2].split()[0]) * 1024
 
 
-def _answer(request: Request, outbox: _Outbox) -> dict[str, Any]:
+def _answer(request: Request, out: BinaryIO) -> dict[str, Any]:
     verbs = {"schedds": _schedds, "machines": _machines, "settings": _settings, "history": _history}
     idle_bytes = _peak_bytes()
     try:
-        result, ads = verbs[request["verb"]](request, outbox)
+        result, ads = verbs[request["verb"]](request)
     except LookupError:
         return {"failure": "absent"}
     except (htcondor2.HTCondorException, OSError, RuntimeError, ValueError) as error:
         return {"failure": str(error)}
-    order = [outbox.send(ad)[0] for ad in ads]
-    return {"result": result, "order": order, "peak_bytes": _peak_bytes() - idle_bytes}
+    for text in map(_text, ads):
+        out.write(b"%d\n%b" % (len(text), text))
+    return {"result": result, "peak_bytes": _peak_bytes() - idle_bytes}
 
 
 def main() -> None:
@@ -175,8 +122,7 @@ def main() -> None:
     # HTCondor prints warnings on standard output.
     with os.fdopen(os.dup(1), "wb", buffering=2**16) as out:
         os.dup2(2, 1)
-        outbox = _Outbox(out)
-        out.write(json.dumps(_answer(request, outbox)).encode() + b"\n")
+        out.write(json.dumps(_answer(request, out)).encode() + b"\n")
     # Freeing the ads one by one would only keep the parent waiting.
     os._exit(0)
 

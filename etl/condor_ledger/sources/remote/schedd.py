@@ -23,9 +23,10 @@ from condor_ledger.sources.base import ReadContext, ReadResult, gap_between
 from condor_ledger.sources.remote.backlog import Backlog
 from condor_ledger.sources.remote.history_keys import Key
 from condor_ledger.sources.remote.queries import Answer, RefusedError, ask, store_ads
+from condor_ledger.sources.remote.streaming import stream_backlog
 from condor_ledger.storage.threads import TimeoutLock
 
-# The bindings take about 17 kB for each whole ad.
+# The bindings take about 30 kB for each whole ad.
 FIRST_QUERY_ADS = 2**12
 # Far enough back that a schedd crash does not write the stop record again.
 STOP_DISTANCE = 200
@@ -55,7 +56,7 @@ def last_job_in(cursor: Cursor) -> Job | None:
 
 @dataclass
 class _Scan:
-    """The records after `since`, oldest first, with their ads or a way to fetch those."""
+    """The records after `since`, oldest first, with the ads to store or a way to fetch those."""
 
     since: Key | None
     keys: list[Key]
@@ -160,6 +161,8 @@ class RemoteSchedd:
         if len(answer.ads) < FIRST_QUERY_ADS:
             return _Scan(since, answer.result, answer.ads)
         locks.enter_context(_BACKLOGS.held())
+        if keys := stream_backlog(self._source, self._name, since, context):
+            return _Scan(since, keys, [])
         backlog = Backlog(partial(self._query, context), since, answer, context.budget)
         return _Scan(since, backlog.keys, backlog)
 

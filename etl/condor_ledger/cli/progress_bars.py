@@ -1,0 +1,51 @@
+"""Progress on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from condor_ledger.cli.output import messages
+from condor_ledger.progress import Progress, Task
+from condor_ledger.text import printable
+
+
+class _Bar(Task):
+    def __init__(self, bars: Bars, name: str, unit: str) -> None:
+        super().__init__(name, unit)
+        self._bars = bars
+        self._id = bars.add_task(printable(name), total=None, count="")
+
+    def show(self) -> None:
+        total = self.total if self.total > self.done else None
+        self._bars.update(
+            self._id, total=total, completed=self.done, count=f"{self.count:,} {self.unit}"
+        )
+
+    def finish(self) -> None:
+        self._bars.update(self._id, total=1, completed=1, count=f"{self.count:,} {self.unit}")
+
+
+class _TerminalProgress(Progress):
+    def __init__(self, bars: Bars) -> None:
+        self._bars = bars
+
+    def task(self, name: str, unit: str) -> Task:
+        return _Bar(self._bars, name, unit)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """Bars on a terminal, and plain lines in a log."""
+    if not sys.stderr.isatty():
+        yield Progress()
+        return
+    name, count = (
+        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[count]}")
+    )
+    with Bars(
+        name, BarColumn(), count, TimeElapsedColumn(), console=messages, transient=True
+    ) as bars:
+        yield _TerminalProgress(bars)

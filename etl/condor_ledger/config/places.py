@@ -1,0 +1,15 @@
+"""Where the configuration file is looked for."""
+
+import os
+from pathlib import Path
+
+FILE_NAME = "condor-ledger.toml"
+VARIABLE = "CONDOR_LEDGER_CONFIG"
+_USUAL_PLACES = (Path(FILE_NAME), Path("/etc/condor-ledger") / FILE_NAME)
+
+
+def config_path(given: Path | None) -> Path | None:
+    """The given file, else the one in the environment, else the first in the usual places."""
+    if given is None and os.environ.get(VARIABLE):
+        return Path(os.environ[VARIABLE])
+    return given or next((place for place in _USUAL_PLACES if place.exists()), None)
