@@ -51,6 +51,19 @@ pub const Column = struct {
         try self.endRow(number != null);
     }
 
+    pub inline fn addNullsUpTo(self: *Column, rows: usize, is_number: bool) !void {
+        if (self.rows == rows) return;
+        const count = rows - self.rows;
+        if (is_number) {
+            @memset(try grow(u8, &self.values, count * @sizeOf(f64)), 0);
+        } else {
+            const end = self.offsets.items[self.rows];
+            @memset(try grow(i32, &self.offsets, count), end);
+        }
+        @memset(try grow(u8, &self.validity, (rows + 7) / 8 - self.validity.items.len), 0);
+        self.rows = rows;
+    }
+
     inline fn endRow(self: *Column, is_present: bool) !void {
         const bit: u3 = @truncate(self.rows);
         if (bit == 0) (try grow(u8, &self.validity, 1))[0] = 0;

@@ -60,7 +60,8 @@ export fn scanner_learn(scanner: *Scanner, name: [*]const u8, size: usize, role:
 
 /// For each column: its rows, and the sizes of its three buffers.
 export fn scanner_measure(scanner: *Scanner, sizes: [*][4]usize, count: usize) bool {
-    if (count != scanner.columnCount()) return false;
+    std.debug.assert(count == scanner.columnCount());
+    scanner.finishColumns() catch return false;
     for (sizes[0..count], 0..) |*four, number| {
         const column = scanner.column(number);
         const validity, const offsets, const values = column.buffers();

@@ -1,6 +1,7 @@
 //! The names that a scanner has met. Python says once what each of them means.
 
 const std = @import("std");
+const strides = @import("strides.zig");
 const allocator = @import("column.zig").allocator;
 
 /// The same numbers as `Role` in syntax.py.
@@ -22,6 +23,8 @@ pub const Falls = struct {
 
 pub const Name = struct {
     text: []const u8,
+    /// `Name = ` as the schedd writes it, and a stride of zeros.
+    padded_head: []const u8,
     attribute: *Attribute,
     role: ?Role = null,
     last_block: usize = 0,
@@ -54,7 +57,8 @@ pub const Names = struct {
         if (self.spellings.get(text)) |name| return name;
         const memory = self.arena.allocator();
         const name = try memory.create(Name);
-        name.* = .{ .text = try memory.dupe(u8, text), .attribute = try self.attribute(text) };
+        const padded = try std.mem.concat(memory, u8, &.{ text, " = ", &@as([strides.size]u8, @splat(0)) });
+        name.* = .{ .text = padded[0..text.len], .padded_head = padded, .attribute = try self.attribute(text) };
         try self.spellings.put(memory, name.text, name);
         return name;
     }

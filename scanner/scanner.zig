@@ -5,6 +5,7 @@ const std = @import("std");
 const banner = @import("banner.zig");
 const columns = @import("column.zig");
 const names = @import("names.zig");
+const strides = @import("strides.zig");
 const values = @import("values.zig");
 const allocator = columns.allocator;
 const Column = columns.Column;
@@ -51,7 +52,6 @@ const Line = struct {
     /// Offsets in the block.
     start: usize,
     end: usize,
-    value_start: usize,
     /// Whether it is written as the schedd would: `Name = value` and a bare newline.
     is_tidy: bool,
 };
@@ -156,38 +156,38 @@ pub const Scanner = struct {
 
     inline fn nextLine(self: *Scanner) !?Line {
         const start = self.position;
-        const newline = findNewline(self.data, start) orelse return null;
-        const text = self.data[start..newline];
-        var line = Line{ .name = undefined, .value = "", .start = start, .end = newline + 1, .value_start = newline, .is_tidy = false };
-        var after_equals = text.len;
-        if (self.expectedName(text)) |name| {
-            line.name = name;
-            after_equals = name.text.len + 2;
-            line.is_tidy = true;
-        } else {
-            const equals = std.mem.findScalar(u8, text, '=');
-            var head = text[0 .. equals orelse text.len];
-            while (std.mem.cutPrefix(u8, head, byte_order_mark)) |rest| head = rest;
-            head = std.mem.trim(u8, head, whitespace);
-            // A line with a value and no name is not an empty line.
-            line.name = try self.names.named(if (head.len == 0 and equals != null) "=" else head);
-            if (equals) |at| after_equals = at + 1;
-            line.is_tidy = startsWithName(text, line.name.text);
+        const newline = strides.findNewline(self.data, start) orelse return null;
+        if (self.expectedName()) |name| {
+            const value_start = start + name.text.len + " = ".len;
+            const value = self.data[value_start..newline];
+            if (value.len > 0 and value[0] > ' ' and value[value.len - 1] > ' ') {
+                return .{ .name = name, .value = value, .start = start, .end = newline + 1, .is_tidy = true };
+            }
         }
-        var value_start = after_equals;
-        var value_end = text.len;
-        while (value_start < value_end and isSpace(text[value_start])) value_start += 1;
-        while (value_start < value_end and isSpace(text[value_end - 1])) value_end -= 1;
-        line.value = text[value_start..value_end];
-        line.value_start = start + value_start;
-        line.is_tidy = line.is_tidy and value_start == after_equals + 1 and value_end == text.len;
-        return line;
+        return try self.unexpectedLine(start, newline);
     }
 
-    inline fn expectedName(self: *const Scanner, text: []const u8) ?*names.Name {
+    inline fn expectedName(self: *const Scanner) ?*names.Name {
         const last = self.record.last_name orelse return null;
         const next = last.next orelse return null;
-        return if (startsWithName(text, next.text)) next else null;
+        return if (strides.startsWith(self.data[self.position..], next.padded_head)) next else null;
+    }
+
+    fn unexpectedLine(self: *Scanner, start: usize, newline: usize) !Line {
+        const text = self.data[start..newline];
+        const halves = std.mem.cutScalar(u8, text, '=');
+        var head, const tail = halves orelse .{ text, text[text.len..] };
+        while (std.mem.cutPrefix(u8, head, byte_order_mark)) |rest| head = rest;
+        head = std.mem.trim(u8, head, whitespace);
+        // A line with a value and no name is not an empty line.
+        const name = try self.names.named(if (head.len == 0 and halves != null) "=" else head);
+        const value = std.mem.trim(u8, tail, whitespace);
+        const is_tidy = text.len == head.len + " = ".len + value.len and strides.startsWith(text, name.padded_head);
+        return .{ .name = name, .value = value, .start = start, .end = newline + 1, .is_tidy = is_tidy };
+    }
+
+    fn offsetOf(self: *const Scanner, value: []const u8) usize {
+        return @intFromPtr(value.ptr) - @intFromPtr(self.data.ptr);
     }
 
     inline fn noteName(self: *Scanner, name: *names.Name) !void {
@@ -212,7 +212,7 @@ pub const Scanner = struct {
             self.record.is_damaged = true;
             return;
         }
-        if (!std.mem.eql(u8, line.value, line.name.plain_value)) try self.inspect(line);
+        if (!strides.areDigits(self.data[self.offsetOf(line.value)..], line.value.len)) try self.inspect(line);
         const attribute = line.name.attribute;
         if (attribute.line != null) {
             // Old versions repeat attributes all over an ad. A torn write repeats the ad's start.
@@ -226,17 +226,18 @@ pub const Scanner = struct {
     }
 
     fn inspect(self: *Scanner, line: Line) !void {
-        if (values.hasOpenQuote(line.value) or self.hints.areIn(line.value)) return self.doubt(line);
+        if (std.mem.eql(u8, line.value, line.name.plain_value)) return;
+        if (values.mayBeCut(line.value) or self.hints.areIn(line.value)) return self.doubt(line);
         line.name.plain_value = line.value;
     }
 
     fn takeDropped(self: *Scanner, line: Line) !void {
-        if (values.hasOpenQuote(line.value) or std.mem.find(u8, line.value, " = ") != null) try self.doubt(line);
+        if (values.mayBeCut(line.value)) try self.doubt(line);
     }
 
     fn doubt(self: *Scanner, line: Line) !void {
         try self.out(.doubtful_record).addNumber(usize, self.out(.ad).rows);
-        try self.out(.doubtful_offset).addNumber(usize, line.value_start);
+        try self.out(.doubtful_offset).addNumber(usize, self.offsetOf(line.value));
         try self.out(.doubtful_value).addText(line.value);
     }
 
@@ -254,22 +255,27 @@ pub const Scanner = struct {
         self.record = .{ .first_line = self.line_number };
     }
 
+    /// The fields that the last records lack.
+    pub fn finishColumns(self: *Scanner) !void {
+        for (self.fields.items) |*field| try field.column.addNullsUpTo(self.out(.ad).rows, field.is_number);
+    }
+
     fn writeFields(self: *Scanner) !void {
         for (self.fields.items, 0..) |*field, field_number| {
-            const line = if (field.attribute.line) |number| &self.lines.items[number] else null;
-            const value = if (line) |found| found.value else "";
+            const line = &self.lines.items[field.attribute.line orelse continue];
+            if (values.isMissing(line.value)) continue;
+            try field.column.addNullsUpTo(self.out(.ad).rows, field.is_number);
             var is_literal = false;
             if (field.is_number) {
-                const number = if (line == null) null else values.number(value);
-                is_literal = line == null or number != null or values.isMissing(value);
+                const number = values.number(line.value);
+                is_literal = number != null;
                 try field.column.addNumber(f64, number);
             } else {
-                const is_present = line != null and !values.isMissing(value);
-                is_literal = !is_present or try values.writeString(value, &field.column);
-                if (!is_literal) try field.column.write(value);
-                try field.column.endText(is_present);
+                is_literal = try values.writeString(line.value, &field.column);
+                if (!is_literal) try field.column.write(line.value);
+                try field.column.endText(true);
             }
-            if (!is_literal and field.is_evaluated) try self.writeExpression(line.?, field_number);
+            if (!is_literal and field.is_evaluated) try self.writeExpression(line, field_number);
         }
     }
 
@@ -365,24 +371,4 @@ fn writeLine(line: *const Line, target: *Column) !void {
 
 fn comesBefore(_: void, one: *const Line, other: *const Line) bool {
     return std.mem.lessThan(u8, one.name.attribute.lower_case, other.name.attribute.lower_case);
-}
-
-inline fn isSpace(byte: u8) bool {
-    return byte <= ' ' and std.mem.findScalar(u8, whitespace, byte) != null;
-}
-
-inline fn startsWithName(text: []const u8, name: []const u8) bool {
-    return text.len >= name.len + 3 and std.mem.eql(u8, text[name.len..][0..3], " = ") and
-        std.mem.eql(u8, text[0..name.len], name);
-}
-
-/// Looks at 32 bytes at a time.
-inline fn findNewline(data: []const u8, start: usize) ?usize {
-    var at = start;
-    while (at + 32 <= data.len) : (at += 32) {
-        const bytes: @Vector(32, u8) = data[at..][0..32].*;
-        const found: u32 = @bitCast(bytes == @as(@Vector(32, u8), @splat('\n')));
-        if (found != 0) return at + @ctz(found);
-    }
-    return std.mem.findScalarPos(u8, data, at, '\n');
 }

@@ -12,12 +12,19 @@ fn isQuoted(value: []const u8) bool {
     return value.len >= 2 and value[0] == '"' and value[value.len - 1] == '"';
 }
 
-pub fn hasOpenQuote(value: []const u8) bool {
-    return value.len > 0 and value[0] == '"' and !isQuoted(value);
+/// An open string, or an assignment outside a nested ad, which may be the next record's first line.
+pub fn mayBeCut(value: []const u8) bool {
+    if (value.len == 0 or (value[0] == '[' and value[value.len - 1] == ']')) return false;
+    if (value[0] == '"' and !isQuoted(value)) return true;
+    var searched: usize = 1;
+    while (std.mem.findScalarPos(u8, value[0 .. value.len - 1], searched, '=')) |at| : (searched = at + 1) {
+        if (value[at - 1] == ' ' and value[at + 1] == ' ') return true;
+    }
+    return false;
 }
 
 pub fn number(value: []const u8) ?f64 {
-    if (wholeNumber(value)) |whole| return whole;
+    if (wholeNumber(std.mem.cutSuffix(u8, value, ".0") orelse value)) |whole| return whole;
     if (isWord(value, "true")) return 1;
     if (isWord(value, "false")) return 0;
     // $$() substitution leaves numbers as strings: MATCH_EXP_JOB_GLIDEIN_Cpus = "8".
@@ -75,7 +82,7 @@ pub fn nextWord(rest: *[]const u8) ?[]const u8 {
     return if (end > start) text[start..end] else null;
 }
 
-/// Words without which a value can neither hold a secret nor be two lines run together.
+/// Words without which a value cannot hold a secret.
 pub const Hints = struct {
     words: std.ArrayList([]const u8) = .empty,
     starts_a_word: [4096]bool = @splat(false),

@@ -123,16 +123,22 @@ class Schedule:
             for _ in range(self.random.randint(3, 8)):
                 self._night()
             self.clock_error = 0
-            # A break can be bounded only by a job that came after it.
-            self._each_schedd_finishes_a_job()
-            self.read()
-            for source in self.sources:
-                if (
-                    source.knowledge.doubts
-                    and self.random.random() < 0.3 / len(self.sources) ** 0.5
-                ):
+            self._settle()
+            doubted = [source for source in self.sources if source.knowledge.doubts]
+            chance = 0.3 / len(self.sources) ** 0.5
+            if recovered := [source for source in doubted if self.random.random() < chance]:
+                for source in recovered:
+                    source.schedd.repair()
+                self.read()
+                self._settle()
+                for source in recovered:
                     self._recover(source)
         self.read(builds=True)
+
+    def _settle(self):
+        """A break can be bounded only by a job that came after it."""
+        self._each_schedd_finishes_a_job()
+        self.read()
 
     def _note(self, *words):
         self.log.append(" ".join([time.strftime("%m-%d %H:%M", time.gmtime(self.now)), *words]))
@@ -294,8 +300,6 @@ class Schedule:
         """The admin finds a whole copy of everything, which settles every doubt but a tear."""
         self._import(source, source.schedd.finished, source.knowledge.damaged_files.items())
         source.knowledge.doubts &= {"tear"}
-        if source.schedd.jobs_in_history(damaged=True):
-            source.schedd.repair()
 
     def _some_past_month(self):
         return add_months(time.strftime("%Y-%m", time.gmtime(self.now)), -self.random.randint(1, 2))

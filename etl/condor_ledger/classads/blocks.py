@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from condor_ledger.classads import limits
 
@@ -140,8 +141,8 @@ class BannerSplitter:
 
     def _read_more(self) -> bool:
         kept = len(self.unfinished)
-        # Unlike a bytearray, this is not zeroed first, and lies in huge pages.
-        room = np.empty(kept + BLOCK_BYTES, np.uint8).data
+        # Arrow's pool hands out the same pages again. New ones cost the kernel more than the read.
+        room = memoryview(pa.allocate_buffer(kept + BLOCK_BYTES)).cast("B")
         room[:kept] = self.unfinished
         size = read_into(self._stream, room[kept:])
         self.unfinished = room[: kept + size]

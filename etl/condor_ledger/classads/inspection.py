@@ -40,6 +40,8 @@ class Inspection:
             pc.match_substring_regex(self._values, ' = |^"$'),
             pc.and_not(pc.starts_with(self._values, '"'), pc.ends_with(self._values, '"')),
         )
+        if not is_unsure.true_count:
+            return []
         unsure = pc.if_else(is_unsure, self._values, None)
         is_cut = pc.invert(pc.match_substring_regex(unsure, WELL_FORMED_VALUE))
         return list(

@@ -92,8 +92,7 @@ class Scanner:
         for field in fields:
             name = field.attribute.encode()
             self._call("add_field", name, len(name), field.kind == "number", field.is_evaluated)
-        # An assignment inside a value may be the next record, glued to a torn one.
-        for hint in (*SECRET_HINTS, " = "):
+        for hint in SECRET_HINTS:
             self._call("add_hint", hint.encode(), len(hint))
 
     def _call(self, function: str, *arguments: object) -> None:

@@ -30,18 +30,11 @@ _SECRET_VALUES = (
     rf'(?i)((?:\b(?:orig_)?|\d)(?:{_NAMES_IN_TEXT}) = ")(?:[^"\\]|\\.)*',
 )
 # A value is searched only if it holds one of these, in any case. Each has at least three bytes.
-SECRET_HINTS: tuple[str, ...] = (
-    "eyj",
-    "bearer",
-    "authz=",
-    "token",
-    "passw",
-    "secret",
-    "api",
-    "://",
-    ' = "',
+SECRET_HINTS = (
+    *("eyj", "bearer", "authz=", "token", "passw", "secret", "api", "://"),
+    *("claimid", "environment", "env = ", "transferkey", "capability"),
+    *(f">#{digit}" for digit in range(10)),
 )
-SECRET_HINTS += tuple(f">#{digit}" for digit in range(10))
 _ANY_SECRET_VALUE = "|".join(f"(?:{pattern})" for pattern in _SECRET_VALUES)
 _ASSIGNMENT = re.compile(r"""(?<![\w.])(\w+)(?:\s*=\s*(?=["{\[])|\s+=\s|"\s*:|"\s*>)""")
 _GLUED_SECRET = re.compile(rf"(?i)({_NAMES_IN_TEXT}) = ")

@@ -19,13 +19,16 @@ _GAP = pa.struct(
     | dict.fromkeys(("later_job_id", "follows_load_id", "unread_file"), _TEXT)
     | {"holds_cursor": pa.bool_(), "outlives_void": pa.bool_(), "file_keys": _TEXTS}
 )
+_LATE_BOUND = pa.struct(
+    dict.fromkeys(("input", "after_job_id", "later_job_id"), _TEXT) | {"newest_date": _COUNT}
+)
 LOADS = pa.schema(
     dict.fromkeys(("load_id", "stream", "source", "schedd", "source_kind", "command"), _TEXT)
     | dict.fromkeys(("number", "records_read", "stored", "already_known"), _COUNT)
     | dict.fromkeys(("not_final", "rejected", "newest_job_date"), _COUNT)
     | dict.fromkeys(("started_date", "finished_date", "history_held_seconds"), pa.float64())
     | dict.fromkeys(("routes_to", "inputs", "thinned_inputs", "errors"), _TEXTS)
-    | {"router": _TEXT, "gaps": pa.list_(_GAP)}
+    | {"router": _TEXT, "gaps": pa.list_(_GAP), "late_bounds": pa.list_(_LATE_BOUND)}
     | {"has_rotated": pa.bool_(), "whole_files": _TEXTS, "folder_read_since": _TEXT}
 )
 FILES = pa.schema(

@@ -97,6 +97,16 @@ class Gap(BaseModel):
         return gap | {"later_job_id": before, "holds_cursor": not before, "outlives_void": False}
 
 
+class LateBound(BaseModel):
+    """For a gap that no job had followed when it was reported: the first job that then did."""
+
+    input: str
+    after_job_id: str
+    # The job must have ended after this, the end of the newest job that had been read.
+    newest_date: int
+    later_job_id: str | None = None
+
+
 class Load(BaseModel):
     source: str
     schedd: str | None
@@ -116,6 +126,8 @@ class Load(BaseModel):
     rejected: int = 0
     errors: list[str] = []
     gaps: list[Gap] = []
+    # Those without a job yet are handed from load to load, and to a source's next name.
+    late_bounds: list[LateBound] = []
     thinned_inputs: list[str] = []
     files: list[LedgerFile] = []
     cursors: dict[str, Cursor] = {}

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from condor_ledger.ledger.index import Index, read_index, read_load
-from condor_ledger.ledger.loads import Gap, Load, Stream
+from condor_ledger.ledger.loads import Gap, LateBound, Load, Stream
 from condor_ledger.ledger.reader import read_records
 from condor_ledger.ledger.writer import Job
 from condor_ledger.resources import constant
@@ -40,10 +40,6 @@ class _Position(NamedTuple):
     input: str
     job: Job
 
-    @property
-    def is_lost(self) -> bool:
-        return any(gap.holds_cursor and gap.input == self.input for gap in self.load.gaps)
-
 
 def _positions(load: Load) -> Iterator[_Position]:
     for name, last_job_in in _LAST_JOB_IN.items():
@@ -53,6 +49,11 @@ def _positions(load: Load) -> Iterator[_Position]:
 
 def _schedd_of(job: Job) -> str:
     return job.global_job_id.partition("#")[0]
+
+
+def _schedds_in(jobs: pa.Table) -> set[str]:
+    names = pc.list_element(pc.split_pattern(jobs["global_job_id"], "#", max_splits=1), 0)
+    return set(pc.unique(names).to_pylist())
 
 
 def _first_of(jobs: pa.Table) -> Job | None:
@@ -101,10 +102,6 @@ class Continuity:
         jobs = self._jobs_read(name)
         # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
         if predecessors := _of_same_history(predecessors, jobs, source_input):
-            # A gap that still waits for its next job is handed on.
-            predecessors = [
-                p for p in predecessors if p.input == name and p.is_lost
-            ] or predecessors
             last_ids = pa.array([each.job.global_job_id for each in predecessors])
             if pc.any(pc.is_in(jobs["global_job_id"], last_ids)).as_py():
                 result.lost_place = None
@@ -130,13 +127,51 @@ class Continuity:
             return [] if latest[0].job == start or name == "per_job_dir" else latest
         if self._is_continued or result.is_continued:
             return []
+        return own + [position for load in self._other_heads for position in _positions(load)]
+
+    @cached_property
+    def _other_heads(self) -> list[Load]:
+        """The last load of each stream that this one could be the next name of."""
         others = (
             read_load(self._warehouse, Stream.named(stream), head.number)
             for stream, head in self._whole_index.heads.items()
             if stream != str(self._load.stream)
         )
-        alike = (load for load in others if load.source_kind == self._load.source_kind)
-        return own + [position for load in alike for position in _positions(load)]
+        return [load for load in others if load.source_kind == self._load.source_kind]
+
+    def late_bounds(self) -> list[LateBound]:
+        """For the gaps that still wait for a job after them. Ask once the load's files are written."""
+        load = self._load
+        waiting = list(self._previous.late_bounds) if self._previous else []
+        if load.command == "run" and not self._is_continued:
+            waiting[:0] = (
+                bound
+                for head in self._other_heads
+                for bound in head.late_bounds
+                if bound.after_job_id.partition("#")[0] in self._schedds_read
+            )
+        bounds = {
+            (bound.input, bound.after_job_id): self._with_later_job(bound)
+            for bound in waiting
+            if not bound.later_job_id
+        }
+        for gap in load.gaps:
+            if gap.after_job_id and not (gap.later_job_id or gap.unread_file):
+                newest_now = pc.max(self._jobs_read(gap.input)["record_date"]).as_py() or 0
+                newest = max(gap.after_date or 0, self._newest_date_read(gap), newest_now)
+                bounds[gap.input, gap.after_job_id] = LateBound(
+                    input=gap.input, after_job_id=gap.after_job_id, newest_date=newest
+                )
+        return list(bounds.values())
+
+    @cached_property
+    def _schedds_read(self) -> set[str]:
+        return {schedd for name in _LAST_JOB_IN for schedd in _schedds_in(self._jobs_read(name))}
+
+    def _with_later_job(self, bound: LateBound) -> LateBound:
+        jobs = self._jobs_read(bound.input).filter(pc.field("record_date") > bound.newest_date)
+        later = _first_of(jobs)
+        return bound.model_copy(update={"later_job_id": later and later.global_job_id})
 
     def _jobs_read(self, name: str) -> pa.Table:
         """The new jobs in the order that they were read, and then those that were known."""
@@ -192,8 +227,7 @@ def _of_same_history(
 ) -> list[_Position]:
     """Known by the schedd in the jobs' ids, or by its place if it holds no job."""
     if len(jobs):
-        names = pc.list_element(pc.split_pattern(jobs["global_job_id"], "#", max_splits=1), 0)
-        schedds = set(pc.unique(names).to_pylist())
+        schedds = _schedds_in(jobs)
         return [each for each in positions if _schedd_of(each.job) in schedds]
     return [
         each

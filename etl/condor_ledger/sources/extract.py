@@ -137,6 +137,7 @@ def _load(
                     )
                     results.append(_read(each, context, continuity))
                 writer.finish()
+            load.late_bounds = continuity.late_bounds()
             load.finished_date = time.time()
             journal.commit(number, load.model_dump(mode="json"))
         for result in results:

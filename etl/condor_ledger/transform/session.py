@@ -13,9 +13,10 @@ from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
 
 # The SQL puts each join's narrow side on the right. DuckDB's guesses would often swap the sides.
-_SETTINGS = (
-    "set preserve_insertion_order = false; set disabled_optimizers = 'build_side_probe_side';"
-)
+# The other optimizers and the cache cost more than they save on wide rows that are read once.
+_SETTINGS = """set preserve_insertion_order = false; set enable_external_file_cache = false;
+    set disabled_optimizers =
+        'build_side_probe_side,common_subplan,compressed_materialization,join_filter_pushdown'"""
 
 
 class BuildSession(Session):

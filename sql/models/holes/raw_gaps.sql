@@ -24,24 +24,16 @@ whole_copies as (
     select stream, number, unnest(whole_files) as file_key from loads where not is_voided
 ),
 
--- A source that was renamed meanwhile leaves it to its successor to find the later bound.
-successors as (
-    select
-        after_job_id,
-        unnest(arg_min(struct_pack(before_job_id, before_date, later_job_id), before_date))
-    from merged
-    where later_job_id is not null and follows_load_id is not null
-    group by after_job_id
+late_bounds as (
+    select input, after_job_id, arg_max(later_job_id, newest_date) as later_job_id
+    from (select unnest(late_bounds, recursive := true) from loads)
+    where later_job_id is not null
+    group by input, after_job_id
 )
 
-select
-    merged.* replace (
-        coalesce(merged.before_job_id, successors.before_job_id) as before_job_id,
-        coalesce(merged.before_date, successors.before_date) as before_date,
-        coalesce(merged.later_job_id, successors.later_job_id) as later_job_id
-    )
+select merged.* replace (coalesce(merged.later_job_id, late_bounds.later_job_id) as later_job_id)
 from merged
-left join successors on successors.after_job_id = merged.after_job_id and merged.holds_cursor
+left join late_bounds using (input, after_job_id)
 where
     not exists (
         select 1
