@@ -6,12 +6,24 @@ import shutil
 from filelock import FileLock
 
 from benchmarks.bench import Bench
-from benchmarks.growth import nights, questions, years
+from benchmarks.growth import nights, questions, totals, years
 from benchmarks.measuring import show
-from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote
+from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote, threads
 from support import pool
 
-_ORDER = (reading, profile, limits, peers, per_job_files, remote, years, questions, nights)
+_ORDER = (
+    reading,
+    threads,
+    profile,
+    limits,
+    peers,
+    per_job_files,
+    remote,
+    years,
+    totals,
+    questions,
+    nights,
+)
 SCENARIOS = {scenario.__name__: scenario for scenario in _ORDER}
 
 parser = argparse.ArgumentParser(prog="make benchmark ARGS=", description=__doc__)

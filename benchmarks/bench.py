@@ -18,7 +18,9 @@ from benchmarks.measuring import (
     show,
 )
 from support import pool
+from support.site import ROOT
 
+PEER = ROOT / ".tools/peer"
 DAY = 86_400
 DAYS = 1096
 START = int(datetime(2023, 1, 1, tzinfo=UTC).timestamp())
@@ -71,17 +73,21 @@ class Bench:
         )
 
     @cached_property
+    def client(self) -> Path:
+        """The newest condor_history of conda-forge, which is the fastest that we know."""
+        if not (path := PEER / "bin/condor_history").exists():
+            create = ["micromamba", "create", "--quiet", "--yes", "--prefix", PEER]
+            measure(*create, "--channel", "conda-forge", "htcondor-utils")
+        return path
+
+    @cached_property
     def history_rate(self) -> float:
-        cost = self.peer(
-            "condor_history",
-            "-forwards",
-            "-file",
-            preload(self.tenth(0)),
-            "-af",
-            *ATTRIBUTES.split(),
-        )
-        show("`condor_history -af`, 20 attributes", f"{self.million / cost.seconds:,.0f} ads/s")
-        return self.million / cost.seconds
+        command = [self.client, "-forwards", "-file", preload(self.tenth(0))]
+        cost = measure("env", "CONDOR_CONFIG=ONLY_ENV", *command, "-af", *ATTRIBUTES.split())
+        version = next(PEER.glob("conda-meta/htcondor-utils-*")).name.split("-")[2]
+        rate = self.million / cost.seconds
+        show(f"`condor_history -af` {version}, 20 attributes", f"{rate:,.0f} ads/s")
+        return rate
 
     def imported(self, path: Path, settings: str = SETTINGS) -> Cost:
         """The import of a million ads into a new site."""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 import condor_ledger
 from benchmarks.ads import CHUNK_JOBS, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, START, Bench, require_jobs
-from benchmarks.measuring import Cost, evict, ledger, median_seconds, show, show_ratio
+from benchmarks.measuring import Cost, evict, ledger, measure, median_seconds, show, show_ratio
 from condor_ledger.ledger.index import read_load
 from condor_ledger.ledger.journal import prefix_of
 from condor_ledger.ledger.loads import Stream
@@ -19,6 +20,8 @@ from condor_ledger.storage.warehouse import Warehouse
 from support.site import RECORDED
 
 NIGHTLY = SETTINGS + 'history = "ce"\n[sources.ap1]\nhistory = "history"\n'
+BARE_QUERY = """import duckdb, sys
+print(duckdb.connect("warehouse/ledger.duckdb", read_only=True).sql(sys.argv[1]).fetchall())"""
 
 
 def _write_night(site: Path, bench: Bench) -> None:
@@ -77,6 +80,18 @@ def years(bench: Bench) -> None:
         "at most 2 GB",
         cost.peak_gb <= 2,
     )
+
+
+def totals(bench: Bench) -> None:
+    """Needs the warehouse that `years` leaves."""
+    ledger(folder := bench.site("for-demo"), "demo")
+    demo, site = folder / "demo", bench.folder / "ten"
+    for view in ("usage_monthly", "usage_daily"):
+        query = f"select vo, sum(hepspec_hours) from {view} group by vo"
+        ours, base = (median_seconds(partial(ledger, of, "sql", query), 7) for of in (site, demo))
+        show_ratio(f"A query of `{view}`", ours, base, "on the demo", 2)
+    bare = median_seconds(lambda: measure(sys.executable, "-c", BARE_QUERY, query, cwd=demo), 7)
+    show_ratio("That query on the demo", base, bare, "bare Python", 2)
 
 
 def questions(bench: Bench) -> None:

@@ -1,6 +1,7 @@
 """Runs a command and records its time and the peak memory of all its processes."""
 
 import os
+import select
 import statistics
 import subprocess
 import sys
@@ -56,13 +57,12 @@ def measure(*command: object, cwd: Path | None = None) -> Cost:
             list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors
         )
         peak = 0
-        while True:
-            try:
-                status = process.wait(0.1)
-                break
-            except psutil.TimeoutExpired:
-                peak = max(peak, _resident_bytes(process))
-        seconds = time.perf_counter() - began
+        # Unlike a wait with a timeout, this wakes the moment that the process ends.
+        ending = os.pidfd_open(process.pid)
+        while not select.select([ending], [], [], 0.1)[0]:
+            peak = max(peak, _resident_bytes(process))
+        seconds, status = time.perf_counter() - began, process.wait()
+        os.close(ending)
         if status:
             errors.seek(0)
             raise RuntimeError(f"{command} ended with {status}:\n{errors.read().decode()[-2000:]}")
@@ -83,5 +83,5 @@ def show(work: str, measured: str, target: str = "", is_met: bool | None = None)
 
 
 def show_ratio(work: str, ours: float, base: float, what: str, most: float) -> None:
-    measured = f"{ours:.1f} s, {ours / base:.2f} x {what} ({base:.1f} s)"
+    measured = f"{ours:.2f} s, {ours / base:.2f} x {what} ({base:.2f} s)"
     show(work, measured, f"at most {most:g} x", ours <= most * base)

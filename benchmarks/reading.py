@@ -9,6 +9,8 @@ from pathlib import Path
 from benchmarks.ads import chunks, evenly, write_history
 from benchmarks.bench import SETTINGS, START, Bench, require_jobs
 from benchmarks.measuring import (
+    COMMAND,
+    Cost,
     ledger,
     measure,
     preload,
@@ -20,10 +22,6 @@ from support import pool
 CLASSAD2 = """import sys, classad2
 for text in open(sys.argv[1]).read().split("\\n***")[:-1]:
     classad2.parseOne(text.partition("\\n")[2], parser=classad2.ParserType.Old).eval("QDate")"""
-BARE_QUERY = f"""import os, sys, htcondor2
-location = htcondor2.Collector("{pool.LAB}").locate(htcondor2.DaemonType.Schedd, "lab1.example.org")
-print(len(ads := htcondor2.Schedd(location).history(sys.argv[1])), flush=True)
-os._exit(0)"""
 
 
 def _disk_bytes(folder: Path) -> int:
@@ -33,10 +31,10 @@ def _disk_bytes(folder: Path) -> int:
 def reading(bench: Bench) -> None:
     path, count = bench.tenth(0), bench.million
     # The peer's one long run stands between ours, so that a change in the machine's load hits both.
-    costs = [bench.imported(preload(path)) for _ in range(2)]
+    costs = [bench.imported(preload(path))]
     history_rate = bench.history_rate
-    costs += [bench.imported(preload(path)) for _ in range(3)]
-    fastest, _, cost, _, slowest = sorted(costs)
+    costs += [bench.imported(preload(path)) for _ in range(2)]
+    fastest, cost, slowest = sorted(costs)
     times = count / cost.seconds / history_rate
     measured = (
         f"{cost.seconds:.1f} s ({fastest.seconds:.1f} to {slowest.seconds:.1f}), "
@@ -55,6 +53,15 @@ def reading(bench: Bench) -> None:
     cost = bench.imported(preload(bench.one_day()))
     measured = f"{cost.seconds:.1f} s, {cost.peak_gb:.2f} GB"
     show("The same, all on one day", measured, "at most 1.5 GB", cost.peak_gb <= 1.5)
+
+
+def threads(bench: Bench) -> None:
+    path = preload(bench.tenth(0))
+    one, two = (
+        bench.imported(path, f"{SETTINGS}[limits]\nthreads = {n}\n").seconds for n in (1, 2)
+    )
+    measured = f"{one:.1f} s and {two:.1f} s, {one / two:.2f} x"
+    show("That import with one thread and with two", measured, "at least 1.7 x", one >= 1.7 * two)
 
 
 def profile(bench: Bench) -> None:
@@ -143,34 +150,22 @@ def per_job_files(bench: Bench) -> None:
     )
 
 
-def remote(bench: Bench) -> None:
-    count = bench.million // 5
+def _backlog(bench: Bench, count: int) -> Cost:
     history = write_history(pool.folder("lab1") / "spool/history", 0, evenly(count, START, 1))
     preload(history)
-    scan = measure(sys.executable, "-c", BARE_QUERY, "false")
-    bare = measure(sys.executable, "-c", BARE_QUERY, "true")
-    site = bench.site(
-        "remote",
-        f'{SETTINGS}[sources.lab]\ncollector = "{pool.LAB}"\nschedd = "lab1.example.org"\n',
-    )
-    cost = ledger(site, "run")
+    source = f'[sources.lab]\ncollector = "{pool.LAB}"\nschedd = "lab1.example.org"\n'
+    site = bench.site("remote", SETTINGS + source)
+    path = f"PATH={bench.client.parent}:{os.environ['PATH']}"
+    cost = measure("env", path, COMMAND, "run", cwd=site)
     history.unlink()
     require_jobs(site, count)
+    return cost
+
+
+def remote(bench: Bench) -> None:
+    count = bench.million // 10
+    small, large = _backlog(bench, count), _backlog(bench, 4 * count)
     show_ratio(
-        f"A remote backlog of {count:,} ads",
-        cost.seconds,
-        bare.seconds,
-        "a bare `Schedd.history`",
-        1.5,
+        f"A remote backlog of {4 * count:,} ads", large.seconds, small.seconds, "a quarter", 5
     )
-    show(
-        "Its memory",
-        f"{cost.peak_gb:.2f} GB; the bare query's {bare.peak_gb:.1f} GB",
-        "at most 2 GB",
-        cost.peak_gb <= 2,
-    )
-    show("One pass of the schedd over that history, sending nothing", f"{scan.seconds:.0f} s")
-    show(
-        "CPU time on our side",
-        f"{cost.cpu_seconds:.0f} s; the bare query's {bare.cpu_seconds:.0f} s",
-    )
+    show("Its memory", f"{large.peak_gb:.2f} GB", "at most 2 GB", large.peak_gb <= 2)

@@ -82,3 +82,31 @@ def test_status_lists_only_the_sites_own_hosts_as_unscaled(built):
     out = built.cli("status").out
     assert "near.example.org" in out
     assert "far.example.org" not in out
+
+
+def test_a_query_skips_the_heavy_libraries_only_while_nothing_has_changed(site):
+    site.needs_catalog = True
+    site.configure(f'vo_map = "map"\n{SITE}')
+    site.write("map", "@include map.d\n")
+    site.write("map.d/1", "* bob /cms\n")
+    site.write("hosts.csv", "host,score\nwn*,10\n")
+    site.append("history", job(1), job(2, cores=4))
+
+    def asked():
+        query = "select sum(hepspec_hours) as hours from usage_monthly"
+        result = site.process("sql", query, "-f", "csv", env={"PYTHONPROFILEIMPORTTIME": "1"})
+        assert "classads.scanner" not in result.err
+        return result.out.split()[1], "pyarrow.lib" in result.err, "figures are stale" in result.err
+
+    site.cli("run")
+    assert asked() == ("50.0", False, False)
+    for change in (
+        lambda: site.write("map.d/0", "* alice /atlas\n"),
+        lambda: site.write("hosts.csv", "host,score\nwn*,20\n"),
+        lambda: load_without_a_build(site),
+    ):
+        change()
+        assert asked()[1:] == (True, True)
+        site.cli("rebuild")
+    assert asked() == ("120.0", False, False)
+    assert "The views are" in site.cli("sql", "from job", status=2).err

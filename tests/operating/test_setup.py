@@ -16,10 +16,12 @@ from support.site import ROOT
 
 
 def test_a_wheel_built_from_the_sdist_runs_the_demo_anywhere_without_airflow(tmp_path):
-    def uv(*arguments):
-        subprocess.run([BIN / "uv", "--quiet", *arguments], check=True, cwd=tmp_path)
+    def uv(*arguments, **options):
+        subprocess.run([BIN / "uv", "--quiet", *arguments], check=True, cwd=tmp_path, **options)
 
-    uv("build", "--out-dir", "dist", ROOT)
+    # With no program on the path, there is no compiler either.
+    no_programs = os.environ | {"PATH": str(tmp_path)}
+    uv("build", "--python", sys.executable, "--out-dir", "dist", ROOT, env=no_programs)
     uv("venv", "--python", sys.executable, "env")
     uv("pip", "install", "--python", "env", *tmp_path.glob("dist/*.whl"))
     command = tmp_path / "env/bin/condor-ledger"

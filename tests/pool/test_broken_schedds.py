@@ -122,9 +122,59 @@ def test_a_schedd_that_wants_a_token_gets_the_one_of_its_source(pool, lab):
     ]
 
 
+@pytest.fixture
+def client(pool, tmp_path, monkeypatch):
+    """Puts the pool's own condor_history on the path, with its output going through a filter."""
+
+    def install(output_filter="cat"):
+        script = tmp_path / "condor_history"
+        pool_command = f"HTCONDOR={pool.RELEASE} POOL={pool.CHROOT} {pool.SCRIPT}"
+        script.write_text(
+            "#!/bin/bash\nset -o pipefail\n"
+            f'{pool_command} on ap1 condor_history "$@" | tee -a {tmp_path}/sent | {output_filter}\n'
+        )
+        script.chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+        monkeypatch.setattr(remote, "FIRST_QUERY_ADS", 3)
+        monkeypatch.setattr(remote, "STOP_DISTANCE", 1)
+        return tmp_path / "sent"
+
+    return install
+
+
+def test_a_streamed_backlog_has_the_text_that_the_bindings_give(pool, lab, client, monkeypatch):
+    pool.add_removed_jobs("lab1", 6)
+    sent = client("(head -c 4000; cat >/dev/null; exit 1)")
+    assert "records of its backlog" in lab.cli("run", status=1).err
+    client()
+    lab.cli("run")
+    sent.unlink()
+    pool.add_removed_jobs("lab1", 5)
+    lab.cli("run")
+    # The five new jobs, and the two that follow the stop record.
+    assert sent.read_text().count("\nGlobalJobId = ") == 7
+
+    monkeypatch.setattr(remote, "FIRST_QUERY_ADS", 100)
+    lab.configure(ONE + "rescan_days = 1e-9\n")
+    lab.cli("run")
+    newest = "select records_read, stored from loads order by started_at desc limit 1"
+    assert lab.row(newest) == (11, 0)
+    assert stored(lab) == sorted(pool.history("lab1"))
+
+
+def test_a_scan_limit_is_a_gap_in_a_streamed_backlog_too(pool, lab, client):
+    pool.restart_schedd("lab1", "HISTORY_HELPER_MAX_HISTORY = 5")
+    pool.add_removed_jobs("lab1", 8)
+    sent = client()
+    assert "Raise HISTORY_HELPER_MAX_HISTORY" in lab.cli("run", status=1).err
+    assert len(stored(lab)) == sent.read_text().count("\nGlobalJobId = ") == 5
+
+
 def test_a_backlog_comes_in_slices_and_later_polls_start_from_the_stop_record(
-    pool, lab, monkeypatch
+    pool, lab, client, monkeypatch
 ):
+    # A client that does not work leaves the backlog to the bindings.
+    client("false")
     monkeypatch.setattr(remote, "FIRST_QUERY_ADS", 10)
     monkeypatch.setattr(remote, "STOP_DISTANCE", 3)
     monkeypatch.setattr(backlog, "MOST_QUERY_ADS", 4)

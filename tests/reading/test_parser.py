@@ -1,6 +1,7 @@
-"""The vectorised reader against classad2, and against damaged text."""
+"""The reader against classad2, and against damaged text."""
 
 import io
+import os
 import re
 
 import classad2
@@ -82,17 +83,57 @@ def real_records(name):
     return re.findall(rb"(?s).*?\n\*\*\*[^\n]*\n", (RECORDED / name).read_bytes())
 
 
-@pytest.mark.parametrize("pair", [(3, 4), (13, 2), (22, 5), (5, 23)])
-def test_a_write_torn_at_any_byte_never_changes_the_next_job(pair):
-    torn, whole = (real_records("ap1/history")[number] for number in pair)
-    (clean,) = parse_all(whole)["ad"].to_pylist()
-    # Within its first lines, a fragment can read as a sorted ad that repeats an attribute.
-    cuts = range(torn.index(b"\nBlockReads"), torn.index(b"\n***"), 7)
-    table = parse_all(torn + whole + b"".join(torn[:cut] + whole for cut in cuts))
-    rows = table.select(["problem", "ad"]).to_pylist()[2:]
-    rescued = zip(cuts, (row["ad"] for row in rows if not row["problem"]), strict=True)
-    assert [torn[:cut] for cut, ad in rescued if ad != clean] == []
-    assert sum(bool(row["problem"]) for row in rows) == len(cuts)
+def by_length(record):
+    """As HTCondor 24.12 and later sort a history record."""
+    *lines, banner = record.splitlines(keepends=True)
+    return b"".join(sorted(lines, key=lambda line: (len(line.split()[0]), line.lower()))) + banner
+
+
+def test_a_record_that_is_sorted_by_length_is_no_torn_write():
+    text = (RECORDED.parent / "sorted-by-length.history").read_text()
+    (row,) = parse_all(text.encode()).to_pylist()
+    assert "\nBin = " in text
+    assert row["ad"] == re.sub(r"(?m)^(Environment = |\*\*\*).*\n", "", text)
+
+
+def shortened(record):
+    """The time to try every byte grows with the square of the length."""
+    return (
+        record if os.environ.get("WHOLE_RECORDS") else re.sub(rb"(?m)^\w{15,} = .*\n", b"", record)
+    )
+
+
+@pytest.mark.parametrize(
+    ("order", "pair", "step"),
+    [(bytes, (3, 4), 1), (by_length, (3, 4), 1), (bytes, (5, 23), 29), (by_length, (13, 2), 29)],
+)
+def test_a_write_torn_at_any_byte_never_changes_the_next_job(order, pair, step):
+    torn, whole = (order(real_records("ap1/history")[number]) for number in pair)
+    if step == 1:
+        torn, whole = shortened(torn), shortened(whole)
+    (first, clean) = parse_all(torn + whole)["ad"].to_pylist()
+    cuts, banner_start = range(1, len(torn), step), torn.index(b"\n***") + len("\n***")
+    rows = parse_all(b"".join(torn[:cut] + whole for cut in cuts)).select(["problem", "ad"])
+    found = [None if row["problem"] else row["ad"] for row in rows.to_pylist()]
+    assert len(found) == 2 * len(cuts)
+    # The torn job is declared, unless the write got as far as its banner.
+    expected = {cut: [None if cut < banner_start else first, clean] for cut in cuts}
+    assert [torn[:c] for n, c in enumerate(cuts) if found[2 * n : 2 * n + 2] != expected[c]] == []
+
+
+def test_a_cut_banner_is_seen_across_two_blocks(monkeypatch):
+    torn, whole = real_records("ap1/history")[3:5]
+    data = torn[:-20] + whole
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", len(torn) + 100)
+    assert parse_all(data)["ad"].to_pylist() == parse_all(torn + whole)["ad"].to_pylist()
+
+
+def test_expressions_that_each_mention_a_huge_value_cost_bounded_memory():
+    fields = [Field(f"n{n}", f"N{n}") for n in range(5)]
+    data = "".join(f"N{n} = size(Huge)\n" for n in range(5)) + f'Huge = "{"x" * 10**7}"\n***\n'
+    (row,) = Parser(fields=fields).parse(Block(data.encode(), "f")).to_pylist()
+    assert [row[field.column] for field in fields] == [10**7] * 3 + [None] * 2
+    assert row["unevaluated"] == "N3, N4"
 
 
 def test_an_unsorted_torn_record_is_rescued_only_where_its_start_is_certain():
@@ -124,7 +165,7 @@ def test_the_size_of_a_read_changes_nothing(name, monkeypatch):
     assert parse_all(data)["ad"].to_pylist() == whole
 
 
-def test_many_tiny_records_are_parsed_in_halves():
+def test_many_tiny_records_are_parsed_in_several_scans():
     table = parse_all(b"".join(b"ClusterId = %d\n***\n" % n for n in range(70_000)))
     assert table["cluster_id"].to_pylist() == list(range(70_000))
     assert table["line"].to_pylist() == list(range(1, 140_000, 2))

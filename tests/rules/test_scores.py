@@ -134,3 +134,24 @@ def test_utilisation_is_work_over_installed_capacity(site):
         ("Old", 192, 24 / 192),
         ("5.0 per core", 384, pytest.approx(8 / 384)),
     ]
+
+
+def test_scores_and_hold_counts_that_are_expressions_are_evaluated(site):
+    specs = {
+        1: ("[ HEPSPEC = 920.0 / 64 ]", 14.375),
+        2: ("[ HEPscore23 = Base * 12; Base = 1.25 ]", 15),
+        3: ("[ Old = [ HEPSPEC = 99 ]; HEPSPEC = 11 ]", 11),
+        4: ('[ Note = "; HEPSPEC = 7"; HEPSPEC = 12 ]', 12),
+        5: ("[ HEPSPEC = 920.0 / Unknown ]", None),
+        6: ("[ HEPSPEC = 64.0 / MachineAttrTotalCpus0 ]", 8),
+    }
+    ads = [
+        job(n, MachineAttrApelSpecs0=Raw(text), MachineAttrTotalCpus0=8)
+        for n, (text, _) in specs.items()
+    ]
+    site.load(
+        *ads, job(7, MachineAttrHEPSPEC0=Raw("3 * 4.5"), NumHoldsByReason=Raw("[ A = 2 * 3 ]"))
+    )
+    scores = {n: score for n, (_, score) in specs.items()}
+    assert site.by_cluster("hepspec_per_core") == scores | {7: 13.5}
+    assert site.by_cluster("holds")[7] == 6

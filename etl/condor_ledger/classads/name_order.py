@@ -11,7 +11,7 @@ from condor_ledger.classads.fields import FIELDS
 # A block need not hold a whole record that starts with each of these.
 _USUAL_FIRST_NAMES = ("AccountingGroup", "ActivationDuration", "Args", "Arguments", "In")
 # HTCondor's own early names. Nobody continues their first words with a record's first name.
-_RESERVED_STARTS = ("Accounting", "Acct", "Activation")
+_RESERVED_STARTS = ("Accounting", "Acct", "Activation", "AutoCluster", "Block")
 _MOST_FIRST_NAMES = 20
 
 
@@ -64,6 +64,13 @@ class KnownNames:
 
     def is_start_of_another(self, start: str, name: str) -> bool:
         return any(other != name for other in self._continuations(start))
+
+    def looks_glued(self, name: str) -> bool:
+        return any(name != first and name.endswith(first) for first in self.first_names)
+
+    def unglued_among(self, names: Iterable[str]) -> set[str]:
+        """Another tear in the block can have made a name known."""
+        return {name for name in self.spellings.intersection(names) if not self.looks_glued(name)}
 
     @cached_property
     def glued(self) -> set[str]:

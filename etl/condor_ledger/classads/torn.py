@@ -112,7 +112,11 @@ class _Suspect:
     def best_split(self) -> _Split | None:
         """A name such as TransferIn can look glued, but leaves a shorter or less orderly record."""
         splits = [*islice(self._splits_in_a_line(), _MOST_SPLITS), *self._split_at_a_line_end()]
-        return min(splits, key=lambda s: (len(self._falls(s[1])), -len(s[1])), default=None)
+        return min(splits, key=lambda split: self._blemishes(split[1]), default=None)
+
+    def _blemishes(self, record: list[_Line]) -> tuple[int, int, int]:
+        glued = sum(self._known.looks_glued(line.spelling) for line in record[:2])
+        return len(self._falls(record)), glued, -len(record)
 
     def _sorting_restarts(self, head: list[_Line], tail: list[_Line]) -> bool:
         is_long_enough = len(tail) >= _SHORTEST_REAL_AD_LINES
@@ -126,7 +130,7 @@ class _Suspect:
             first_names = {lines[0].spelling}
             may_be_second = order.is_early(following.spelling) or self._starts_sorted(number + 1)
             if may_be_second or line.is_malformed or line.spelling in known.glued:
-                endings = known.spellings.intersection(_endings(line))
+                endings = known.unglued_among(_endings(line))
                 first_names |= {n for n in endings if order.is_before(n, following.spelling)}
             halves = _unglue(line, first_names)
             if halves and _is_whole(tail := [halves[1], *lines[number + 1 :]]):
@@ -209,7 +213,7 @@ def after_cut_banner(banner: str, text: str, known: KnownNames) -> list[Piece]:
     if not (lines := _lines_in(text)):
         return []
     glued, order = _Line(banner, "", "", True), Order.of(_spellings(lines))
-    candidates = known.spellings.intersection(_endings(glued)) - set(_spellings(lines))
+    candidates = known.unglued_among(_endings(glued)) - set(_spellings(lines))
     first_names = {name for name in candidates if order.is_before(name, lines[0].spelling)}
     if halves := _unglue(glued, first_names | (candidates & known.first_names)):
         return separate(f"{halves[1].text}\n{text}", known)
