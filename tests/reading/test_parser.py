@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import re
 
 import classad2
@@ -218,3 +219,11 @@ def test_utf16_that_grows_as_utf8_is_read_whole(monkeypatch):
     ads = [job(n, ProjectName="漢" * 4000 * (n > 3)) for n in range(8)]
     table = parse_all("".join(map(record, ads)).encode("utf-16"))
     assert table["ad"].to_pylist() == list(map(body, ads))
+
+
+def test_unsorted_records_that_start_with_any_name_are_no_torn_writes():
+    lines = body(job(1, AcctGroup="g", AcctGroupUser="u", User="u", In="i", TransferIn=False))
+    shuffles = [random.Random(n).sample(lines.splitlines(), lines.count("\n")) for n in range(60)]
+    shuffles[0].sort(key=lambda line: not line.startswith("User"))
+    texts = ["\n".join([*shuffled, ""]) for shuffled in shuffles]
+    assert parse_all("***\n".join([*texts, ""]).encode())["ad"].to_pylist() == texts

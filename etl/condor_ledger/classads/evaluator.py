@@ -69,7 +69,7 @@ def _value(attribute: str, ad: classad2.ClassAd) -> bool | float | str | None:
     if isinstance(value, classad2.ClassAd):
         items = {key: _plain(classad2.ExprTree(f"{attribute}.{key}").eval(ad)) for key in value}
         # Patterns find the items in this text, so no string may look like a further one.
-        texts = {key: re.sub(r"[;=\[\]]", " ", str(item)) for key, item in items.items()}
+        texts = {key: str(item).replace("=", " ") for key, item in items.items()}
         return "[ " + "; ".join(f"{key} = {text}" for key, text in sorted(texts.items())) + " ]"
     return _plain(value)
 

@@ -83,12 +83,12 @@ class KnownNames:
         return {*self._stutters, *filter(self._is_glued, candidates)}
 
     def _is_glued(self, name: str) -> bool:
-        starts = {name.removesuffix(first) for first in self.first_names} - {name, ""}
+        splits = [(name.removesuffix(f), f) for f in self.first_names - {name} if name.endswith(f)]
         return any(
             other != name
             and (other.startswith(_RESERVED_STARTS) or not other[len(start) :][:1].isupper())
-            for start in starts
+            for start, first in splits
             for other in self._continuations(start)
             for order in Order
-            if order.is_early(name) and order.is_early(other)
+            if all(map(order.is_early, (name, first, other)))
         )
