@@ -222,8 +222,18 @@ def test_utf16_that_grows_as_utf8_is_read_whole(monkeypatch):
 
 
 def test_unsorted_records_that_start_with_any_name_are_no_torn_writes():
-    lines = body(job(1, AcctGroup="g", AcctGroupUser="u", User="u", In="i", TransferIn=False))
+    lines = body(
+        job(
+            1,
+            AcctGroup="g",
+            AutoClusterAttrs="a",
+            AutoClusterId=1,
+            User="u",
+            In="i",
+            TransferIn=False,
+        )
+    )
     shuffles = [random.Random(n).sample(lines.splitlines(), lines.count("\n")) for n in range(60)]
-    shuffles[0].sort(key=lambda line: not line.startswith("User"))
+    shuffles[0].sort(key=lambda line: not line.startswith("ClusterId"))
     texts = ["\n".join([*shuffled, ""]) for shuffled in shuffles]
     assert parse_all("***\n".join([*texts, ""]).encode())["ad"].to_pylist() == texts

@@ -11,7 +11,7 @@ from condor_ledger.classads.fields import FIELDS
 # A block need not hold a whole record that starts with each of these.
 _USUAL_FIRST_NAMES = ("AccountingGroup", "ActivationDuration", "Args", "Arguments", "In")
 # HTCondor's own early names. Nobody continues their first words with a record's first name.
-_RESERVED_STARTS = ("Accounting", "Acct", "Activation", "AutoCluster", "Block")
+_RESERVED_STARTS = ("Accounting", "Acct", "Activation", "Block")
 _MOST_FIRST_NAMES = 20
 
 
