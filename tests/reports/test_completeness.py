@@ -79,7 +79,7 @@ def test_a_gap_touches_its_own_months_and_stays_declared(polled, files_of, figur
     polled.cli("run", status=None)
     months = ("2026-02", "2026-03", "2026-04", "2026-05")
     assert [len(reasons(polled, month)) for month in months] == [0, 1, 1, 0]
-    assert "between 10 March 2026, 12:00 UTC and 2 April 2026, 06:00 UTC" in reasons(polled)[0]
+    assert "between 10 March 2026, 12:00 UTC and 3 April 2026, 00:00 UTC" in reasons(polled)[0]
     assert "1 known hole" in figures_of(polled, "2026-05")["completeness"]["remarks"][-1]
 
     polled.cli("resolve", polled.value("select gap_id from gaps"), "--note", "disk replaced")
