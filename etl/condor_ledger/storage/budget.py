@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Semaphore
 from typing import ParamSpec, TypeVar
 
 from condor_ledger.config.model import Limits
@@ -32,6 +33,23 @@ class _Inline(Executor):
         return future
 
 
+class _WithCaller(ThreadPoolExecutor):
+    """Work that finds every helper busy is done by the caller, who would otherwise wait."""
+
+    def __init__(self, helpers: int) -> None:
+        super().__init__(helpers)
+        self._idle = Semaphore(helpers)
+
+    def submit(
+        self, work: Callable[Arguments, Result], /, *args: Arguments.args, **named: Arguments.kwargs
+    ) -> Future[Result]:
+        if not self._idle.acquire(blocking=False):
+            return _Inline().submit(work, *args, **named)
+        future = super().submit(work, *args, **named)
+        future.add_done_callback(lambda _: self._idle.release())
+        return future
+
+
 @dataclass(frozen=True)
 class ResourceBudget:
     limits: Limits
@@ -54,7 +72,9 @@ class ResourceBudget:
         return min(wanted, self._free_bytes // 2 // _PARSING_THREAD_BYTES)
 
     def helpers(self) -> Executor:
-        return ThreadPoolExecutor(self.helper_threads) if self.helper_threads else _Inline()
+        if not self.helper_threads:
+            return _Inline()
+        return (_WithCaller if self.limits.threads else ThreadPoolExecutor)(self.helper_threads)
 
     @property
     def ledger_file_bytes(self) -> int:
