@@ -8,6 +8,7 @@ from filelock import FileLock
 from benchmarks.bench import Bench
 from benchmarks.growth import nights, questions, totals, years
 from benchmarks.measuring import show
+from benchmarks.queues import day_of_polls, one_poll, year_of_polls
 from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote, threads
 from support import pool
 
@@ -19,6 +20,9 @@ _ORDER = (
     peers,
     per_job_files,
     remote,
+    one_poll,
+    day_of_polls,
+    year_of_polls,
     years,
     totals,
     questions,

@@ -35,6 +35,10 @@ def _children_cpu_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
+def disk_bytes(folder: Path) -> int:
+    return sum({s.st_ino: s.st_size for s in map(os.stat, folder.rglob("*"))}.values())
+
+
 def preload(path: Path) -> Path:
     """Put a file in the page cache."""
     os.sync()

@@ -4,13 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from benchmarks.ads import chunks, evenly, write_history
 from benchmarks.bench import SETTINGS, START, Bench, require_jobs
 from benchmarks.measuring import (
     COMMAND,
     Cost,
+    disk_bytes,
     ledger,
     measure,
     preload,
@@ -22,10 +22,6 @@ from support import pool
 CLASSAD2 = """import sys, classad2
 for text in open(sys.argv[1]).read().split("\\n***")[:-1]:
     classad2.parseOne(text.partition("\\n")[2], parser=classad2.ParserType.Old).eval("QDate")"""
-
-
-def _disk_bytes(folder: Path) -> int:
-    return sum({s.st_ino: s.st_size for s in map(os.stat, folder.rglob("*"))}.values())
 
 
 def reading(bench: Bench) -> None:
@@ -48,7 +44,7 @@ def reading(bench: Bench) -> None:
     )
     peak_gb = max(each.peak_gb for each in costs)
     show("Its memory", f"{peak_gb:.2f} GB", "at most 1.5 GB", peak_gb <= 1.5)
-    share = path.stat().st_size / _disk_bytes(bench.folder / "million/warehouse")
+    share = path.stat().st_size / disk_bytes(bench.folder / "million/warehouse")
     show("Warehouse size", f"1/{share:.1f} of the text", "at most 1/8", share >= 8)
     cost = bench.imported(preload(bench.one_day()))
     measured = f"{cost.seconds:.1f} s, {cost.peak_gb:.2f} GB"

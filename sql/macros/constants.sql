@@ -46,3 +46,18 @@ create macro fewest_attributes_of_whole_ad() as 60;
 -- Longer names are cut to this many characters. Labels appear in reports; identifiers are ids, DNs and paths.
 create macro longest_label() as 200;
 create macro longest_identifier() as 1000;
+
+-- A collector drops a machine's ad that was not renewed for this long.
+create macro ad_lifetime_seconds() as 900;
+
+-- Machine ads of one file that are further apart belong to different readings.
+create macro reading_gap_seconds() as 1800;
+
+-- A partitionable slot hands out memory in steps of this size, so less than that runs no job.
+create macro least_slot_memory_mib() as 128;
+
+-- For how many days after its last sighting a job is looked for under another GlobalJobId.
+create macro renamed_job_days() as 3;
+
+-- How long after its end a job may leave the queue, for the schedd's counters.
+create macro counter_lag() as interval 60 second;

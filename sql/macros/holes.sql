@@ -14,3 +14,6 @@ create macro whole_unix(text) as
     case when try_cast(text as bigint) between 1e9 and year_2100_unix() then try_cast(text as bigint) end;
 
 create macro minute_text(moment) as strftime(moment, '%Y-%m-%d %H:%M');
+
+-- The polls of a source are the loads of SOURCE/poll.
+create macro polled_source(source_name) as split_part(source_name, '/', 1);

@@ -33,3 +33,12 @@ create macro can_name_foreign_host(host, pattern) as
 
 create macro is_pilot_slot(slot) as
     case when contains(slot, 'glidein_') then regexp_matches(slot, '(^|@)glidein_[^@]*@') else false end;
+
+-- The names that a machine's attribute can have in a job's ad, in the order that they are tried.
+create macro copied_spellings(attribute) as [
+    'machineattr' || lower(attribute) || '0',
+    'match_exp_' || lower(attribute),
+    'match_exp_machine' || lower(attribute),
+    'match_exp_job_' || lower(attribute),
+    'match_' || lower(attribute)
+];

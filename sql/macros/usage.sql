@@ -31,3 +31,7 @@ create macro node_count(job_universe, all_remote_hosts, max_hosts) as
 
 create macro size_class(cores, gpus) as
     case when gpus > 0 then 'GPU' when cores > 1 then 'multi-core' else 'single-core' end;
+
+-- Whether work was useful or wasted is unknown until its job has ended.
+create macro until_the_outcome(measure, hours) as
+    case when measure not in ('useful_core_hours', 'wasted_core_hours') then hours end;

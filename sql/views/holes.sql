@@ -10,6 +10,8 @@ with found as (
     union all by name
     select * from routing_holes
     union all by name
+    select * from queue_holes
+    union all by name
     select * from source_holes
 )
 
@@ -22,6 +24,7 @@ select
     strftime(from_at, '%Y-%m') as first_month,
     strftime(until_at, '%Y-%m') as last_month,
     jobs,
+    core_hours,
     cause,
     resolutions.note,
     resolutions.note is null as is_open

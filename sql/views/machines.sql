@@ -8,5 +8,6 @@ select
     origin as benchmark_origin,
     cores,
     gpus,
-    memory_mib
+    memory_mib,
+    gpu_model
 from stored.machine_spans

@@ -10,5 +10,6 @@ select
     host,
     is_offsite,
     share_of_day(started_at, ended_at, midnight) as share,
-    share * columns('_hours$')
+    share * columns('_hours$'),
+    suspended_share
 from (select *, unnest(midnights_of(started_at, ended_at)) as midnight from job_runs)

@@ -10,13 +10,29 @@ from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS
 from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.columns import measures
 from condor_ledger.sqlmodels.files import leading_comment, read_macros
-from condor_ledger.sqlmodels.graph import BUILD, LOAD, QUERIES, daily_tables, single_tables
+from condor_ledger.sqlmodels.graph import (
+    BUILD,
+    LOAD,
+    QUERIES,
+    QUEUE,
+    daily_tables,
+    queue_tables,
+    single_tables,
+)
 from condor_ledger.sqlmodels.parsing import references_in
 from support.models import build_session, rows_of
 from support.site import ROOT, Site
 
-GRAPHS = [LOAD, BUILD, QUERIES]
-STORED = [*daily_tables(), *single_tables(), "ads", "rejects", "loads", "booked_adjustments"]
+GRAPHS = [LOAD, BUILD, QUEUE, QUERIES]
+STORED = [
+    *daily_tables(),
+    *single_tables(),
+    *queue_tables(),
+    "ads",
+    "rejects",
+    "loads",
+    "booked_adjustments",
+]
 
 
 @pytest.mark.parametrize("graph", GRAPHS, ids=lambda graph: graph.name)

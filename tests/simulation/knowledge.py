@@ -10,6 +10,8 @@ class Knowledge:
     # The jobs that each live load was the first to read.
     loads: dict[str, set] = field(default_factory=dict)
     last_read: object = None
+    # The ids of the jobs that a stored reading of the queue saw.
+    seen: set[str] = field(default_factory=set)
     # Lost jobs that docs/guarantees.md lists as invisible, each with its reason.
     invisible: dict = field(default_factory=dict)
     # Why the schedule cannot show that it lost nothing.

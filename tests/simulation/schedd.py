@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from support.ads import body, job, record
+from support.ads import body, job, long_form, record, running
 
 
 class Job(NamedTuple):
@@ -54,6 +54,8 @@ class Schedd:
         self.has_history, self.has_per_job_dir = has_history, has_per_job_dir
         self._most_rotations = most_rotations
         self.finished = []
+        # The QDate of each job that has not finished yet. They finish in this order.
+        self.waiting = []
         self._ads = {}
         self.files = [HistoryFile("history")]
         self._backup = None
@@ -81,7 +83,8 @@ class Schedd:
 
     def finish_job(self, now, end, cores):
         cluster = len(self.finished) + 1
-        ad = job(cluster, schedd=self.name, end=end, cores=cores)
+        queued = self.waiting.pop(0) if self.waiting else None
+        ad = job(cluster, schedd=self.name, end=end, cores=cores, queued=queued)
         finished = Job(ad["GlobalJobId"], cluster, end, cores)
         self.finished.append(finished)
         self._ads[finished] = ad
@@ -90,6 +93,17 @@ class Schedd:
             (path := self.per_job_dir / f"history.{cluster}.0").write_text(body(ad))
             os.utime(path, (now, now))
         self._write()
+
+    def list_queue(self, now, mishap=None):
+        """Write what condor_q prints, and return the ids of the jobs that this shows to be there."""
+        clusters = enumerate(self.waiting, start=len(self.finished) + 1)
+        ads = [
+            running(job(cluster, schedd=self.name, end=now + 60, wall=120, queued=queued), now)
+            for cluster, queued in [*clusters, (9999, 1_700_000_000)]
+        ]
+        text = long_form(*ads)
+        (self.folder / "queue").write_text({"empty": "", "cut": text[:-70]}.get(mishap, text))
+        return set() if mishap else {ad["GlobalJobId"] for ad in ads}
 
     def rotate(self, now):
         if self.files[-1].pieces:

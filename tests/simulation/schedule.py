@@ -77,6 +77,7 @@ def dying_at(step):
 class Source:
     schedd: Schedd
     knowledge: Knowledge
+    has_queue: bool = False
     renames: int = 0
 
     @property
@@ -91,18 +92,23 @@ class Source:
         if schedd.has_per_job_dir:
             lines.append(f'per_job_dir = "{schedd.folder.name}/per-job"')
             lines.append(f"delete_per_job_files = {str(self.knowledge.deletes_files).lower()}")
+        if self.has_queue:
+            lines.append(f'queue = "{schedd.folder.name}/queue"')
         return "\n".join(lines) + "\n"
 
 
 class Schedule:
     def __init__(self, seed, folder, schedds):
         self.random = random = Random(seed)
+        # The queues have chances of their own, so a seed has the same mishaps with or without them.
+        self._queue_random = Random(-seed)
         self.site = Site(folder)
         self.now, self.clock_error = START, 0
         self.log = []
         # The core-hours of each closed month, by the model's own sum over the jobs then counted.
         self.closed = {}
         self._backup = None
+        self._are_listings_sound = False
         self.sources = []
         for number in range(schedds):
             has_history, has_folder = random.choice([(1, 0), (1, 0), (1, 1), (1, 1), (0, 1)])
@@ -113,7 +119,8 @@ class Schedule:
                 has_per_job_dir=bool(has_folder),
                 most_rotations=random.randint(1, 3),
             )
-            self.sources.append(Source(schedd, Knowledge(has_folder and random.random() < 0.5)))
+            knowledge = Knowledge(has_folder and random.random() < 0.5)
+            self.sources.append(Source(schedd, knowledge, has_queue=number % 3 == 2))
         self._configure()
 
     def play(self):
@@ -133,6 +140,8 @@ class Schedule:
                 self._settle()
                 for source in recovered:
                     self._recover(source)
+        self.now += 60
+        self._are_listings_sound = True
         self.read(builds=True)
 
     def _settle(self):
@@ -157,6 +166,8 @@ class Schedule:
                 mishap = self._choose(_MISHAPS_AT_A_SCHEDD)
                 self._befall(source, mishap)
                 self._note(source.schedd.name, mishap, f"({len(source.schedd.finished)} jobs)")
+        if self._queue_random.random() < 0.1 and any(source.has_queue for source in self.sources):
+            self.poll()
         event = self._choose(_EVENTS_AT_THE_SITE)
         self._note(event)
         getattr(self, event)()
@@ -216,10 +227,31 @@ class Schedule:
         expected = [source.knowledge.copy() for source in self.sources]
         for source, knowledge, loads in zip(self.sources, expected, before, strict=True):
             knowledge.read(source.schedd, f"{source.name}:{loads + 1}")
+        with self._listing_queues():
+            yield
+            for source, knowledge, loads in zip(self.sources, expected, before, strict=True):
+                if self._loads_of(source.name) > loads:
+                    source.knowledge = knowledge
+
+    @contextmanager
+    def _listing_queues(self):
+        random, listed = self._queue_random, []
+        for source in (source for source in self.sources if source.has_queue):
+            # Early enough for any late job.
+            source.schedd.waiting += [self.now - 42 * DAY] * random.randint(0, 8)
+            is_first = not (source.schedd.folder / "queue").exists()
+            mishap = random.choice([None] * 9 + ["empty", "cut"])
+            mishap = None if is_first or self._are_listings_sound else mishap
+            polls = self._loads_of(f"{source.name}%2Fpoll")
+            listed.append((source, polls, source.schedd.list_queue(self.now, mishap)))
         yield
-        for source, knowledge, loads in zip(self.sources, expected, before, strict=True):
-            if self._loads_of(source.name) > loads:
-                source.knowledge = knowledge
+        for source, polls, ids in listed:
+            if self._loads_of(f"{source.name}%2Fpoll") > polls:
+                source.knowledge.seen |= ids
+
+    def poll(self):
+        with self._listing_queues():
+            self._command("poll")
 
     def extract(self):
         """As the nightly DAG's first tasks do. It is much quicker than a run, which also builds."""

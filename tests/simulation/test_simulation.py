@@ -22,3 +22,4 @@ def test_no_loss_stays_silent(seed, tmp_path):
     verdict = played(seed, tmp_path, schedds=10)
     assert verdict.tried["missing jobs with an open hole"]
     assert verdict.tried["schedds that were provably whole"]
+    assert verdict.tried["lost jobs that a reading saw"]

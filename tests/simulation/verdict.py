@@ -12,7 +12,11 @@ _QUERIES = {
     "jobs": "select global_job_id, * from jobs",
     "job_runs": "from job_runs",
     "usage_monthly": "from usage_monthly",
-    "holes": "select source, first_month, last_month, hole_id, cause from holes where is_open",
+    "holes": "select source, first_month, last_month, hole_id, cause from holes "
+    "where is_open and kind != 'missing_jobs'",
+    "missing_jobs": "select global_job_id, schedd, core_hours, hole_id from missing_jobs",
+    "queued_jobs": "select global_job_id, schedd from queued_jobs",
+    "failed": "select source from sources where error is not null",
     "booked": """select month, sum(core_hours), sum(hepspec_hours)
                  from (from closings union all by name from adjustments) group by month""",
 }
@@ -32,6 +36,8 @@ class Verdict:
         for source in schedule.sources:
             own = [hole[1:] for hole in holes if hole[0].startswith(source.schedd.name)]
             self._judge_holes(source, ids, own)
+            if source.has_queue:
+                self._judge_queue(source, ids, tables)
         self._judge_closings(tables["booked"], ids)
         self._judge_rebuild(tables)
 
@@ -52,6 +58,23 @@ class Verdict:
         if not missing and not knowledge.doubts:
             self.tried["schedds that were provably whole"] += 1
             self.faults += [f"{source.name} has a false alarm: {hole}" for hole in holes]
+
+    def _judge_queue(self, source, ids, tables):
+        schedd = source.schedd
+        missing, queued = (
+            {row[0] for row in tables[name] if row[1] == f"{schedd.name}.example.org"}
+            for name in ("missing_jobs", "queued_jobs")
+        )
+        finished = {job.global_job_id for job in schedd.finished}
+        lost = (source.knowledge.seen & finished) - ids.keys()
+        # A history that cannot be read whole may still hold some of them.
+        is_decided = (source.name,) not in tables["failed"]
+        if not (missing == lost if is_decided else missing <= lost):
+            self.faults.append(f"missing_jobs has {sorted(missing)}, and not {sorted(lost)}")
+        if queued != source.knowledge.seen - finished:
+            self.faults.append(f"queued_jobs of {source.name} is not its queue: {sorted(queued)}")
+        self.tried["lost jobs that a reading saw"] += len(missing)
+        self.tried["queues"] += 1
 
     def _judge_closings(self, booked, ids):
         schedule = self._schedule

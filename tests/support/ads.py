@@ -54,6 +54,27 @@ def epoch(of, start, end, host, **more):
     return changed(of, **run | {"CompletionDate": None, "LastRemoteHost": None} | more)
 
 
+def running(of, seen, **more):
+    """The job `of` as condor_q shows it during its only run."""
+    start = of["JobCurrentStartDate"]
+    so_far = {
+        "JobStatus": 2,
+        "ServerTime": seen,
+        "ShadowBday": start,
+        "EnteredCurrentStatus": start,
+    }
+    so_far |= {"RemoteHost": of["LastRemoteHost"], "RemoteWallClockTime": 0.0, "RemoteUserCpu": 0.0}
+    ending = dict.fromkeys(("CompletionDate", "ExitBySignal", "ExitCode", "LastRemoteHost"))
+    return changed(of, **so_far | ending | more)
+
+
+def idle(of, seen, **more):
+    """The job `of` as condor_q shows it before its first run."""
+    never = ("JobCurrentStartDate", "JobStartDate", "ShadowBday", "RemoteHost", "CpusProvisioned")
+    waiting = {"JobStatus": 1, "NumJobStarts": 0, "RequestCpus": of["CpusProvisioned"]}
+    return running(of, seen, **dict.fromkeys(never) | waiting | more)
+
+
 def machine(host, heard, **more):
     name = f"{host}.example.org"
     ad = {"MyType": "Machine", "Name": f"slot1@{name}", "Machine": name, "LastHeardFrom": heard}

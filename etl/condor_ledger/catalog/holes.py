@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, timedelta
+from math import floor
 from typing import Any
 
 from condor_ledger.catalog.queries import QuerySession
@@ -12,11 +13,13 @@ Hole = Mapping[str, Any]
 
 # These end by themselves once the source is read, and cannot be accepted.
 SOURCE_KINDS = ("failed_source", "unread_source")
+_LEFT = "they left the queue and reached no history"
 _REMEDIES = {
     "gap": "Import a copy that covers the gap",
     "unread_file": "Import a whole copy of the file",
     "rejects": 'See them with `condor-ledger sql "from rejects"`. Import whole copies',
     "voided_jobs": "A run reads them again if their source still holds them. Else import a copy",
+    "missing_jobs": 'See them with `condor-ledger sql "from missing_jobs"`. Import a copy of their ads',
     "missing_routed_jobs": "Check that the batch schedd is a source and stands in the CE's routes_to",
 }
 
@@ -36,6 +39,11 @@ def _span_text(hole: Hole) -> str:
     )
 
 
+def at_least(hours: float) -> str:
+    """Rounded down."""
+    return f"{floor(hours):,}" if hours >= 100 else f"{floor(hours * 1000 + 1e-6) / 1000:g}"
+
+
 def finding_of(hole: Hole) -> str:
     name, cause, jobs = hole["hole_id"], hole["cause"], hole["jobs"]
     match hole["kind"]:
@@ -52,6 +60,9 @@ def finding_of(hole: Hole) -> str:
         case "missing_routed_jobs":
             work = f"{counted(jobs, 'CE job')} with usage"
             return f"Gap {name}: No routed job has arrived for {work}; {cause}."
+        case "missing_jobs":
+            size = f"{counted(jobs, 'job')}, at least {at_least(hole['core_hours'])} core-hours"
+            return f"Gap {name}: {size}{cause.removeprefix(_LEFT)}: {_LEFT}."
         case "failed_source":
             return f"{name} failed in the last run: {cause}"
     since = f"since {hole['from_at']:%Y-%m-%d %H:%M} UTC" if hole["from_at"] else "at all"

@@ -126,6 +126,40 @@ FIELDS = (
     Field("hook_date", "LedgerHookDate"),
 )
 
+# What a queue is asked for: all that decides a job's usage so far, and whose it is.
+_NOT_ASKED = re.compile(
+    r"my_type|.*(image|dag|_mib|_kib|exit_|holds|last_hold).*|machine|name|(last_heard|daemon|hook)_date"
+    r"|epoch_write_date|finished_hook_date"
+)
+QUEUE_FIELDS = (
+    *(field for field in FIELDS if not _NOT_ASKED.fullmatch(field.column)),
+    Field("server_date", "ServerTime"),
+    Field("shadow_birth_date", "ShadowBday"),
+    Field("suspension_date", "LastSuspensionTime"),
+)
+
+# What a poll reads of a machine's ad.
+SLOT_FIELDS = (
+    *(
+        f
+        for f in FIELDS
+        if f.column in ("my_type", "machine", "name", "last_heard_date", "daemon_date")
+    ),
+    Field("slot_type", "SlotType", "text"),
+    Field("state", "State", "text"),
+    Field("is_partitionable", "PartitionableSlot"),
+    Field("is_dynamic", "DynamicSlot"),
+    Field("is_backfill", "BackfillSlot"),
+    Field("is_offline", "Offline"),
+    Field("is_absent", "Absent"),
+    Field("is_draining", "Draining"),
+    Field("total_slot_cpus", "TotalSlotCpus"),
+    Field("cpus", "Cpus"),
+    Field("total_slot_gpus", "TotalSlotGPUs"),
+    Field("gpus", "GPUs"),
+    Field("memory_mib", "Memory"),
+)
+
 # All but those that only describe a job, say whose it is, or are evidence for another attribute.
 _DESCRIPTIVE = re.compile(
     r"owner|.*(proxy|token|image|group|name|dagman|suspension|_mib|_kib|hold).*"

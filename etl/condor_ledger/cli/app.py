@@ -16,6 +16,7 @@ from condor_ledger.cli.commands import (
     import_,
     init,
     monthly,
+    poll,
     rebuild,
     report,
     resolve,
@@ -37,7 +38,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, hook.hook, init.init, monthly.monthly),
-    *(run.run, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
+    *(run.run, poll.poll, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
     *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
 ):
     app.command(command.__name__.removesuffix("_"))(command)

@@ -113,11 +113,27 @@ def _print_job(found: Explanation) -> None:
     )
 
 
+def _print_unfinished(job: Row) -> None:
+    say(f"Job {job['global_job_id']}", "bold")
+    _facts(job, "owner accounting_group project vo ce status queued_at started_at seen_at load_id")
+    _facts(job, "host wall_seconds cpu_seconds cores gpus hepspec_per_core benchmark_source flags")
+    scaled = "no" if job["hepspec_hours"] is None else _figure(job["hepspec_hours"])
+    say(f"\nSo far: {scaled} HEPSPEC-hours, {_figure(job['core_hours'])} core-hours", "bold")
+    if job["history_load_id"]:
+        say(f"It left the queue, and is missing from the history read by {job['history_load_id']}.")
+    else:
+        say("That is provisional, and is not billed. The job's final ad will replace it.")
+
+
 def print_findings(findings: Findings) -> None:
     for number, found in enumerate(findings.jobs):
         if number:
             say("\n" + "-" * 60 + "\n")
         _print_job(found)
+    for number, job in enumerate(findings.unfinished_jobs, start=len(findings.jobs)):
+        if number:
+            say("\n" + "-" * 60 + "\n")
+        _print_unfinished(job)
     for ce_job in findings.lone_ce_jobs:
         say(f"\nCE job {ce_job['global_job_id']}", "bold")
         _print_ce_job(ce_job)

@@ -63,8 +63,22 @@ def _print_moved_usage(outcome: Outcome) -> None:
     )
 
 
+def _print_polls(polls: list[Load]) -> None:
+    if not polls:
+        return
+    rows = []
+    for load in polls:
+        counts = [
+            getattr(load.queue, f"{state}_jobs", None) for state in ("running", "idle", "held")
+        ]
+        result = "failed" if load.errors else "ok" if load.files else "nothing new"
+        rows.append([load.load_id, load.records_read, *counts, result])
+    print_table(["Poll", "Ads", "Running", "Idle", "Held", "Result"], rows)
+    say()
+
+
 def print_outcome(outcome: Outcome) -> None:
-    if outcome.loads:
+    if loads := [load for load in outcome.loads if load.command != "poll"]:
         print_table(
             ["Load", "Read", "Stored", "Known", "Not final", "Rejected", "Result"],
             [
@@ -72,10 +86,11 @@ def print_outcome(outcome: Outcome) -> None:
                     *(load.load_id, load.records_read, load.stored, load.already_known),
                     *(load.not_final, load.rejected, _result(load)),
                 ]
-                for load in outcome.loads
+                for load in loads
             ],
         )
         say()
+    _print_polls([load for load in outcome.loads if load.command == "poll"])
     if outcome.build.moved:
         print_table(
             [

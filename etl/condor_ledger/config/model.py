@@ -80,6 +80,11 @@ class Source(Access):
         "unless this is `false`.",
         True,
     )
+    queue: Annotated[bool, Strict()] | Location = key(
+        "`true` to ask the schedd for its queue before each read of its history, or a file of "
+        "`condor_q -allusers -long` output.",
+        False,
+    )
     hook_dir: Location | None = key("The folder that the job exit hook writes to.")
     schedd: str | None = key("The schedd to query. Leave out for every schedd of the collector.")
     ignore_schedds: Names = key("Names or patterns of the collector's schedds to leave out.", [])
@@ -103,6 +108,11 @@ class Source(Access):
                 raise ValueError('routes_to and router describe a CE; add kind = "ce"')
             if not (self.is_remote or self.has_files):
                 raise ValueError("it names no input; set history, per_job_dir or collector")
+        has_history_files = self.history or self.per_job_dir
+        if isinstance(self.queue, Path) and not has_history_files:
+            raise ValueError("a queue file needs history or per_job_dir; else set queue = true")
+        if self.queue and not (has_history_files or self.is_remote):
+            raise ValueError("queue needs a history to go with it; set history or collector")
         if self.delete_per_job_files and not self.per_job_dir:
             raise ValueError("delete_per_job_files needs per_job_dir")
         return self
@@ -120,6 +130,12 @@ class Benchmarks(Access):
     per_slot_attributes: Attributes = key("Machine attributes that hold a slot's score.", [])
     per_machine_attributes: Attributes = key("Machine attributes that hold a machine's score.", [])
     ratio_attributes: Attributes = key("Machine attributes that hold a ratio to `reference`.", [])
+
+    @property
+    def score_attributes(self) -> dict[str, str]:
+        """Each attribute that the site names, with what its score is for."""
+        measures = ("per_core", "per_slot", "per_machine", "ratio")
+        return {name: each for each in measures for name in getattr(self, f"{each}_attributes")}
 
     @model_validator(mode="after")
     def _ratios_have_a_reference(self) -> Self:

@@ -35,6 +35,7 @@ Cron = Annotated[str, AfterValidator(_checked)]
 
 class Schedule(Section):
     nightly: Cron = key("When to run, as a cron line in UTC.", "15 2 * * *")
+    poll: Cron = key("When to poll the queues, as a cron line in UTC.", "45 * * * *")
     verify: Cron = key("When to verify, as a cron line in UTC.", "45 4 * * 0")
     monthly_wait_days: Annotated[int, Strict(), Field(ge=0, le=27)] = key(
         "Days to wait for late jobs before a month is closed and reported.", 5

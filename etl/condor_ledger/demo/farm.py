@@ -1,9 +1,20 @@
 """The made-up site's machines and the groups that use them."""
 
+from datetime import UTC, date, datetime
 from typing import NamedTuple
+
+from condor_ledger.periods import add_months, first_day
 
 DOMAIN = "example.org"
 MONTHS = 14
+
+
+def month_start(first: str, months_later: int) -> date:
+    return first_day(add_months(first, months_later))
+
+
+def seconds_at(day: date) -> int:
+    return int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp())
 
 
 class Generation(NamedTuple):
@@ -33,6 +44,7 @@ GENERATIONS = (
 # A machine on loan that nobody benchmarked, and one with a bad disk.
 UNSCORED_HOST = f"loan01.{DOMAIN}"
 FAULTY_HOST = f"skx03.{DOMAIN}"
+DRAINING_HOST = f"gen02.{DOMAIN}"
 
 
 class Group(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from random import Random
 from typing import Any, NamedTuple
 
@@ -43,6 +44,23 @@ class Written(NamedTuple):
     ad: Ad
 
 
+class Run(NamedTuple):
+    host: str
+    start_date: int
+    end_date: int
+    cores: int
+    gpus: int
+
+
+class Queued(NamedTuple):
+    """A job's ad in its queue, between two moments."""
+
+    from_date: int
+    until_date: int
+    schedd: str
+    ad: Ad
+
+
 def machine_attributes(generation: Generation) -> Ad:
     if generation.advertised == "HEPSPEC06":
         return {"HEPSPEC06": generation.score_per_core}
@@ -54,7 +72,12 @@ def machine_attributes(generation: Generation) -> Ad:
 
 
 class Workload:
-    def __init__(self, seed: int, start_date: int, end_date: int) -> None:
+    def __init__(self, seed: int, start_date: int, end_date: int, now_date: int) -> None:
+        """The whole months lie between the first two dates, and the month under way after them."""
+        self._now_date = now_date
+        self.runs: list[Run] = []
+        # Of the last day.
+        self.queued: list[Queued] = []
         self._random = Random(seed)
         self._start_date = start_date
         self._span_seconds = end_date - start_date
@@ -64,11 +87,34 @@ class Workload:
     def ads(self, jobs: int) -> Iterator[list[Written]]:
         """Each job's ads, in the order of submission. Demand grows as the farm does."""
         dates = sorted(self._submission_date() for _ in range(jobs))
-        for queued in dates:
+        for queued in chain(dates, self._dates_of_this_month(dates)):
             (group,) = self._random.choices(GROUPS, [group.share_of_jobs for group in GROUPS])
             written = self._grid_job(group, queued) if group.ce else self._local_job(group, queued)
             # What is still running at the end has not reached any history.
-            yield [item for item in written if item.date < self._start_date + self._span_seconds]
+            yield [item for item in written if item.date <= self._now_date]
+
+    def _dates_of_this_month(self, earlier: list[int]) -> Iterator[int]:
+        """The pace of the last whole month holds."""
+        date: float = self._start_date + self._span_seconds
+        month_seconds = self._span_seconds / MONTHS
+        per_second = (sum(each > date - month_seconds for each in earlier) or 1) / month_seconds
+        while (date := date + self._random.expovariate(per_second)) < self._now_date:
+            yield int(date)
+
+    def _queue(self, schedd: str, ad: Ad, from_date: int, until_date: int, status: int) -> None:
+        if until_date > self._now_date - 86_400:
+            state = {"JobStatus": status, "EnteredCurrentStatus": from_date}
+            self.queued.append(Queued(from_date, until_date, schedd, ad | state))
+
+    def lose_job(self, seen_date: int, end_date: int) -> None:
+        """A job that is running at `seen_date`, and whose final record is lost."""
+        group = next(group for group in GROUPS if group.name == "chem")
+        ad = self._submitted(group.schedd, group, start := seen_date - 5 * 3600)
+        ad |= self._match(group, ad, start) | {"ProjectName": group.project, "ShadowBday": start}
+        self._queue(group.schedd, ad, start, end_date, 2)
+        # A file shows a job to be gone only if it lists another.
+        waiting = self._submitted(group.schedd, group, start) | {"ProjectName": group.project}
+        self._queue(group.schedd, waiting, start, self._now_date + 1, 5)
 
     def _submission_date(self) -> int:
         while True:
@@ -163,6 +209,8 @@ class Workload:
             routed_date = last.date + 30
             if last.ad["JobStatus"] == 4 or self._random.random() < 0.7:
                 break
+        mirror = incoming | {"RoutedToJobId": f"{last.ad['ClusterId']}.0"}
+        self._queue(group.ce, mirror, queued, last.date, 2)
         incoming |= {name: last.ad[name] for name in _MIRRORED if name in last.ad}
         incoming |= {
             "RoutedToJobId": f"{last.ad['ClusterId']}.0",
@@ -179,6 +227,7 @@ class Workload:
         now = ad["QDate"] + int(
             self._random.lognormvariate(5.5 + 0.25 * math.log2(ad["RequestCpus"]) + group.gpus, 1.3)
         )
+        self._queue(group.schedd, ad, ad["QDate"], now, 1)
         if chance() < 0.02:
             return [Written(now, group.schedd, "history", ad | _ending(now, None))]
         written = []
@@ -194,6 +243,10 @@ class Workload:
                 seconds, exit_code = self._random.randrange(5, 90), 74
             elif is_evicted or is_removed or exit_code:
                 seconds = int(seconds * chance()) + 1
+            started = {"ShadowBday": now, "RemoteUserCpu": 0.0, "RemoteSysCpu": 0.0}
+            self._queue(group.schedd, ad | started, now, now + seconds, 2)
+            host = ad["RemoteHost"].rpartition("@")[2]
+            self.runs.append(Run(host, now, now + seconds, ad["RequestCpus"], group.gpus))
             ad |= self._usage(group, ad, seconds)
             now += seconds
             if group.schedd != PLAIN_SCHEDD:
@@ -214,7 +267,7 @@ class Workload:
                     *written,
                     Written(now, group.schedd, "history", ad | ending | _mishap(ad, now)),
                 ]
-            if chance() < 0.35:
+            if is_held := chance() < 0.35:
                 reason, code = self._random.choice(_HOLDS)
                 holds = Counter(ad.get("NumHoldsByReason", {})) + Counter([reason])
                 ad |= {
@@ -222,7 +275,9 @@ class Workload:
                     "NumHoldsByReason": dict(holds),
                     "LastHoldReasonCode": code,
                 }
-            now += self._random.randrange(60, 3600)
+            pause_seconds = self._random.randrange(60, 3600)
+            self._queue(group.schedd, ad, now, now + pause_seconds, 5 if is_held else 1)
+            now += pause_seconds
 
     def _match(self, group: Group, ad: Ad, now: int) -> Ad:
         month = min((now - self._start_date) / self._span_seconds * MONTHS, MONTHS)

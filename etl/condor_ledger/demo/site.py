@@ -1,17 +1,21 @@
 """Writes the made-up site: histories with their rotations, machine ads, tables, configuration."""
 
 import shutil
+import time
 from collections import defaultdict
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from condor_ledger.classads.formats.old_syntax import ad_text
 from condor_ledger.config.places import FILE_NAME
-from condor_ledger.demo.farm import GENERATIONS, MONTHS
-from condor_ledger.demo.jobs import Workload, Written, machine_attributes
+from condor_ledger.demo.farm import GENERATIONS, GROUPS, MONTHS, month_start, seconds_at
+from condor_ledger.demo.jobs import Queued, Workload, Written
+from condor_ledger.demo.machines import write_machines
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import add_months, first_day, this_month
 from condor_ledger.progress import Progress
+from condor_ledger.storage.files import write_durably
 
 _MARKER = "SYNTHETIC.txt"
 _ROTATION_BYTES = 4 * 2**20
@@ -20,12 +24,22 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _PLEDGES = {"atlas": (800, 1350), "cms": (600, 1000), "lhcb": (85, 140), "dune": (30, 55)}
 
 
-def _month_start(first: str, months_later: int) -> date:
-    return first_day(add_months(first, months_later))
+@dataclass(frozen=True)
+class DemoSite:
+    configuration: Path
+    # The last is the moment up to which the histories go.
+    poll_dates: list[int]
+    queued: list[Queued]
 
-
-def _seconds(day: date) -> int:
-    return int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp())
+    def write_queues(self, date: int) -> None:
+        for schedd in {group.schedd for group in GROUPS} | {g.ce for g in GROUPS if g.ce}:
+            ads = (
+                q.ad
+                for q in self.queued
+                if q.schedd == schedd and q.from_date <= date < q.until_date
+            )
+            text = b"".join(ad_text(ad | {"ServerTime": date}) + b"\n" for ad in ads)
+            write_durably(self.configuration.parent / schedd / "queue", text)
 
 
 def _banner(item: Written, offset: int) -> str:
@@ -52,34 +66,9 @@ def _write_history(path: Path, items: list[Written]) -> None:
     path.write_bytes(text)
 
 
-def _write_machines(folder: Path, first: str) -> None:
-    """Weekly machine ads, and a host table for the machines that advertise no score."""
-    ads = []
-    rows = ["host,score,cores,type,valid_from,valid_to"]
-    for generation in GENERATIONS:
-        since = _month_start(first, generation.first_month)
-        until = _month_start(first, min(generation.last_month + 1, MONTHS)) - timedelta(days=1)
-        days = {*(since + timedelta(days=n) for n in range(0, (until - since).days, 7)), until}
-        for host in generation.hosts():
-            ad = {
-                "MyType": "Machine",
-                "Name": f"slot1@{host}",
-                "Machine": host,
-                "TotalGPUs": generation.gpus,
-            }
-            ad |= dict.fromkeys(("TotalCpus", "TotalSlotCpus"), generation.cores)
-            ad |= machine_attributes(generation) | {"TotalMemory": 4096 * generation.cores}
-            ads += [ad_text(ad | {"LastHeardFrom": _seconds(day)}) for day in sorted(days)]
-        if not generation.advertised:
-            score = round(generation.score_per_core * generation.cores, 1)
-            rows.append(f"{generation.prefix}*,{score},{generation.cores},HEPSPEC,,")
-    (folder / "machines.long").write_bytes(b"\n".join(ads))
-    (folder / "benchmarks.csv").write_text("\n".join(rows) + "\n")
-
-
 def _write_pledges(folder: Path, first: str, jobs: int) -> None:
     """The pledges rise when the newest machines arrive."""
-    raised = _month_start(first, max(generation.first_month for generation in GENERATIONS))
+    raised = month_start(first, max(generation.first_month for generation in GENERATIONS))
     rows = ["vo,hepspec,valid_from,valid_to"]
     for vo, sizes in _PLEDGES.items():
         before, after = (round(size * jobs / 30_000, 1) for size in sizes)
@@ -98,11 +87,13 @@ def _prepare(folder: Path) -> None:
     shutil.copytree(_TEMPLATES, folder, dirs_exist_ok=True)
 
 
-def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> Path:
-    """The site's last month is the calendar's last whole one. Returns its configuration file."""
+def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> DemoSite:
+    """The site has some whole months, and the present one up to the last full hour."""
     _prepare(folder)
     first = add_months(this_month(), -MONTHS)
-    workload = Workload(seed, _seconds(first_day(first)), _seconds(_month_start(first, MONTHS)))
+    this_month_date, now = seconds_at(month_start(first, MONTHS)), int(time.time()) // 3600 * 3600
+    poll_dates = [*range(max(now - 2 * 3600, this_month_date), now + 1, 3600)]
+    workload = Workload(seed, seconds_at(first_day(first)), this_month_date, now)
     task = progress.task("making up the site", "jobs")
     task.expect(jobs)
     files: dict[Path, list[Written]] = defaultdict(list)
@@ -112,7 +103,9 @@ def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> Path:
         task.advance(1, 1)
     for path, items in files.items():
         _write_history(path, items)
-    _write_machines(folder, first)
+    if len(poll_dates) > 1:
+        workload.lose_job(poll_dates[0], now - 1800)
+    write_machines(folder, first, now, workload.runs)
     _write_pledges(folder, first, jobs)
     task.finish()
-    return folder / FILE_NAME
+    return DemoSite(folder / FILE_NAME, poll_dates, workload.queued)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from condor_ledger.errors import DamageError
 from condor_ledger.ledger.entries import Entry, entry_journal, read_entries
-from condor_ledger.ledger.loads import Load, Stream, streams_in
+from condor_ledger.ledger.loads import Load, QueueReading, Stream, streams_in
 from condor_ledger.storage.manifest import Head, Manifest
 from condor_ledger.storage.parquet import read_part
 from condor_ledger.storage.warehouse import Warehouse
@@ -22,6 +22,10 @@ _GAP = pa.struct(
 _LATE_BOUND = pa.struct(
     dict.fromkeys(("input", "after_job_id", "later_job_id"), _TEXT) | {"newest_date": _COUNT}
 )
+_QUEUE = pa.struct(
+    dict.fromkeys(QueueReading.model_fields, _COUNT)
+    | {"is_ce": pa.bool_(), "is_asked": pa.bool_(), "schedds": _TEXTS}
+)
 LOADS = pa.schema(
     dict.fromkeys(("load_id", "stream", "source", "schedd", "source_kind", "command"), _TEXT)
     | dict.fromkeys(("number", "records_read", "stored", "already_known"), _COUNT)
@@ -30,6 +34,7 @@ LOADS = pa.schema(
     | dict.fromkeys(("routes_to", "inputs", "thinned_inputs", "errors"), _TEXTS)
     | {"router": _TEXT, "gaps": pa.list_(_GAP), "late_bounds": pa.list_(_LATE_BOUND)}
     | {"has_rotated": pa.bool_(), "whole_files": _TEXTS, "folder_read_since": _TEXT}
+    | {"queue": _QUEUE, "follows_queue_number": _COUNT, "copied_date": pa.float64()}
 )
 FILES = pa.schema(
     dict.fromkeys(("load_id", "stream", "path", "kind", "sha256", "columns_digest"), _TEXT)

@@ -17,6 +17,8 @@ class RecordKind(NamedTuple):
     is_ad: bool = False
     # Whether its rows count as stored or rejected in their load.
     is_counted: bool = True
+    # Whether a file may lack any column, which then reads as NULL.
+    is_sparse: bool = False
 
     def columns(self, fields: Sequence[Field] = FIELDS) -> dict[str, str]:
         """Each column's name and SQL type."""
@@ -25,6 +27,17 @@ class RecordKind(NamedTuple):
 
 
 _AD = RecordKind(_TEXT | _SUMMARY, is_ad=True)
+_QUEUED_JOB = (
+    {field.column: field.sql_type for field in FIELDS}
+    | _SUMMARY
+    | {"ad_hash": "ubigint", "peak_date": "bigint", "peak_daemon_date": "bigint"}
+    | dict.fromkeys(("suspension_date", "shadow_seconds", "peak_wall_seconds"), "double")
+)
+_HOST_STATE = {"host": "text", "is_pilot": "boolean"} | dict.fromkeys(
+    [f"{state}_{unit}" for unit in ("cores", "gpus") for state in ("busy", "idle", "draining")]
+    + ["closed_cores", "starved_cores"],
+    "integer",
+)
 KINDS = {
     "job": _AD,
     "epoch": _AD,
@@ -33,4 +46,13 @@ KINDS = {
     "reject": RecordKind(_TEXT | {"reason": "text", "place": "text"}),
     # A sighting notes that an input held a job which its source had stored before.
     "sighting": RecordKind({}, is_counted=False),
+    # Polls keep no text: a job in a queue's latest listing, the last sighting of one that a later
+    # listing lacked, and a host in a reading of the farm.
+    "queue": RecordKind(_QUEUED_JOB, is_counted=False, is_sparse=True),
+    "departure": RecordKind(
+        _QUEUED_JOB | {"moved_by": "text", "left_daemon_date": "bigint"},
+        is_counted=False,
+        is_sparse=True,
+    ),
+    "host_state": RecordKind(_HOST_STATE, is_counted=False, is_sparse=True),
 }

@@ -28,6 +28,11 @@ class Stream(NamedTuple):
         return cls(source, schedd or None)
 
     @property
+    def polled(self) -> "Stream":
+        """The stream of the polls that go with this one. No source can have its name."""
+        return Stream(f"{self.source}/poll", self.schedd)
+
+    @property
     def folder_name(self) -> str:
         return quote(str(self), safe="@")
 
@@ -107,11 +112,30 @@ class LateBound(BaseModel):
     later_job_id: str | None = None
 
 
+class QueueReading(BaseModel):
+    is_ce: bool
+    # Whether a schedd gave it. A file may be the output of a command that failed.
+    is_asked: bool
+    # By the schedd's own clock.
+    seen_date: int
+    schedds: list[str]
+    jobs: int
+    idle_jobs: int
+    running_jobs: int
+    held_jobs: int
+    finished_jobs: int
+    # The schedd's own counters, as its collector had them at `counted_date`.
+    daemon_start_date: int | None = None
+    counted_date: int | None = None
+    submitted_jobs: int | None = None
+    counted_jobs: int | None = None
+
+
 class Load(BaseModel):
     source: str
     schedd: str | None
     number: int
-    command: Literal["run", "import"]
+    command: Literal["run", "import", "poll"]
     # The source as it was configured, so that removing it later changes no past job.
     source_kind: str
     routes_to: list[str]
@@ -139,6 +163,12 @@ class Load(BaseModel):
     whole_files: list[str] = []
     # The load since which the per-job folder was read without a break, under whatever name.
     folder_read_since: str | None = None
+    warnings: list[str] = []
+    queue: QueueReading | None = None
+    # For a read of a history: the last poll of its queue before it, and the history's age if that
+    # may be a copy.
+    follows_queue_number: int | None = None
+    copied_date: float | None = None
 
     @property
     def stream(self) -> Stream:

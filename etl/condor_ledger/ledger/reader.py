@@ -70,6 +70,9 @@ def scan_records(
             if of_kind == kind
         ]
         listed = [f"{quoted(kind)} as kind", *map(database.identifier, columns)]
+        if KINDS[kind].is_sparse:
+            parts = [database.no_rows(columns), *(f"from {source}" for source in sources)]
+            sources = [f"({' union all by name '.join(parts)})"]
         for source in sources or [f"({database.no_rows(columns)})"]:
             if KINDS[kind].is_ad:
                 selects.append(_with_site_attributes(listed, source, site_attributes))

@@ -4,14 +4,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from datetime import date
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_hexdigest
 
 from condor_ledger.classads.blocks import Block
 from condor_ledger.classads.parser import Parser
@@ -21,6 +19,7 @@ from condor_ledger.ledger.dedup import KnownRecords
 from condor_ledger.ledger.journal import prefix_of
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.loads import LedgerFile, Load
+from condor_ledger.ledger.polls import days_in, digest_of_columns
 from condor_ledger.sqlmodels.graph import LOAD
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
@@ -30,6 +29,7 @@ from condor_ledger.storage.threads import TimeoutLock
 from condor_ledger.storage.warehouse import Warehouse
 
 _FILE_RECORDS = 100_000
+_SORTED_KINDS = [name for name, kind in KINDS.items() if kind.is_counted]
 # Streams wait for their daemons in parallel, but share one budget of threads and memory.
 # One whose file system hangs must not keep the others from committing.
 _READING = TimeoutLock(patience_seconds=30)
@@ -83,11 +83,6 @@ def _stored_form(kind: str, records: pa.Table) -> pa.Table:
         records["origin"], records["line"].cast(pa.string()), ", line "
     )
     return stored.set_column(names.index("place"), "place", pc.coalesce(records["place"], by_line))
-
-
-def _days(dates: pa.ChunkedArray) -> list[date]:
-    days = pc.unique(pc.divide(dates, 86_400)).cast(pa.int32()).cast(pa.date32())
-    return sorted(days.to_pylist())
 
 
 class LoadWriter:
@@ -152,7 +147,7 @@ class LoadWriter:
             return
         load = self._load
         records = classify(pa.concat_tables(tables), self._input, load, self._is_of_known_schedd)
-        is_kind = {kind: pc.equal(records["kind"], kind).to_numpy() for kind in KINDS}
+        is_kind = {kind: pc.equal(records["kind"], kind).to_numpy() for kind in _SORTED_KINDS}
         is_wanted = np.logical_or.reduce(list(is_kind.values()))
         is_new = is_wanted.copy()
         is_new[is_wanted] = self._known.admit(
@@ -205,14 +200,14 @@ class LoadWriter:
             rows=len(rows),
             bytes=size,
             sha256=checksum,
-            days=_days(rows["record_date"]),
-            born_days=_days(rows["born_date"]),
+            days=days_in(rows["record_date"]),
+            born_days=days_in(rows["born_date"]),
             first_queued_date=int(min(max(queued, 0), 2**40)),
             last_record_date=pc.max(rows["record_date"]).as_py(),
             opening_date=rows["record_date"][0].as_py(),
             schedds=sorted(pc.unique(schedds).drop_null().to_pylist()) if kind == "job" else [],
             has_routed_jobs=rows["routed_from_job_id"].null_count < len(rows),
-            columns_digest=xxh3_64_hexdigest(" ".join(stored.column_names).encode()),
+            columns_digest=digest_of_columns(stored),
         )
 
     def _wait_for_files(self, at_most: int) -> None:

@@ -14,6 +14,8 @@ from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
 _MOST_MESSAGES = 10
+# A void opens these, and the next read may close them.
+_AWAITING_A_READ = ("voided_jobs", "missing_jobs")
 
 
 class _Given(BaseModel):
@@ -58,7 +60,7 @@ def _gap_alarms(holes: list[Row], given: _Given, has_read: bool) -> list[str]:
         hole
         for hole in holes
         if hole["kind"] not in (*SOURCE_KINDS, "rejects", "missing_routed_jobs")
-        and (has_read or hole["kind"] != "voided_jobs" or hole["hole_id"] in given.gap_ids)
+        and (has_read or hole["kind"] not in _AWAITING_A_READ or hole["hole_id"] in given.gap_ids)
     ]
     alarms = [describe(gap) for gap in gaps if gap["hole_id"] not in given.gap_ids]
     given.gap_ids = {gap["hole_id"] for gap in gaps}

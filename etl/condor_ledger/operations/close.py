@@ -119,7 +119,7 @@ def close_month(
                 f"condor-ledger report {month} --restated"
             )
         _build(warehouse, rules, progress)
-        window = Window.of(Period.of_month(month), built_manifest(warehouse))
+        window = Window.of(Period.of_month(month), built_manifest(warehouse), is_for_closing=True)
         assessment = assess(config, warehouse, window)
         completeness = assessment.completeness
         if not incomplete and (

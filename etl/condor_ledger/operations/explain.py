@@ -31,6 +31,8 @@ class Findings:
     # CE jobs that match, and that no stored job was routed from.
     lone_ce_jobs: list[Row]
     not_shown: int
+    # Jobs that were seen in a queue, and that no history has given.
+    unfinished_jobs: list[Row]
 
 
 def _seek(queries: QuerySession, **known: object) -> list[Row]:
@@ -70,6 +72,7 @@ def explain(config: Config, job_id: str) -> Findings:
             _seek(queries, cluster_id=int(short[1]), proc_id=int(short[2] or 0))
         else:
             _seek(queries, global_job_id=job_id)
+        unfinished = queries.rows("sought_unfinished_jobs")[:_MOST_JOBS]
         jobs, lone = queries.rows("sought_jobs"), []
         for ce_job in queries.rows("sought_ce_jobs")[:_MOST_JOBS]:
             since = (ce_job["queued_at"] or ce_job["ended_at"]) - timedelta(days=1)
@@ -78,10 +81,10 @@ def explain(config: Config, job_id: str) -> Findings:
             routed = queries.rows("sought_routed_jobs")
             jobs += [job for job in routed if job not in jobs]
             lone += [] if routed else [ce_job]
-        if not (jobs or lone):
+        if not (jobs or lone or unfinished):
             raise UsageError(
                 f"No job {job_id!r} is in the ledger. Give a GlobalJobId or a cluster.proc. "
                 "A job arrives with the first run after it leaves the queue."
             )
         shown = [_explain(queries, job) for job in jobs[:_MOST_JOBS]]
-    return Findings(shown, lone, len(jobs[_MOST_JOBS:]))
+    return Findings(shown, lone, len(jobs[_MOST_JOBS:]), unfinished)

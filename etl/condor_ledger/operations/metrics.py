@@ -46,6 +46,14 @@ def write_metrics(status: Status, path: Path) -> None:
         ),
     ):
         gauge(name, description).set(sum(row[column] for row in rows))
+    queued = gauge("queued_jobs", "Jobs in the latest reading of a queue.", "source", "state")
+    so_far = gauge("queued_core_hours", "Core-hours of those jobs so far.", "source")
+    for row in status.queues:
+        so_far.labels(row["source"]).set(row["core_hours"])
+        for state in ("running", "idle", "held", "finished"):
+            queued.labels(row["source"], state).set(row[f"{state}_jobs"] or 0)
+    missing = sum(hole["jobs"] for hole in status.holes if hole["kind"] == "missing_jobs")
+    gauge("missing_jobs", "Jobs that left a queue and reached no history.").set(missing)
     gauge("disputed_jobs", "Jobs whose records contradict each other.").set(status.disputed_jobs)
     gauge("disputed_core_hours", "Core-hours at stake in those.").set(status.disputed_core_hours)
     gauge("open_holes", "Holes that are neither mended nor accepted.").set(len(status.holes))

@@ -8,6 +8,7 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
+from condor_ledger.operations.queues import counter_warnings
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import BuildResult
@@ -24,6 +25,23 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
+def check_build(
+    config: Config, warehouse: Warehouse, loads: list[Load], built: BuildResult
+) -> Outcome:
+    """What the loads report, and what the checks find on the days that were built."""
+    outcome = Outcome(loads, built)
+    outcome.problems = [f"{ld.stream}: {error}" for ld in loads for error in ld.errors]
+    outcome.problems += built.problems
+    outcome.warnings = [warning for load in loads for warning in load.warnings]
+    manifest = built_manifest(warehouse)
+    if built.days:
+        with QuerySession(warehouse, manifest, config.limits, "days_listed") as queries:
+            queries.supply_values("listed_days", built.days)
+            for finding in run_checks(queries):
+                (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
+    return outcome
+
+
 def review(
     config: Config,
     warehouse: Warehouse,
@@ -32,21 +50,15 @@ def review(
     *,
     has_read: bool = False,
 ) -> Outcome:
-    """Check the days that were built, and gather the alarms that nobody has been given yet."""
-    outcome = Outcome(
-        loads, built, [f"{ld.stream}: {error}" for ld in loads for error in ld.errors]
-    )
-    outcome.problems += built.problems
+    """Check the build, and gather the alarms that nobody has been given yet."""
+    outcome = check_build(config, warehouse, loads, built)
     manifest = built_manifest(warehouse)
-    if built.days:
-        with QuerySession(warehouse, manifest, config.limits, "days_listed") as queries:
-            queries.supply_values("listed_days", built.days)
-            for finding in run_checks(queries):
-                (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
     if has_read or built.has_new_rules:
         outcome.warnings += unmatched_names(config, warehouse, manifest)
     if built.has_new_rules:
         outcome.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
+    if has_read:
+        outcome.warnings += counter_warnings(config, warehouse, manifest, days=1)
     outcome.problems += new_alarms(warehouse, manifest, built.days, has_read=has_read)
     seal_if_current(config, warehouse)
     return outcome

@@ -14,6 +14,7 @@ from condor_ledger.config.schedule import MONTHLY_STEPS
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.month_ends import read_month_ends
+from condor_ledger.operations.queues import counter_warnings, queue_problem
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.periods import add_months, months_between
 from condor_ledger.storage.warehouse import Warehouse
@@ -31,10 +32,11 @@ _MODELS = {
     "unjoined_jobs": "unjoined_counts",
     "unmapped_usage": "largest_unmapped_usage",
     "disputes": "dispute_totals",
+    "queues": "queue_states",
 }
 
 
-_GAP_KINDS = ("gap", "unread_file", "voided_jobs")
+_GAP_KINDS = ("gap", "unread_file", "voided_jobs", "missing_jobs")
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Status:
     unjoined_jobs: Rows
     unmapped_usage: Rows
     disputes: Rows
+    queues: Rows
     # Each job once. Disputes are no problems, since no owner may raise the site's alarm.
     disputed_jobs: int = 0
     disputed_core_hours: float = 0
@@ -129,15 +132,18 @@ def read_status(config: Config, max_age_hours: float) -> Status:
     for row in status.rejects:
         rejects[row["load_id"].rpartition(":")[0]] += row["records"]
     status.sources = [_source_row(row, gaps, rejects) for row in status.sources]
+    status.queues = [row for row in status.queues if config.source(row.pop("section")).queue]
     stale = staleness(config, warehouse, manifest)
     status.problems = [
         *filter(None, (_source_problem(row, max_age_hours) for row in status.sources)),
+        *filter(None, (queue_problem(row, max_age_hours) for row in status.queues)),
         # A source is held to the age that the caller allows.
         *(finding_of(hole) for hole in status.holes if hole["kind"] not in SOURCE_KINDS),
         *_month_end_problems(config, warehouse),
         *stale.problems,
     ]
     status.warnings = [*stale.warnings, *unmatched_names(config, warehouse, manifest)]
+    status.warnings += counter_warnings(config, warehouse, manifest, days=7)
     if not stale.rule_changes:
         status.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
     return status

@@ -19,6 +19,7 @@ from condor_ledger.ledger.index import read_index
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.loads import Load, streams_in
+from condor_ledger.ledger.polls import lost_listings
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.graph import daily_tables, single_tables
 from condor_ledger.storage import database
@@ -30,6 +31,7 @@ from condor_ledger.transform.derive import derived_pieces
 from condor_ledger.transform.fingerprints import rule_digests
 from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.publish import files_under, partition_paths
+from condor_ledger.transform.queues import derive_queue_tables
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.staleness import staleness
 from condor_ledger.transform.totals import are_equal_totals, sum_days
@@ -81,7 +83,8 @@ def _ledger_checksums(warehouse: Warehouse, result: Verification) -> dict[str, s
         head = built.heads.get(name)
         for body in _read_records(stream.journal(warehouse), head.number if head else 0, result):
             load = Load.model_validate(body)
-            checksums |= {file.path: file.sha256 for file in load.files}
+            # Only a queue's latest listing is kept, and it is checked with the build.
+            checksums |= {file.path: file.sha256 for file in load.files if file.kind != "queue"}
             rows = sum(file.rows for file in load.files if KINDS[file.kind].is_counted)
             if rows != load.stored + load.rejected:
                 result.fail(
@@ -136,6 +139,18 @@ def _derive_single_tables(plan: Plan, result: Verification) -> None:
             result.fail(f"{table} differs from the ledger. {_REBUILD}")
 
 
+def _derive_queue_tables(plan: Plan, result: Verification) -> None:
+    session = plan.session
+    if lost := lost_listings(session.warehouse, session.index):
+        message = f"{session.warehouse.root / lost[0]} is missing or changed. A poll replaces it."
+        result.findings.append(Finding("verify", False, message))
+    elif rule_digests(session.rules) == plan.built.rule_digests:
+        for table, rows in derive_queue_tables(plan).items():
+            part = plan.built.tables.get(table)
+            if not part or _digest(plan, rows) != _digest(plan, [part.path]):
+                result.fail(f"{table} differs from the ledger. {_REBUILD}")
+
+
 def _derive_daily_tables(plan: Plan, result: Verification, progress: Progress) -> None:
     built = plan.built
     plan.days |= {date.fromisoformat(name) for name in built.days}
@@ -173,6 +188,7 @@ def _derive_again(
             result.findings.append(Finding("verify", False, message))
             return
         _derive_single_tables(plan, result)
+        _derive_queue_tables(plan, result)
         _derive_daily_tables(plan, result, progress)
     _sum_again(warehouse, rules, built, result)
     result.is_derived_again = True

@@ -6,7 +6,7 @@ Nothing here quotes the time of the latest run, which would change a finished re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from condor_ledger.catalog.holes import SOURCE_KINDS, Hole
+from condor_ledger.catalog.holes import SOURCE_KINDS, Hole, at_least
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.periods import Period, day_title, parse_month, span_title
@@ -39,6 +39,11 @@ def _hole_text(hole: Hole) -> str:
         text = f"{counted(hole['jobs'], 'record')} from {source} could not be read"
     elif kind == "voided_jobs":
         text = f"A load from {source} was reversed, which left {counted(hole['jobs'], 'job')} out"
+    elif kind == "missing_jobs":
+        text = (
+            f"There is no final record for {counted(hole['jobs'], 'job')} that {source} had queued, "
+            f"with at least {at_least(hole['core_hours'])} core-hours"
+        )
     elif kind == "missing_routed_jobs":
         text = (
             f"There is no usage record for {counted(hole['jobs'], 'grid job')} "

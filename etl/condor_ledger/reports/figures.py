@@ -84,6 +84,28 @@ class Generation(BaseModel):
     utilisation: float
 
 
+class Work(BaseModel):
+    """The work of the jobs that ended in the period, and the work that was done in it."""
+
+    vo: str | None
+    project: str | None
+    ended_core_hours: float
+    ended_hepspec_hours: float
+    done_core_hours: float
+    done_hepspec_hours: float
+    # The part of done_core_hours whose jobs have not reached a history.
+    provisional_core_hours: float
+
+
+class Outlook(BaseModel):
+    """A pledge in the month that is under way."""
+
+    vo: str
+    pledged_hepspec_hours: float
+    done_hepspec_hours: float
+    projected_hepspec_hours: float
+
+
 class Wait(BaseModel):
     size: str
     jobs: int
@@ -170,6 +192,8 @@ class Figures(BaseModel):
     defaulted_core_hours: float
     unmapped_core_hours: float
     completeness: Completeness
+    work: list[Work] = []
+    outlook: list[Outlook] = []
 
     @property
     def period_title(self) -> str:

@@ -82,6 +82,19 @@ def main_sections(figures: Figures) -> Sequence[Section]:
             sheet=20,
         ),
         Section(
+            "Where the pledges are heading",
+            tables.outlook(figures),
+            "These are HEPSPEC-hours of the month that is under way, counted when the work was done. "
+            "The projection assumes that the pace so far holds.",
+            sheet=20,
+        ),
+        Section(
+            "Work done in the period",
+            tables.work(figures, _MOST_ROWS_IN_FRONT),
+            wording.work_done(figures),
+            sheet=40,
+        ),
+        Section(
             "Month by month", tables.trend(figures), is_on_page=len(figures.trend) > 1, sheet=40
         ),
         Section("Grid and local use", tables.origins(figures)),

@@ -6,7 +6,7 @@ from math import fsum
 from typing import Any, Literal
 
 from condor_ledger.periods import month_title
-from condor_ledger.reports.figures import Adjustment, Figures, Group, Pledges, Usage
+from condor_ledger.reports.figures import Adjustment, Figures, Group, Pledges, Usage, Work
 from condor_ledger.reports.numerals import share
 
 Kind = Literal["text", "count", "hours", "change", "percent", "seconds"]
@@ -49,7 +49,7 @@ def table_of(
     return Table(title, shown, rows, ["Total", *sums])
 
 
-def group_name(group: Group | Adjustment) -> str:
+def group_name(group: Group | Adjustment | Work) -> str:
     return " / ".join(name for name in (group.vo, group.project) if name is not None) or UNMAPPED
 
 
@@ -167,6 +167,52 @@ def trend(figures: Figures) -> Table | None:
     return table_of("Trend", columns, figures.trend)
 
 
+def _summed(header: str, name: str, kind: Kind = "hours") -> Column:
+    """For a table whose total is the list of its rows."""
+
+    def value(row: Any) -> float:
+        return fsum(getattr(r, name) or 0 for r in (row if isinstance(row, list) else [row]))
+
+    return Column(header, kind, value)
+
+
+def work(figures: Figures, most_rows: int) -> Table | None:
+    rows = figures.work
+    if len(rows) > most_rows + 1:
+        hours = [name for name in Work.model_fields if name.endswith("_hours")]
+        rest = {name: _summed("", name).value(rows[most_rows:]) for name in hours}
+        others = {"vo": f"{len(rows) - most_rows} others", "project": None}
+        rows = [*rows[:most_rows], Work.model_validate(rest | others)]
+    is_scored = any(row.done_hepspec_hours or row.ended_hepspec_hours for row in rows)
+    is_provisional = any(row.provisional_core_hours for row in rows)
+    columns = [
+        Column(_group_header(figures), "text", group_name),
+        _summed("Core-hours ended", "ended_core_hours"),
+        _summed("Core-hours done", "done_core_hours"),
+        _summed("Of those, provisional", "provisional_core_hours") if is_provisional else None,
+        _summed("HEPSPEC-hours ended", "ended_hepspec_hours") if is_scored else None,
+        _summed("HEPSPEC-hours done", "done_hepspec_hours") if is_scored else None,
+    ]
+    return table_of("Work done", columns, rows, rows)
+
+
+def outlook(figures: Figures) -> Table | None:
+    pledged = _summed("Pledged for the month", "pledged_hepspec_hours")
+    projected = _summed("At this pace", "projected_hepspec_hours")
+
+    def heading_for(row: Any) -> float | None:
+        return share(float(projected.value(row) or 0), float(pledged.value(row) or 0))
+
+    columns = [
+        Column("VO", "text", lambda row: row.vo),
+        Column("Heading for", "percent", heading_for, "target"),
+        _summed("Done so far", "done_hepspec_hours"),
+        projected,
+        pledged,
+    ]
+    return table_of("Outlook", columns, figures.outlook, figures.outlook)
+
+
 def generations(figures: Figures) -> Table | None:
     columns = [
         Column("Generation", "text", lambda g: g.generation),
@@ -221,10 +267,8 @@ def adjustments(figures: Figures, *, in_period: bool) -> Table | None:
     rows = [row for row in figures.adjustments if row.is_in_period == in_period]
 
     def changed(header: str, name: str) -> Column | None:
-        def value(row: Adjustment | list[Adjustment]) -> float:
-            return fsum(getattr(r, name) for r in (row if isinstance(row, list) else [row]))
-
-        return Column(header, "change", value) if any(map(value, rows)) else None
+        column = _summed(header, name, "change")
+        return column if any(map(column.value, rows)) else None
 
     columns = [
         Column("Closed month", "text", lambda row: month_title(row.month)),

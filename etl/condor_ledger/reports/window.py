@@ -25,9 +25,10 @@ class Window:
     manifest: Manifest
     is_finished: bool
     counted_until: date
+    is_for_closing: bool = False
 
     @classmethod
-    def of(cls, period: Period, manifest: Manifest) -> "Window":
+    def of(cls, period: Period, manifest: Manifest, *, is_for_closing: bool = False) -> "Window":
         days = sorted(name for name, day in manifest.days.items() if "jobs" in day.parts)
         is_finished = period.last_month < periods.this_month()
         until = periods.last_day(period.last_month)
@@ -36,7 +37,7 @@ class Window:
             limit = periods.last_day(periods.this_month()).isoformat()
             newest = max((day for day in days if day <= limit), default="")
             until = date.fromisoformat(max(newest, f"{period.first_month}-01"))
-        return cls(period, manifest, is_finished, until)
+        return cls(period, manifest, is_finished, until, is_for_closing)
 
     @cached_property
     def job_days(self) -> dict[date, int]:
@@ -102,6 +103,9 @@ class Window:
         queries = QuerySession(warehouse, self.manifest, limits, scope)
         queries.supply_period(self.first_day, self.last_day)
         queries.supply_row(
-            "report_window", shown_from=self.shown_from, counted_until=self.counted_until
+            "report_window",
+            shown_from=self.shown_from,
+            counted_until=self.counted_until,
+            is_for_closing=self.is_for_closing,
         )
         return queries

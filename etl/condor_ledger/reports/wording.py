@@ -195,6 +195,16 @@ def glossary(figures: Figures) -> str:
     return text
 
 
+def work_done(figures: Figures) -> str:
+    text = (
+        "The other tables count a job's whole work when it ends. Here that stands beside the work "
+        "that was done on the period's own days, whenever its job ended."
+    )
+    if any(row.provisional_core_hours for row in figures.work):
+        return f"{text} The part of jobs that have no final record yet is provisional."
+    return f"{text} Jobs that had not ended when this report was made are left out."
+
+
 def efficiency(figures: Figures) -> str:
     total = figures.total
     if not total.core_hours:
@@ -267,7 +277,7 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             "Source",
             "The figures come from the records that HTCondor, the system which hands out the site's "
             "computers, keeps of each job. Every job counts once, in the month in which it ended, "
-            "in UTC. Jobs that are still running count nothing yet.",
+            "in UTC. Jobs that are still running count toward no total yet.",
         ),
         (
             True,
@@ -293,7 +303,8 @@ def method(figures: Figures) -> list[tuple[str, str]]:
         (
             figures.generations,
             "Utilisation",
-            "Utilisation counts work on the days when it ran, so its hours differ from those "
+            "Utilisation counts work on the days when it ran, and leaves out the time in which jobs "
+            "were suspended, so its hours differ from those "
             f"of other tables. It takes in jobs that have ended, up to {constant('reach_days')} "
             "days after the period.",
         ),

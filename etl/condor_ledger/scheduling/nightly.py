@@ -58,6 +58,8 @@ def extract_stream(config: Config, name: str) -> None:
     for load in loads:
         counts = ("records_read", "stored", "already_known", "not_final", "rejected")
         log.info("Load %s: %s", load.load_id, ", ".join(f"{n} {getattr(load, n)}" for n in counts))
+        for warning in load.warnings:
+            log.warning("%s", warning)
     if errors := [f"{load.stream}: {error}" for load in loads for error in load.errors]:
         raise SourceError("\n".join(errors))
 

@@ -42,6 +42,7 @@ def write_units(config: Config, folder: Path, user: str) -> list[Path]:
     written = []
     for name, command, cron in (
         ("condor-ledger", "run", schedule.nightly),
+        ("condor-ledger-poll", "poll", schedule.poll),
         ("condor-ledger-monthly", "monthly --scheduled", schedule.monthly),
         ("condor-ledger-verify", "verify", schedule.verify),
     ):

@@ -1,8 +1,9 @@
 """Moves what is new from the sources into the ledger, one load for each stream."""
 
+import glob
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -19,6 +20,7 @@ from condor_ledger.sources.base import Input, ReadContext, ReadResult
 from condor_ledger.sources.continuity import Continuity
 from condor_ledger.sources.imports import Files
 from condor_ledger.sources.inputs import inputs_of
+from condor_ledger.sources.polls.poll import is_polled, poll_stream
 from condor_ledger.sources.streams import discover, stored_schedds
 from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.manifest import read_manifest
@@ -27,22 +29,35 @@ from condor_ledger.storage.warehouse import Warehouse
 
 
 def extract(
-    config: Config, warehouse: Warehouse, streams: Sequence[Stream], progress: Progress
+    config: Config,
+    warehouse: Warehouse,
+    streams: Sequence[Stream],
+    progress: Progress,
+    *,
+    reads_history: bool = True,
 ) -> list[Load]:
     """Read the streams in parallel. One that fails commits a load that says why."""
+    has_queues = any(source.queue for source in config.sources.values())
+
+    def read(stream: Stream, failure: SourceError | None = None) -> list[Load]:
+        # The queue comes first. A job that ends in between is then seen twice, and not never.
+        is_due = is_polled(config, stream) and (has_queues or not reads_history)
+        loads = [poll_stream(config, warehouse, stream, failure)] if is_due else []
+        if reads_history:
+            failed = failure and [Input("remote_history", "the collector", _failing(failure))]
+            inputs = failed or inputs_of(config, stream)
+            loads.append(_load(config, warehouse, stream, inputs, progress))
+        return loads
 
     def extract_one(stream: Stream) -> list[Load]:
         if stream.schedd != EVERY_SCHEDD:
-            return [_load(config, warehouse, stream, inputs_of(config, stream), progress)]
+            return read(stream)
         try:
             found = discover(config, warehouse, stream)
         except SourceError as error:
-            failed = [Input("remote_history", "the collector", _failing(error))]
             names = stored_schedds(config, warehouse, stream.source) or [EVERY_SCHEDD]
-            return [
-                _load(config, warehouse, Stream(stream.source, n), failed, progress) for n in names
-            ]
-        return extract(config, warehouse, found, progress)
+            return [load for name in names for load in read(Stream(stream.source, name), error)]
+        return extract(config, warehouse, found, progress, reads_history=reads_history)
 
     at_once = ResourceBudget(config.limits).streams_at_once
     return [load for loads in map_in_threads(extract_one, streams, at_once) for load in loads]
@@ -89,6 +104,18 @@ def _resume_point(
     return cursors, sorted(reversed_numbers)
 
 
+def _copied_date(source: Source) -> float | None:
+    """A history beside a queue file may be a copy that lags, unless it lies in a schedd's spool."""
+    if not isinstance(source.queue, Path) or not source.history or source.per_job_dir:
+        return None
+    with suppress(OSError):
+        if source.history.with_name("job_queue.log").exists():
+            return None
+        files = source.history.parent.glob(f"{glob.escape(source.history.name)}*")
+        return max((path.stat().st_mtime for path in files), default=0)
+    return 0
+
+
 def _load(
     config: Config,
     warehouse: Warehouse,
@@ -116,6 +143,9 @@ def _load(
                 cursors=cursors,
                 rewound_for=rewound_for,
             )
+            if command == "run" and source.queue:
+                load.follows_queue_number = stream.polled.journal(warehouse).last_number()
+                load.copied_date = _copied_date(source)
             continuity = Continuity(warehouse, index, load, inputs)
             task = progress.task(str(stream), "records")
             known = KnownRecords(warehouse, index.live_files(source_kind=kind))

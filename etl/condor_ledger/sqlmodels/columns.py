@@ -1,8 +1,9 @@
 """What sql/columns.toml says: each column's meaning, the measures, and what older builds lack."""
 
+import re
 import tomllib
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from condor_ledger.resources import SQL_FOLDER
 
@@ -16,13 +17,18 @@ class Column(NamedTuple):
 @cache
 def declared_columns() -> dict[str, dict[str, Column]]:
     sections = tomllib.loads((SQL_FOLDER / "columns.toml").read_text(encoding="utf-8"))
-    return {
-        section: {
+    hours = ", ".join(f"{name} double" for name in sections["measures"])
+
+    def columns_of(entries: dict[str, Any]) -> dict[str, Column]:
+        listed = re.split(r",\s", entries.pop("_types", "").replace("MEASURES", hours))
+        return {
+            name: Column("", sql_type) for name, sql_type in map(str.split, filter(None, listed))
+        } | {
             name: Column(entry) if isinstance(entry, str) else Column(**entry)
             for name, entry in entries.items()
         }
-        for section, entries in sections.items()
-    }
+
+    return {section: columns_of(entries) for section, entries in sections.items()}
 
 
 def measures() -> list[str]:

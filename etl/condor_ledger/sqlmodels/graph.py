@@ -20,18 +20,20 @@ class Scan(NamedTuple):
 class Graph:
     """Its nodes are models, inputs, scans and macros. A macro's name ends in `()`."""
 
-    def __init__(self, name: str, *patterns: str) -> None:
+    def __init__(self, name: str, *patterns: str, base: "Graph | None" = None) -> None:
+        """It has all that `base` has, and its own models take the place of those of one name."""
         self.name = name
+        self._base = base
         self.patterns = patterns
 
     @cached_property
     def models(self) -> dict[str, Model]:
         paths = sorted(path for pattern in self.patterns for path in SQL_FOLDER.glob(pattern))
-        return {path.stem: Model(path) for path in paths}
+        return (self._base.models if self._base else {}) | {p.stem: Model(p) for p in paths}
 
-    @property
+    @cached_property
     def inputs(self) -> dict[str, Input]:
-        return read_inputs().get(self.name, {})
+        return (self._base.inputs if self._base else {}) | read_inputs().get(self.name, {})
 
     @cached_property
     def scans(self) -> dict[str, Scan]:
@@ -90,7 +92,9 @@ def needs_of(sql: str) -> set[str]:
 
 LOAD = Graph("load", "load/*.sql")
 BUILD = Graph("build", "models/*/*.sql", "plan/*.sql")
-_VIEW_FOLDERS = ("views", "holes", "totals")
+# The same rules, fed with the jobs in the queues.
+QUEUE = Graph("queue", "queue/*/*.sql", base=BUILD)
+_VIEW_FOLDERS = ("views", "holes", "totals", "parts")
 VIEWS = Graph("views", *(f"{folder}/*.sql" for folder in _VIEW_FOLDERS))
 # A closing freezes the same lines that later builds compare it with.
 QUERIES = Graph(
@@ -117,6 +121,11 @@ def total_tables() -> list[str]:
 def daily_tables() -> list[str]:
     """The stored tables that have a file for each day."""
     return [name for name, model in BUILD.layer("marts").items() if "partition" in model.tags]
+
+
+def queue_tables() -> list[str]:
+    """The stored tables that follow from polls. A build leaves out those that can have no rows."""
+    return list(QUEUE.layer("stored"))
 
 
 def single_tables() -> list[str]:

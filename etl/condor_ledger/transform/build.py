@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from condor_ledger.ledger import closings
+from condor_ledger.ledger.polls import delete_replaced_listings
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.columns import added_columns
 from condor_ledger.sqlmodels.graph import daily_tables, single_tables
@@ -20,6 +21,7 @@ from condor_ledger.transform.derive import empty_piece
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
 from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.publish import publish
+from condor_ledger.transform.queues import derive_queue_tables
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.totals import moved_usage, stored_totals
 
@@ -65,6 +67,7 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
                 days |= batch
                 task.advance(len(batch), len(batch))
             task.finish()
+    tables |= {n: write_part(warehouse, n, rows) for n, rows in derive_queue_tables(plan).items()}
     manifest = Manifest(
         fingerprints=plan.fingerprints,
         code_digest=code_and_models_digest(),
@@ -87,6 +90,7 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
     )
     moved = moved_usage(warehouse, built, manifest, limits)
     problems = publish(warehouse, built, manifest)
+    delete_replaced_listings(warehouse, index)
     has_new_rules = manifest.rule_digests != built.rule_digests
     return BuildResult(sorted(plan.days), _moved(built, manifest), problems, moved, has_new_rules)
 

@@ -10,6 +10,7 @@ from condor_ledger.classads.parser import read_fields
 from condor_ledger.ledger.reader import File, read_records
 from condor_ledger.transform.session import BuildSession
 
+SPAN_TABLES = ("machine_spans", "startd_spans")
 _NAMING_COLUMNS = ["name", "machine", "record_date"]
 _FIELDS = [
     Field("total_cpus", "TotalCpus"),
@@ -17,6 +18,8 @@ _FIELDS = [
     Field("cpus", "Cpus"),
     Field("total_gpus", "TotalGPUs"),
     Field("total_memory_mib", "TotalMemory"),
+    Field("gpu_model", "GPUs_DeviceName", "text"),
+    Field("cuda_model", "CUDADeviceName", "text"),
     Field("collectors", "COLLECTOR_HOST_STRING", "text"),
 ]
 # What the models read from a machine's ad, besides the scores.
@@ -48,15 +51,17 @@ def _supply_ads(session: BuildSession, files: list[File]) -> None:
 
 
 def supply_machine_spans(session: BuildSession) -> None:
-    """Fix machine_spans for the session. New ads extend the built spans where they can."""
+    """Fix the tables of spans for the session. New ads extend the built spans where they can."""
     files = session.rows("machine_files")
     live: list[File] = [file for file in files if not file["is_voided"]]
     new = [file for file in live if file["is_changed"]]
     _supply_ads(session, new)
     has_lost_ads = any(file["is_changed"] and file["is_voided"] for file in files)
     if has_lost_ads or (new and session.column("hosts_with_late_ads")):
-        session.supply("built_machine_spans", [])
+        for name in SPAN_TABLES:
+            session.supply(f"built_{name}", [])
         _supply_ads(session, new := live)
-    spans = session.table("machine_spans" if new else "built_machine_spans")
+    spans = {name: session.table(name if new else f"built_{name}") for name in SPAN_TABLES}
     session.supply("machine_ads", [])
-    session.supply("machine_spans", spans)
+    for name, table in spans.items():
+        session.supply(name, table)

@@ -12,13 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from condor_ledger.catalog.views import write_catalog
-from condor_ledger.sqlmodels.graph import daily_tables
+from condor_ledger.sqlmodels.graph import daily_tables, queue_tables
 from condor_ledger.storage.files import hidden_name, sha256_of
 from condor_ledger.storage.manifest import Manifest, Part, write_manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 # How long a connection that was opened before a build keeps working.
 KEEP_REPLACED_SECONDS = 2 * 86_400
+# The same for the tables that each poll replaces, which would pile up.
+_KEEP_POLLED_SECONDS = 1800
 
 
 def partition_paths(manifest: Manifest) -> dict[str, Part]:
@@ -68,12 +70,17 @@ def _link_partitions(root: Path, manifest: Manifest) -> None:
             _link(root / path, root / part.path, part.sha256)
 
 
+def _kept_seconds(path: str) -> int:
+    table = path.removeprefix("derived/parts/").rpartition("-")[0]
+    return _KEEP_POLLED_SECONDS if table in queue_tables() else KEEP_REPLACED_SECONDS
+
+
 def publish(warehouse: Warehouse, previous: Manifest, manifest: Manifest) -> list[str]:
     """Returns what was wrong with the site's own views, which stops nothing."""
     now = time.time()
     unused = set(files_under(warehouse.root, "derived/parts")) - {p.path for p in manifest.parts()}
     since = {path: previous.retired.get(path, now) for path in sorted(unused)}
-    manifest.retired = {p: at for p, at in since.items() if now - at < KEEP_REPLACED_SECONDS}
+    manifest.retired = {p: at for p, at in since.items() if now - at < _kept_seconds(p)}
     write_manifest(warehouse, manifest)
     _link_partitions(warehouse.root, manifest)
     problems = write_catalog(warehouse, manifest)

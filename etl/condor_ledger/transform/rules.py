@@ -27,8 +27,7 @@ def _numbered(rows: Rows) -> Rows:
 def _score_attributes(benchmarks: Benchmarks) -> Rows:
     by_name = {
         name.lower(): {"attribute": name, "measure": measure}
-        for measure in ("per_core", "per_slot", "per_machine", "ratio")
-        for name in getattr(benchmarks, f"{measure}_attributes")
+        for name, measure in benchmarks.score_attributes.items()
     }
     return _numbered(list(by_name.values()))
 

@@ -5,7 +5,7 @@ from condor_ledger.ledger import closings, reader
 from condor_ledger.ledger.index import Index
 from condor_ledger.periods import first_day
 from condor_ledger.sqlmodels.columns import measures
-from condor_ledger.sqlmodels.graph import BUILD
+from condor_ledger.sqlmodels.graph import BUILD, Graph
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
 from condor_ledger.storage.budget import ResourceBudget
@@ -23,14 +23,19 @@ class BuildSession(Session):
     """It starts as if nothing had been built, and with no days to derive."""
 
     def __init__(
-        self, warehouse: Warehouse, rules: Rules, index: Index, budget: ResourceBudget | None = None
+        self,
+        warehouse: Warehouse,
+        rules: Rules,
+        index: Index,
+        budget: ResourceBudget | None = None,
+        graph: Graph = BUILD,
     ) -> None:
         self.warehouse = warehouse
         self.rules = rules
         self.index = index
         self.budget = budget or ResourceBudget(rules.config.limits)
         self.checksums = reader.Checksums(warehouse, index.files)
-        super().__init__(BUILD, database.new_connection(self.budget.limits, warehouse.spill_folder))
+        super().__init__(graph, database.new_connection(self.budget.limits, warehouse.spill_folder))
         database.run(self.connection, _SETTINGS)
         reader.add_functions(self.connection)
         self.create(reader.TEXT_MACROS)
@@ -51,9 +56,9 @@ class BuildSession(Session):
             self.supply(name, rows)
 
     def definition(self, name: str) -> str:
-        if name in BUILD.inputs:
-            return database.no_rows(BUILD.inputs[name].types)
-        if scan := BUILD.scans.get(name):
+        if name in self.graph.inputs:
+            return database.no_rows(self.graph.inputs[name].types)
+        if scan := self.graph.scans.get(name):
             attributes = [column.attribute for column in self.rules.config.columns.values()]
             files = self.rows(scan.files_model)
             self.checksums.check(file["path"] for file in files if file["kind"] in scan.kinds)

@@ -31,6 +31,8 @@ disputes as (
                         'LastRemoteWallClockTime is ' || stated(ad.last_wall_seconds),
                         'CommittedTime is ' || stated(ad.committed_seconds),
                         'its last epoch took ' || epoch.seconds::bigint || ' s',
+                        'the queue showed ' || job.seen.wall_seconds::bigint || ' s at '
+                        || stated_time(job.seen.seen_unix),
                         'its last run began ' || (job.end_unix - job.last_start_unix) || ' s before its end'
                     ),
                     coalesce(job.wall_seconds::bigint || ' s', 'nothing')
@@ -42,6 +44,7 @@ disputes as (
                     '; ',
                     'CumulativeRemoteUserCpu is ' || stated(ad.cumulative_user_cpu_seconds),
                     'its last epoch has ' || epoch.cpu_seconds::bigint || ' s',
+                    'the queue showed ' || job.seen.cpu_seconds::bigint || ' s',
                     'its wall time is ' || job.wall_seconds::bigint || ' s'
                 ),
                 coalesce(job.cpu_seconds::bigint || ' s', 'no') || ' CPU time'
@@ -53,6 +56,7 @@ disputes as (
                     '; ',
                     'MachineAttrCpus0 is ' || stated(ad.slot_cpus),
                     'RequestCpus is ' || stated(ad.request_cpus),
+                    'the queue showed ' || job.seen.node_cores,
                     'its last epoch has ' || epoch.node_cores
                 ),
                 'cores: ' || job.node_cores
@@ -150,12 +154,18 @@ disputes as (
         case
             when flag = 'absurd_wall_time' then coalesce(job.end_unix - job.started_unix, 0) * cores
             when flag in ('schedd_restart', 'disputed_wall_time')
-                then cores
-                    * nullif(abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)), 0)
+                then cores * nullif(
+                    greatest(
+                        abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)),
+                        job.seen.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)
+                    ),
+                    0
+                )
             when flag = 'disputed_cores' then job.wall_seconds * job.nodes * greatest(
                 abs(job.node_cores - valid_count(ad.cpus_provisioned)),
                 abs(job.node_cores - valid_count(ad.slot_cpus)),
-                valid_count(ad.request_cpus) - job.node_cores
+                valid_count(ad.request_cpus) - job.node_cores,
+                job.seen.node_cores - job.node_cores
             )
             when flag in ('disputed_cpu_time', 'absurd_cpu_time', 'disputed_queue_time') then 0
         end as core_seconds_at_stake

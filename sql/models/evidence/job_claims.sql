@@ -1,4 +1,4 @@
--- One row per job: what its final ad claims, beside what its epochs and its source say.
+-- One row per job: what its final ad claims, beside what its epochs, its source and its queue say.
 -- unique: ad_hash
 with epochs as (
     select
@@ -17,6 +17,7 @@ claims as (
         ads.*,
         epochs.* exclude (global_job_id, born_date),
         foreign_ids.source_schedd,
+        queue_peaks.seen,
         had_a_slot(last_remote_host, slot_cpus) or epoch_count > 0 is true as ran_here,
         -- A CE removes completed jobs that nobody collects; they keep their CompletionDate.
         coalesce(job_status, 4) = 4
@@ -27,6 +28,7 @@ claims as (
         valid_seconds(remote_wall_seconds) as claimed_wall_seconds
     from counted_job_ads as ads
     left join epochs using (global_job_id, born_date)
+    left join queue_peaks using (global_job_id, born_date, owner)
     left join foreign_ids using (load_id, ad_hash)
     where is_in_slice and not is_incoming
 )

@@ -13,6 +13,12 @@ select
             when corrected_wall_seconds is not null then 'disputed_wall_time '
             when wall_seconds > end_unix - queued_unix + date_tolerance_seconds()
                 then 'wall_exceeds_lifetime '
+            -- A schedd that dies forgets part of each run, whether or not the run goes on.
+            when wall_seconds + 2 * timing_tolerance_seconds() < seen.wall_seconds then case
+                when has_reconnected or coalesce(seen.was_schedd_restarted, shadow_starts > seen.shadow_starts)
+                    then 'schedd_restart '
+                else 'disputed_wall_time '
+            end
             when has_reconnected and proven_run_seconds is null and ran_here then 'schedd_restart '
             when ran_here and remote_wall_seconds is null and has_exited then 'disputed_wall_time '
             when ran_here and shadow_starts = 1 and proven_run_seconds is null
@@ -23,6 +29,10 @@ select
         case
             when cpu_seconds is null and claimed_cpu_seconds is not null then 'absurd_cpu_time '
             when is_cpu_disputed then 'disputed_cpu_time '
+            -- A starter's estimate for a running job is not exact.
+            when seen.start_unix = current_start_date and not has_reconnected
+                and cpu_seconds + 60 < 0.9 * seen.cpu_seconds
+                then 'disputed_cpu_time '
         end,
         case when cpu_seconds > 2 * (wall_seconds + 60) * node_cores * nodes then 'cpu_exceeds_cores ' end,
         case when known_node_cores is null then 'cores_assumed ' end,
@@ -33,6 +43,7 @@ select
                 and (
                     claimed_cores != node_cores or copied_cores != node_cores
                     or requested_cores > node_cores
+                    or (seen.start_unix = current_start_date and seen.node_cores > node_cores)
                 )
                 then 'disputed_cores '
         end,

@@ -27,7 +27,7 @@ listed_hosts as (
 ),
 
 -- A span runs up to the next one, unless the host was away.
-advertised_periods as (
+span_periods as (
     select
         host,
         utc_day(first_date) as first_day,
@@ -37,13 +37,49 @@ advertised_periods as (
             else utc_day(last_date)
         end as last_day,
         cores,
+        gpus,
+        gpu_model,
         score
     from machine_spans
     window in_time as (partition by host order by first_date)
 ),
 
+shared_days as (
+    select
+        * replace (coalesce(shared.cores, days.cores) as cores, coalesce(shared.gpus, days.gpus) as gpus)
+    from (
+        select *, unnest(generate_series(first_day, last_day, interval 1 day))::date as day
+        from span_periods
+        semi join shared_host_days using (host)
+        where first_day > date '1970-01-01'
+    ) as days
+    left join (select host, day, {cores: cores, gpus: gpus} as shared from shared_host_days) using (host, day)
+),
+
+advertised_periods as (
+    select * from span_periods anti join shared_host_days using (host)
+    union all
+    select host, min(day), max(day), cores, gpus, gpu_model, score
+    from (
+        select
+            *,
+            day - row_number() over (partition by host, first_day, cores, gpus order by day)::integer as island
+        from shared_days
+    )
+    group by host, first_day, cores, gpus, gpu_model, score, island
+),
+
+latest_gpus as (
+    select host, unnest(arg_max({gpus: gpus, gpu_model: gpu_model}, first_day))
+    from advertised_periods
+    where first_day <= last_day
+    group by host
+),
+
 periods as (
-    select *, 'table' as capacity_source from listed_hosts
+    select listed_hosts.*, 'table' as capacity_source, gpus, gpu_model
+    from listed_hosts
+    left join latest_gpus using (host)
     union all
     select
         advertised.host,
@@ -51,7 +87,9 @@ periods as (
         last_day,
         advertised.cores,
         coalesce(matches.score_per_core, advertised.score) as hepspec_per_core,
-        'machine_ad' as capacity_source
+        'machine_ad' as capacity_source,
+        gpus,
+        gpu_model
     from advertised_periods as advertised
     left join matches
         on matches.host = advertised.host and last_day between valid_from and valid_to
@@ -66,7 +104,7 @@ periods as (
 )
 
 select
-    *,
+    * exclude (gpus, gpu_model),
     coalesce(
         (
             select arg_min(generation, position)
@@ -74,6 +112,8 @@ select
             where host_matches(periods.host, generations.pattern)
         ),
         printf('%.1f per core', hepspec_per_core)
-    ) as generation
+    ) as generation,
+    gpus,
+    gpu_model
 from periods
 order by host, first_day, last_day, cores, hepspec_per_core

@@ -26,7 +26,8 @@ select
     columns('_hours$'),
     runs.is_estimated,
     runs.is_offsite,
-    jobs.ad_hash
+    jobs.ad_hash,
+    least(coalesce(jobs.suspended_seconds / nullif(jobs.wall_seconds, 0), 0), 1) as suspended_share
 from measured_runs as runs
 join job_facts as jobs using (ad_hash)
 join job_credentials using (ad_hash)

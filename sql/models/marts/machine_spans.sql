@@ -12,7 +12,8 @@ with observations as (
             origin: origin,
             cores: valid_count(total_cpus),
             gpus: valid_count(total_gpus),
-            memory_mib: valid_amount(total_memory_mib)
+            memory_mib: valid_amount(total_memory_mib),
+            gpu_model: label(coalesce(gpu_model, cuda_model))
         } as state,
         bool_or(is_pilot or glidein_sites.last_site is not null) over same_second as has_glideins,
         max(lower(label(collectors))) over same_second as collectors
@@ -33,7 +34,8 @@ with observations as (
             origin: origin,
             cores: cores,
             gpus: gpus,
-            memory_mib: memory_mib
+            memory_mib: memory_mib,
+            gpu_model: gpu_model
         },
         has_glideins,
         collectors

@@ -5,13 +5,7 @@
 with spellings as (
     select
         *,
-        unnest([
-            'machineattr' || lower(attribute) || '0',
-            'match_exp_' || lower(attribute),
-            'match_exp_machine' || lower(attribute),
-            'match_exp_job_' || lower(attribute),
-            'match_' || lower(attribute)
-        ]) as name,
+        unnest(copied_spellings(attribute)) as name,
         unnest([1, 2, 3, 4, 5]) as spelling
     from score_attributes
 ),

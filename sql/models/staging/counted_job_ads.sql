@@ -3,7 +3,7 @@
 -- unique: is_in_slice, load_id, ad_hash
 with ads as (
     select *, true as is_in_slice from slice_ads
-    union all
+    union all by name
     select *, record_date as end_unix, false as is_in_slice from ce_ads
 ),
 

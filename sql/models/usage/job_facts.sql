@@ -82,5 +82,6 @@ select
     valid_count(holds) as hold_count,
     left(holds_by_reason, 10 * longest_identifier()) as holds_text,
     valid_count(coalesce(hold_code, last_hold_code)) as latest_hold_code,
+    case when flag_text != '' then seen end as seen,
     flag_text
 from job_flags as jobs

@@ -6,6 +6,7 @@ select
     case when bool_and(from_at is not null) then min(from_at) end as from_at,
     max(until_at) as until_at,
     sum(jobs)::bigint as jobs,
+    sum(core_hours order by core_hours) as core_hours,
     min(cause) as cause,
     note,
     is_open

@@ -22,19 +22,16 @@ def demo(
     """Make up a site, run the whole pipeline on it, and show the results."""
     import shlex
 
-    from condor_ledger.cli.options import read_config
     from condor_ledger.cli.outcome import print_outcome
     from condor_ledger.cli.output import print_table, say
     from condor_ledger.cli.progress_bars import showing_progress
-    from condor_ledger.demo.site import write_site
+    from condor_ledger.demo.play import play_demo
     from condor_ledger.operations.report import write_reports
-    from condor_ledger.operations.run import run
     from condor_ledger.operations.sql import answering
 
     say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
     with showing_progress() as progress:
-        config = read_config(write_site(folder, seed, jobs, progress))
-        outcome = run(config, progress)
+        config, outcome = play_demo(folder, seed, jobs, progress)
     print_outcome(outcome)
     say()
     with answering(config, _DEMO_QUERY) as (names, rows):

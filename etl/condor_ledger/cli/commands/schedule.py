@@ -29,6 +29,8 @@ def systemd(
     for path in write_units(settings, out, user or settings.file.owner()):
         say(f"Wrote {path}")
     say("Start the nightly run with: systemctl enable --now condor-ledger.timer")
+    if any(source.queue for source in settings.sources.values()):
+        say("Poll the queues in between with: systemctl enable --now condor-ledger-poll.timer")
     say("Once the reports look right, enable condor-ledger-monthly.timer too.")
 
 
@@ -51,4 +53,5 @@ def airflow(
         link.symlink_to(target)
         say(f"Linked {link}")
     say("Set CONDOR_LEDGER_CONFIG for every Airflow process, then unpause condor_ledger_nightly.")
+    say("If your sources set queue, unpause condor_ledger_poll too.")
     say("Once the reports look right, unpause condor_ledger_monthly too.")

@@ -53,6 +53,17 @@ def _print_status(status: "Status") -> None:
                 f"{row['source']} holds less history than two runs span. Raise MAX_HISTORY_LOG.",
                 "yellow",
             )
+    if status.queues:
+        counts = ("running_jobs", "idle_jobs", "held_jobs", "finished_jobs", "core_hours")
+        say()
+        print_table(
+            ["Queue", "Seen", "Running", "Idle", "Held", "Finished", "Core-hours so far"],
+            [
+                [row["source"], row["seen_at"] and f"{row['seen_at']:%Y-%m-%d %H:%M}"]
+                + [row[name] for name in counts]
+                for row in status.queues
+            ],
+        )
     for title, headers, rows in (
         ("Unscaled core-hours", ["Host", "Core-hours", "Last run"], status.unscaled_hosts),
         ("Unjoined routed jobs", ["CE", "Reason", "Jobs", "Oldest"], status.unjoined_jobs),

@@ -9,7 +9,7 @@ HOST_TABLE = "benchmarks.csv"
 
 
 def _toml(value: object) -> str:
-    return json.dumps(value if isinstance(value, list) else str(value), ensure_ascii=False)
+    return json.dumps(value if isinstance(value, list | bool) else str(value), ensure_ascii=False)
 
 
 def _section(taken: set[str], wish: str, comment: str, keys: dict[str, object]) -> list[str]:
@@ -22,7 +22,7 @@ def _section(taken: set[str], wish: str, comment: str, keys: dict[str, object]) 
         "",
         f"# {comment}",
         f"[sources.{name}]",
-        *(f"{k} = {_toml(v)}" for k, v in keys.items() if v),
+        *(f"{k} = {_toml(v)}" for k, v in (keys | {"queue": True}).items() if v),
     ]
 
 
@@ -90,6 +90,8 @@ def configuration_text(survey: Survey, site: str) -> str:
         "[schedule]",
         "# In UTC. Busy schedds with little history need several runs a day.",
         'nightly = "15 2 * * *"',
+        "# When to read the queues and the machines in between.",
+        'poll = "45 * * * *"',
         "# The monthly job closes each complete month, and mails its reports through this relay.",
         '# smtp_server = "smtp.example.org:587"',
         "# smtp_starttls = true",

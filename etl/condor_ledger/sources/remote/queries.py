@@ -44,8 +44,10 @@ def environment_for(access: Access) -> dict[str, str]:
     return environment
 
 
-def _check_command(access: Access, schedd: str | None) -> str:
+def _check_command(access: Access, schedd: str | None, verb: str = "") -> str:
     pool = ["-pool", access.collector] if access.collector else []
+    if verb == "queue":
+        return shlex.join(["condor_q", *pool, *(["-name", schedd] if schedd else []), "-totals"])
     if schedd:
         return shlex.join(["condor_history", *pool, "-name", schedd, "-limit", "1"])
     return shlex.join(["condor_status", *pool, "-schedd"])
@@ -104,10 +106,13 @@ def ask(access: Access, verb: str, schedd: str | None = None, **arguments: Any) 
         raise SourceError("Remote sources need the htcondor package, which exists for Linux only.")
     collector = f"the collector {access.collector or 'of this machine'}"
     subject = f"The schedd {schedd}" if schedd else f"T{collector[1:]}"
+    if verb == "queue" and not schedd:
+        subject = "The schedd of this machine"
     advice = (
-        "The next run resumes from the same point. "
-        f"Check the daemon and your access with: {_check_command(access, schedd)}"
-    )
+        "The last reading stands. "
+        if verb == "queue"
+        else "The next run resumes from the same point. "
+    ) + (f"Check the daemon and your access with: {_check_command(access, schedd, verb)}")
     request = {"verb": verb, "collector": access.collector, "schedd": schedd, **arguments}
     try:
         summary, ads = _converse(access, request)

@@ -8,6 +8,8 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +19,14 @@ import htcondor2
 from condor_ledger.sources.remote.remote_ads import KEY_ATTRIBUTES, in_stored_order, key_of
 
 Request = dict[str, Any]
+_SHARE_JOBS = 40_000
+_SCHEDD_ATTRIBUTES = {
+    "name": "Name",
+    "daemon_start_date": "DaemonStartTime",
+    "counted_date": "MyCurrentTime",
+    "submitted_jobs": "JobsSubmitted",
+    "counted_jobs": "TotalJobAds",
+}
 
 
 def _text(ad: Any) -> bytes:
@@ -25,7 +35,7 @@ def _text(ad: Any) -> bytes:
     except UnicodeDecodeError as error:
         # The bindings insist on UTF-8, which a job's text need not be.
         text = error.object
-    return in_stored_order(text)
+    return text
 
 
 def _literal(ad: Any, name: str) -> Any:
@@ -47,7 +57,9 @@ def _schedds(request: Request) -> tuple[Any, list[Any]]:
 
 def _machines(request: Request) -> tuple[Any, list[Any]]:
     # Dynamic slots repeat their parent's scores.
-    return None, _collector(request).query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"')
+    attributes = request.get("attributes", [])
+    query = _collector(request).query
+    return None, query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"', attributes)
 
 
 def _locate(request: Request) -> Any:
@@ -95,6 +107,28 @@ def _history(request: Request) -> tuple[Any, list[Any]]:
     return keys, [] if is_keys_only else ads
 
 
+def _schedd_and_its_ad(request: Request) -> tuple[Any, Any]:
+    """This machine's schedd needs no collector, which is then asked only for the counters."""
+    if request["schedd"]:
+        location = _locate(request)
+        return htcondor2.Schedd(location), location
+    schedd = htcondor2.Schedd()
+    with suppress(htcondor2.HTCondorException, LookupError):
+        name = _collector(request).locate(htcondor2.DaemonType.Schedd)["Name"]
+        return schedd, _locate(request | {"schedd": name})
+    return schedd, {}
+
+
+def _queue(request: Request) -> tuple[Any, Iterable[Any]]:
+    """The bindings hold a whole answer, so a large queue is asked for in shares."""
+    htcondor2.reload_config()
+    schedd, own_ad = _schedd_and_its_ad(request)
+    daemon = {key: _literal(own_ad, name) for key, name in _SCHEDD_ATTRIBUTES.items()}
+    shares = (daemon["counted_jobs"] or 0) // _SHARE_JOBS + 1
+    constraints = (f"(ClusterId + ProcId) % {shares} == {share}" for share in range(shares))
+    return daemon, (ad for each in constraints for ad in schedd.query(each, request["attributes"]))
+
+
 def _peak_bytes() -> int:
     # getrusage would count the parent's peak too.
     status = Path("/proc/self/status").read_bytes()
@@ -102,16 +136,18 @@ def _peak_bytes() -> int:
 
 
 def _answer(request: Request, out: BinaryIO) -> dict[str, Any]:
-    verbs = {"schedds": _schedds, "machines": _machines, "settings": _settings, "history": _history}
+    verbs = {verb.__name__[1:]: verb for verb in (_schedds, _machines, _settings, _history, _queue)}
     idle_bytes = _peak_bytes()
     try:
         result, ads = verbs[request["verb"]](request)
+        for text in map(_text, ads):
+            # The text of a poll is not stored, so its order does not matter.
+            text = text if "attributes" in request else in_stored_order(text)
+            out.write(b"%d\n%b" % (len(text), text))
     except LookupError:
         return {"failure": "absent"}
     except (htcondor2.HTCondorException, OSError, RuntimeError, ValueError) as error:
         return {"failure": str(error)}
-    for text in map(_text, ads):
-        out.write(b"%d\n%b" % (len(text), text))
     return {"result": result, "peak_bytes": _peak_bytes() - idle_bytes}
 
 

@@ -1,0 +1,1 @@
+"""What is going on now: the jobs in the queues, and the state of the machines."""

@@ -1,0 +1,21 @@
+-- One row per job that was seen in its queue with usage: the most wall time, and its last run as seen.
+-- A grid job and a CE job only mirror another job, and start afresh with the next.
+-- unique: global_job_id, born_date, owner
+select
+    global_job_id,
+    born_date,
+    owner,
+    max({
+        wall_seconds: peak_wall_seconds,
+        seen_unix: peak_date,
+        was_schedd_restarted: left_daemon_date != peak_daemon_date,
+        shadow_starts: shadow_starts,
+        start_unix: current_start_date,
+        cpu_seconds: user_cpu_seconds + coalesce(system_cpu_seconds, 0),
+        node_cores: positive_count(cpus_provisioned)
+    }) as seen
+from departed_ads
+semi join slice_job_ids using (global_job_id, born_date)
+anti join voided using (load_id)
+where peak_wall_seconds > 0 and routed_to_job_id is null and (job_universe is distinct from 9)
+group by global_job_id, born_date, owner

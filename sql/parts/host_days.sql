@@ -1,0 +1,23 @@
+-- One row per day and installed host, with the work that ran on it. A suspended job uses nothing.
+with days as (
+    select unnest(generate_series(min(ended_at)::date, max(ended_at)::date, interval 1 day))::date as day
+    from job_runs
+),
+
+used_days as (
+    select
+        day,
+        -- The host table may know a host by its short name.
+        case when host in (select host from capacity) then host else short_name(host) end
+            as installed_host,
+        sum(columns('^(core|gpu|hepspec)_hours$') * (1 - coalesce(suspended_share, 0))),
+        sum(run_days.core_hours * suspended_share) as suspended_core_hours
+    from run_days
+    where not is_offsite
+    group by all
+)
+
+select days.day, capacity.*, used.* exclude (day, installed_host)
+from days
+join capacity on days.day between capacity.first_day and capacity.last_day
+left join used_days as used on used.day = days.day and used.installed_host = capacity.host

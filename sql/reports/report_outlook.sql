@@ -1,0 +1,46 @@
+-- One row per VO with a pledge in the month that is under way: where its pace so far leads.
+-- The work counts up to the latest reading of a queue, or else up to the newest job.
+with clock as (
+    select
+        date_trunc('month', utc_now())::date as first_day,
+        last_day(utc_now()) as last_day,
+        greatest(
+            (select utc_time(max(seen_date)) from stored.queue_readings),
+            (select max(last_ended_at) from period_lines)
+        ) as known_until
+),
+
+pledged as (
+    select
+        lower(vo) as name,
+        min(vo) as vo,
+        min(greatest(valid_from, first_day)) as from_day,
+        max(least(valid_to, last_day)) as to_day,
+        sum(24 * hepspec * (least(valid_to, last_day) - greatest(valid_from, first_day) + 1)) as hours
+    from pledges
+    cross join clock
+    where
+        valid_from <= last_day and valid_to >= first_day and hepspec > 0
+        and is_covered(vo, null::text) and is_in_period(first_day)
+    group by lower(vo)
+),
+
+done as (
+    select name, round(exact_sum(hepspec_hours), 5)::double as hours
+    from pledged
+    left join reported_work_days as work
+        on lower(work.vo) = pledged.name and work.day between from_day and to_day and not work.is_offsite
+    group by name
+)
+
+select
+    vo,
+    pledged.hours as pledged_hepspec_hours,
+    done.hours as done_hepspec_hours,
+    done.hours * 86400 * (to_day - from_day + 1)
+    / epoch(least(known_until, to_day + 1) - from_day::timestamp) as projected_hepspec_hours
+from pledged
+join done using (name)
+cross join clock
+where known_until > from_day
+order by pledged_hepspec_hours desc, vo

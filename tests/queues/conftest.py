@@ -1,0 +1,25 @@
+import pytest
+
+from support.ads import long_form
+
+CONFIGURATION = """
+[benchmarks]
+default = 10
+[sources.ap1]
+history = "history"
+queue = "queue"
+"""
+
+
+@pytest.fixture
+def polled(site):
+    """A site with a queue file. `site.see(*ads)` lists those jobs, and runs."""
+
+    def see(*ads, command="run", status=0):
+        site.write("queue", long_form(*ads))
+        return site.cli(command, status=status)
+
+    site.configure(CONFIGURATION)
+    site.write("history", "")
+    site.see = see
+    return site
