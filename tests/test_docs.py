@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from condor_ledger.config.model import Config
+from condor_ledger.periods import this_month
 from support.reference import DOCS, architecture_page, keys_page, views_page
 from support.site import ROOT
 
@@ -50,11 +51,14 @@ def test_the_recipes_find_what_was_planted_in_the_demo(demo):
 def test_the_demo_is_the_site_that_the_readme_promises(demo):
     assert "synthetic" in demo.output
     jobs, *counts = demo.row(
-        "select count(*), count(distinct columns('^(schedd|ce|month|outcome)$')) from jobs"
+        "select count(*), count(distinct columns('^(schedd|ce|month|outcome)$')) from jobs "
+        f"where month < '{this_month()}'"
     )
     assert 29_000 < jobs < 31_000
     assert sorted(counts) == [2, 3, 3, 14]
     assert demo.value("select count(*) from unjoined_jobs") < 10
+    assert demo.value("select count(ce_job_id) from queued_jobs") > 10
+    assert demo.value("select count(*) from absent_hosts where host like 'skx03%'") == 1
     assert demo.rows("select distinct flag from disputed_jobs order by flag") == [
         ("disputed_wall_time",),
         ("schedd_restart",),

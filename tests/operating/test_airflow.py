@@ -50,7 +50,7 @@ def test_parsing_takes_the_schedule_from_the_configuration_and_connects_to_nothi
     )
     assert done.returncode == 0, done.stderr
     found, heavy_modules = json.loads(done.stdout.splitlines()[-1])
-    assert found == [["0 7 * * *", 1], ["0 */6 * * *", 1], ["45 4 * * 0", 1]]
+    assert found == [["0 7 * * *", 1], ["0 */6 * * *", 1], ["45 * * * *", 1], ["45 4 * * 0", 1]]
     assert heavy_modules == []
 
 
@@ -64,6 +64,12 @@ def test_the_nightly_dag_fills_a_warehouse_from_the_live_pool(pool, site, tmp_pa
     found = [job for (job,) in site.rows("select global_job_id from jobs order by all")]
     assert found == sorted(pool.history("ap1") | pool.history("ap2"))
     assert site.value("select count(*) from loads") == 5
+    site.configure(REMOTE_SITE.replace("[sources.pool]", "[sources.pool]\nqueue = true"))
+    airflow("dags", "test", "condor_ledger_poll")
+    assert site.row("select count(*), (select count(*) from farm_states) from queue_readings") == (
+        2,
+        1,
+    )
 
 
 class Cluster:

@@ -77,7 +77,7 @@ def test_init_with_a_collectors_name_then_run(pool, site):
     assert (site.folder / "benchmarks.csv").read_text() == "host,score\nmine,1\n"
     sources = tomllib.loads((site.folder / "ce.toml").read_text())["sources"]
     assert (sources["ce1-ce"]["kind"], sources["ce1-ce"]["routes_to"]) == ("ce", "ap1.example.org")
-    assert sources["pool"] == {"collector": COLLECTOR}
+    assert sources["pool"] == {"collector": COLLECTOR, "queue": True}
 
 
 @pytest.mark.parametrize(("host", "name"), [("ap1", "ap1"), ("ce1", "ce1-ce")])
@@ -93,6 +93,7 @@ def test_init_on_an_access_point_or_a_ce_reads_its_files(pool, site, host, name)
         f"{folder(host)}/per-job",
     )
     site.cli("run")
+    assert site.value(f"select count(*) from queue_readings where source = '{name}'") == 1
     assert [
         job for (job,) in site.rows("select global_job_id from jobs order by all")
     ] == every_job(pool)

@@ -52,7 +52,9 @@ def test_the_demos_usage_equals_queries_over_jobs(demo, report):
         jobs = f"(select *, {origin} as origin {IN_MONTH})"
         expected = demo.rows(f"select {key}, {SUMS} from {jobs} where {key} is not null group by 1")
         assert {row[0]: row[1:] for row in expected} == {r[key]: sums(r) for r in report[part]}
-    months = demo.rows(f"select month, {SUMS} from jobs group by 1 order by 1")[-12:]
+    months = demo.rows(
+        f"select month, {SUMS} from jobs where month <= '{LAST_MONTH}' group by 1 order by 1"
+    )[-12:]
     assert [(r[0], r[1:]) for r in months] == [(m["month"], sums(m)) for m in report["trend"]]
     total = report["total"]
     assert demo.row(f"""
@@ -75,7 +77,11 @@ def test_the_demos_pledges_energy_waits_and_utilisation(demo, report):
     assert {row["vo"]: row["fulfilment"] for row in report["pledges"]["vos"]} == approx(
         {vo: delivered[vo] / (pledge * hours) for vo, pledge in pledges.items()}
     )
-    year = dict(demo.rows(f"{on_site} and month >= '{year_start(LAST_MONTH, 4)}' group by vo"))
+    year = dict(
+        demo.rows(
+            f"{on_site} and month between '{year_start(LAST_MONTH, 4)}' and '{LAST_MONTH}' group by vo"
+        )
+    )
     rows = report["pledges_year_to_date"]["vos"]
     assert {row["vo"]: row["delivered_hepspec_hours"] for row in rows} == approx(year)
 

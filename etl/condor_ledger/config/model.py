@@ -113,6 +113,11 @@ class Source(Access):
             raise ValueError("a queue file needs history or per_job_dir; else set queue = true")
         if self.queue and not (has_history_files or self.is_remote):
             raise ValueError("queue needs a history to go with it; set history or collector")
+        if self.queue is True and self.kind == "ce" and not (self.is_remote or self.condor_config):
+            raise ValueError(
+                "queue = true would ask this machine's batch schedd, and not the CE; "
+                'add condor_config = "/etc/condor-ce/condor_config"'
+            )
         if self.delete_per_job_files and not self.per_job_dir:
             raise ValueError("delete_per_job_files needs per_job_dir")
         return self

@@ -41,6 +41,7 @@ def _sources(survey: Survey) -> list[str]:
             "collector": schedd.collector,
             "schedd": schedd.name,
         }
+        where["condor_config"] = schedd.condor_config
         how = "from its files on this machine" if schedd.files else "by remote query"
         role = "The CE" if schedd.is_ce else "The access point"
         lines += _section(

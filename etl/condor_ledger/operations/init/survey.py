@@ -35,6 +35,8 @@ class Schedd:
     settings: dict[str, str]
     # The files that this account can read here, by configuration key.
     files: dict[str, Path] = field(default_factory=dict)
+    # What leads to a schedd of this machine, if the usual configuration does not.
+    condor_config: Path | None = None
 
     def setting(self, name: str) -> str:
         return self.settings.get(name) or ""
@@ -66,6 +68,8 @@ def _first(hosts: str) -> str | None:
 def _local_schedd(access: Access) -> Schedd:
     settings = ask(access, "settings", names=_SETTINGS.split()).result
     schedd = Schedd("", _first(settings["COLLECTOR_HOST"] or ""), settings)
+    named = Path(os.environ.get("CONDOR_CONFIG", ""))
+    schedd.condor_config = access.condor_config or (named.absolute() if named.is_file() else None)
     host, given = schedd.setting("FULL_HOSTNAME"), schedd.setting("SCHEDD_NAME")
     schedd.name = given if "@" in given or given == host else f"{given}@{host}" if given else host
     for key, name in (

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 from benchmarks.ads import chunks, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, Bench
 from benchmarks.measuring import disk_bytes, ledger, measure, median_seconds, show, show_ratio
-
 from condor_ledger.config.loading import load_config
 from condor_ledger.ledger.index import read_load
 from condor_ledger.ledger.journal import prefix_of
