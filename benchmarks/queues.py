@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+import condor_ledger
 from benchmarks.ads import chunks, evenly, write_history
 from benchmarks.bench import DAY, END, SETTINGS, Bench
 from benchmarks.measuring import disk_bytes, ledger, measure, median_seconds, show, show_ratio
@@ -65,6 +66,9 @@ def one_poll(bench: Bench) -> None:
     rounds = [(ledger(site, "poll"), bare()) for _ in range(3)]
     ours, theirs = (sorted(costs)[1] for costs in zip(*rounds, strict=True))
     show_ratio(f"`poll` of {count:,} jobs", ours.seconds, theirs.seconds, "`Schedd.query`", 2)
+    took = "select median(epoch(finished_at - started_at)) from loads"
+    ((seconds,),) = condor_ledger.connect(site / "warehouse").sql(took).fetchall()
+    show_ratio("Of that, asking and storing", seconds, theirs.seconds, "`Schedd.query`", 2)
     show(
         "Its memory",
         f"{ours.peak_gb:.2f} GB, and {theirs.peak_gb:.2f} GB",
