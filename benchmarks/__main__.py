@@ -6,6 +6,7 @@ import shutil
 from filelock import FileLock
 
 from benchmarks.bench import Bench
+from benchmarks.billing import statements
 from benchmarks.growth import nights, questions, totals, years
 from benchmarks.measuring import show
 from benchmarks.queues import day_of_polls, one_poll, year_of_polls
@@ -27,6 +28,7 @@ _ORDER = (
     totals,
     questions,
     nights,
+    statements,
 )
 SCENARIOS = {scenario.__name__: scenario for scenario in _ORDER}
 

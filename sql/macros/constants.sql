@@ -61,3 +61,6 @@ create macro renamed_job_days() as 3;
 
 -- How long after its end a job may leave the queue, for the schedd's counters.
 create macro counter_lag() as interval 60 second;
+
+-- The recent pace of an allocation is that of so many days.
+create macro pace_days() as 30;

@@ -35,3 +35,10 @@ create macro size_class(cores, gpus) as
 -- Whether work was useful or wasted is unknown until its job has ended.
 create macro until_the_outcome(measure, hours) as
     case when measure not in ('useful_core_hours', 'wasted_core_hours') then hours end;
+
+create macro waste_cause(outcome, holds) as
+    case
+        when outcome != 'succeeded' then outcome
+        when holds > 0 then 'held and restarted'
+        else 'evicted and restarted'
+    end;

@@ -7,7 +7,7 @@ with by_vo as (
         sum(unscaled_core_hours) as unscaled
     from pledge_months
     semi join listed_months using (month)
-    where is_covered(pledge_months.vo, null::text)
+    where is_covered(pledge_months.vo, pledge_months.vo)
     group by lower(pledge_months.vo)
 )
 
@@ -15,7 +15,7 @@ select
     vo,
     sum(pledged) as pledged_hepspec_hours,
     sum(delivered) as delivered_hepspec_hours,
-    sum(greatest(delivered - pledged, 0)) as beyond_pledge_hepspec_hours,
+    sum(delivered - pledged) as beyond_pledge_hepspec_hours,
     sum(unscaled) as unscaled_core_hours,
     sum(delivered)::double / sum(pledged)::double as fulfilment
 from by_vo

@@ -16,7 +16,7 @@ pledge_totals as (
         sum(pledged_hepspec_hours) as pledged_hepspec_hours,
         sum(hepspec_hours) as toward_pledge_hepspec_hours
     from pledge_months
-    where is_covered(vo, null::text)
+    where is_covered(vo, vo)
     group by month
 )
 

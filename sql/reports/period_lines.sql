@@ -3,7 +3,8 @@
 select
     vo,
     project,
-    owner,
+    case when vo is null and project is null then jobs.accounting_group end as accounting_group,
+    shown_user(accounting_user, jobs.owner) as owner,
     case
         when is_offsite then 'offsite'
         when ce is not null or routed_from_job_id is not null then 'grid'
@@ -19,4 +20,4 @@ select
     exact_sum(case when cpu_hours is null then jobs.core_hours end) as untimed_core_hours,
     exact_sum(case when is_estimated then jobs.core_hours end) as estimated_core_hours
 from period_jobs as jobs
-group by vo, project, owner, origin, outcome
+group by all

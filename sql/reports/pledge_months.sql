@@ -1,4 +1,4 @@
--- One row per VO and month with a pledge. Only on-site work that ended on a pledged day counts.
+-- One row per VO or project and month with a pledge. Only on-site work that ended on a pledged day counts.
 -- materialized: table
 with days as (
     select unnest(generate_series(shown_from, counted_until, interval 1 day))::date as day
@@ -8,12 +8,11 @@ with days as (
 on_site as (
     select
         day,
-        lower(vo) as vo,
+        pledge_name as vo,
         sum(hepspec_hours) as hepspec_hours,
         sum(unscaled_core_hours) as unscaled_core_hours
-    from day_lines
-    where not is_offsite
-    group by day, lower(vo)
+    from pledge_days
+    group by day, pledge_name
 )
 
 select

@@ -21,15 +21,21 @@ pledged as (
     cross join clock
     where
         valid_from <= last_day and valid_to >= first_day and hepspec > 0
-        and is_covered(vo, null::text) and is_in_period(first_day)
+        and is_covered(vo, vo) and is_in_period(first_day)
     group by lower(vo)
+),
+
+pledged_work as (
+    select *, lower(case when lower(vo) in (select name from pledged) then vo else project end) as pledge_name
+    from reported_work_days
+    where not is_offsite
 ),
 
 done as (
     select name, round(exact_sum(hepspec_hours), 5)::double as hours
     from pledged
-    left join reported_work_days as work
-        on lower(work.vo) = pledged.name and work.day between from_day and to_day and not work.is_offsite
+    left join pledged_work as work
+        on pledged.name = work.pledge_name and work.day between from_day and to_day
     group by name
 )
 

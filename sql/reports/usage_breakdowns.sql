@@ -12,6 +12,7 @@ with sums as (
         end as breakdown,
         vo,
         project,
+        accounting_group,
         owner,
         origin,
         outcome,
@@ -25,9 +26,12 @@ with sums as (
         sum(cpu_hours)::double / nullif(sum(core_hours - untimed_core_hours), 0)::double as cpu_efficiency
     from period_lines
     where is_covered(vo, project)
-    group by grouping sets ((), (vo), (project), (vo, project), (vo, project, owner), (origin), (outcome))
+    group by grouping sets (
+        (), (vo), (project),
+        (vo, project, accounting_group), (vo, project, accounting_group, owner), (origin), (outcome)
+    )
 )
 
 select * replace (known_hepspec_hours(hepspec_hours, unscaled_core_hours) as hepspec_hours)
 from sums
-order by core_hours desc, vo, project, owner, origin, outcome
+order by core_hours desc, vo, project, accounting_group, owner, origin, outcome

@@ -3,11 +3,7 @@ select
     month,
     vo,
     owner,
-    case
-        when outcome != 'succeeded' then outcome
-        when holds > 0 then 'held and restarted'
-        else 'evicted and restarted'
-    end as cause,
+    waste_cause(outcome, holds) as cause,
     count(*) as jobs,
     sum(wasted_core_hours) as wasted_core_hours
 from stored.jobs

@@ -7,6 +7,7 @@ import pytest
 
 from condor_ledger import hook
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS
+from condor_ledger.ledger.closings import BILLING_TABLES
 from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.columns import measures
 from condor_ledger.sqlmodels.files import leading_comment, read_macros
@@ -20,6 +21,7 @@ from condor_ledger.sqlmodels.graph import (
     single_tables,
 )
 from condor_ledger.sqlmodels.parsing import references_in
+from condor_ledger.transform.pricing import PRICED_DAYS
 from support.models import build_session, rows_of
 from support.site import ROOT, Site
 
@@ -32,6 +34,8 @@ STORED = [
     "rejects",
     "loads",
     "booked_adjustments",
+    *BILLING_TABLES,
+    PRICED_DAYS,
 ]
 
 
@@ -116,7 +120,9 @@ def test_python_holds_no_rule_in_sql():
     assert {name for name in writers if not name.startswith(("cli/", "sqlmodels/"))} == {
         "catalog/stored.py",
         "catalog/views.py",
+        "exports/database.py",
         "ledger/reader.py",
         "operations/verify.py",
         "storage/database.py",
+        "transform/pricing.py",
     }

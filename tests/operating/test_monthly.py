@@ -110,3 +110,22 @@ def test_mail_with_starttls_and_a_login(site):
         site.write("password", "\ufeffopen sesame\r\n")
         site.cli("monthly", "2026-03")
         assert recipients(mailbox) == [[COUNCIL, DEAN]]
+
+
+def test_each_pi_is_mailed_their_own_statement_once(site, mailbox):
+    set_up(site, mailbox)
+    site.write("projects.csv", "project,email\nmuons,muons@example.org\npions,pions@example.org\n")
+    keys = 'projects = "projects.csv"\nbilling.email = "finance@example.org"\n'
+    site.configure(keys + site.config.read_text())
+    site.append("history", job(3, ProjectName="pions"))
+    site.cli("run")
+    for _ in range(2):
+        site.cli("monthly", "2026-03")
+    assert [
+        (to, [part.get_filename() for part in message.iter_attachments()])
+        for to, message in mailbox.messages[1:]
+    ] == [
+        (["muons@example.org"], ["muons-2026-03.pdf", "muons-2026-03.xlsx"]),
+        (["pions@example.org"], ["pions-2026-03.pdf", "pions-2026-03.xlsx"]),
+        (["finance@example.org"], ["cost-centres-2026-03.csv"]),
+    ]

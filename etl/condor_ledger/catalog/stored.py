@@ -7,7 +7,7 @@ from condor_ledger.errors import LedgerError
 from condor_ledger.ledger import reader
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.sqlmodels.columns import added_columns, measures
-from condor_ledger.sqlmodels.graph import daily_tables, total_tables
+from condor_ledger.sqlmodels.graph import BUILD, daily_tables, total_tables
 from condor_ledger.storage import database
 from condor_ledger.storage.database import identifier, parquet_scan
 from condor_ledger.storage.manifest import Manifest, read_manifest
@@ -25,6 +25,12 @@ def built_manifest(warehouse: Warehouse) -> Manifest:
             "Nothing is lost; make them again with: condor-ledger rebuild"
         )
     return manifest
+
+
+def _declared_types(table: str) -> dict[str, str]:
+    """Of a table that a build may lack."""
+    given = BUILD.inputs.get(table)
+    return given.types if given and given.types else added_columns(table)
 
 
 def _added_to(table: str, present: Collection[str]) -> dict[str, str]:
@@ -57,12 +63,15 @@ class StoredTables:
                 return empty
             scan = parquet_scan(root, paths, "hive_partitioning = false, union_by_name = true")
             return f"from {scan} union all by name {empty}"
+        if paths := self.manifest.closed_tables.get(name, []):
+            scan = parquet_scan(root, paths, "hive_partitioning = false, union_by_name = true")
+            return f"{database.no_rows(added_columns(name))} union all by name from {scan}"
         if name == JOBS_WITH_SITE_COLUMNS:
             return self._daily("jobs", days, with_site_columns=True)
         if name in daily_tables():
             return self._daily(name, days, with_site_columns=False)
         if name not in self.manifest.tables:
-            return database.no_rows(added_columns(name))
+            return database.no_rows(_declared_types(name))
         scan = parquet_scan(root, [self.manifest.tables[name].path])
         return f"select {self._columns(name, scan, with_site_columns=False)} from {scan}"
 

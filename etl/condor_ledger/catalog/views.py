@@ -29,14 +29,35 @@ _COLUMNS = """select table_name, column_name from duckdb_columns()
               where schema_name = 'main' and database_name = current_database() and not internal"""
 
 
+def _guard(warehouse: Warehouse) -> str:
+    """The views name their files in full, so a copy of ledger.duckdb would read the original's."""
+    place = quoted(str(warehouse.catalog))
+    message = quoted(
+        f"This file was made for {warehouse.root}, and holds no data. In a copied warehouse, run "
+        "condor-ledger status once. For a file that stands alone, run: condor-ledger export duckdb FILE"
+    )
+    # Older versions of DuckDB give a path as it was typed.
+    is_here = (
+        f"path = {place} or (path not like '/%' and ends_with({place}, '/' || ltrim(path, './')))"
+    )
+    verdict = f"case when bool_or({is_here}) then true else error({message}) end"
+    return f"(select {verdict} from duckdb_databases())"
+
+
 class _Catalog(Session):
     """Our views and the site's own, each created after those that it reads."""
 
     def __init__(
-        self, connection: Connection, stored: StoredTables, site_views: Mapping[str, str]
+        self,
+        connection: Connection,
+        stored: StoredTables,
+        site_views: Mapping[str, str],
+        *,
+        is_file: bool = False,
     ) -> None:
         super().__init__(VIEWS, connection)
         self._stored = stored
+        self._guard = _guard(stored.warehouse) if is_file else None
         self._site_views = {name.lower(): text for name, text in site_views.items()}
         self._waiting = dict(self._site_views)
         self._comments: dict[str, str] = {}
@@ -52,7 +73,8 @@ class _Catalog(Session):
 
     def definition(self, name: str) -> str:
         if name.startswith("stored.") or self._stored.has_totals(name):
-            return self._stored.query(name.removeprefix("stored."))
+            query = self._stored.query(name.removeprefix("stored."))
+            return f"from ({query}) where {self._guard}" if self._guard else query
         if name in public_views():
             self._comments[name] = leading_comment(VIEWS.text(name))
         return super().definition(name)
@@ -148,7 +170,9 @@ def write_catalog(warehouse: Warehouse, manifest: Manifest) -> list[str]:
         database.run(
             connection, f"attach {quoted(str(temporary))} as ledger ({options}); use ledger"
         )
-        catalog = _Catalog(connection, StoredTables(warehouse, manifest), manifest.site_views)
+        catalog = _Catalog(
+            connection, StoredTables(warehouse, manifest), manifest.site_views, is_file=True
+        )
         catalog.create_for(None)
         database.run(connection, "checkpoint; use memory; detach ledger")
         # The log of someone who wrote to the old file would make the new one unopenable.

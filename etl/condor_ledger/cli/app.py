@@ -23,6 +23,7 @@ from condor_ledger.cli.commands import (
     run,
     schedule,
     sql,
+    statement,
     status,
     verify,
     void,
@@ -40,6 +41,7 @@ for command in (
     *(demo.demo, hook.hook, init.init, monthly.monthly),
     *(run.run, poll.poll, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
     *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
+    statement.statement,
 ):
     app.command(command.__name__.removesuffix("_"))(command)
 app.add_typer(schedule.app, name="schedule")

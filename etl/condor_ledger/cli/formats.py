@@ -60,7 +60,7 @@ def write_csv(names: list[str], rows: Rows) -> None:
 
 
 def write_table(names: list[str], rows: Rows) -> None:
-    print_table(names, islice(rows, _MOST_TABLE_ROWS), groups_digits=False)
+    print_table(names, islice(rows, _MOST_TABLE_ROWS), groups_digits=False, null="NULL")
     if next(rows, None) is not None:
         warn(f"Only the first {_MOST_TABLE_ROWS:,} rows are shown. For all, add --format csv.")
 

@@ -1,5 +1,6 @@
 """Results go to standard output, and messages to standard error."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -52,13 +53,20 @@ def cell_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         return number_text(value)
+    if isinstance(value, Decimal) and value.is_finite():
+        # A decimal's type adds zeros, which say nothing beyond the cents.
+        return re.sub(r"(\.\d\d\d*?)0+$", r"\1", f"{value:f}")
     if isinstance(value, datetime) and not value.tzinfo:
         return value.isoformat(" ", "seconds")
     return "" if value is None else printable(str(value))
 
 
 def print_table(
-    headers: Sequence[str], rows: Iterable[Sequence[Any]], *, groups_digits: bool = True
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    groups_digits: bool = True,
+    null: str = "",
 ) -> None:
     listed = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -67,8 +75,12 @@ def print_table(
         table.add_column(
             Text(printable(header)), justify="right" if is_numeric else "left", overflow="fold"
         )
+
+    def cell(value: Any) -> Text:
+        if value is None:
+            return Text(null, "dim")
+        return Text(f"{value:,}" if groups_digits and type(value) is int else cell_text(value))
+
     for row in listed:
-        table.add_row(
-            *(Text(f"{v:,}" if groups_digits and type(v) is int else cell_text(v)) for v in row)
-        )
+        table.add_row(*map(cell, row))
     results.print(table)

@@ -75,7 +75,7 @@ def _describe(detail: Any) -> str:
     if detail["type"] == "missing":
         return f"{name} is missing. Add it."
     if detail["type"] != "extra_forbidden":
-        return f"{name}: {detail['msg'].removeprefix('Value error, ')}."
+        return f"{name}{': ' * bool(name)}{detail['msg'].removeprefix('Value error, ')}."
     section: type[BaseModel] = Config
     for step in steps[:-1]:
         if field := section.model_fields.get(step):

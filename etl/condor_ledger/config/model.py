@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from condor_ledger.config.apel import Apel
+from condor_ledger.config.billing import Billing
 from condor_ledger.config.keys import (
     AttributeName,
     Attributes,
@@ -191,6 +192,11 @@ class Config(Section):
     drop_attributes: Names = key("Names or patterns of further attributes never to store.", [])
     views: Location | None = key("A folder of the site's own views, one `NAME.sql` each.")
     pledges: Location | None = key("The table of pledges.")
+    projects: Location | None = key("The table of projects, with their PIs and cost centres.")
+    members: Location | None = key("The table of who belongs to which project, and when.")
+    rates: Location | None = key("The table of what usage costs.")
+    allocations: Location | None = key("The table of the hours or money granted to projects.")
+    billing: Billing = Billing()
     reports: Reports = Reports()
     funders: dict[FunderName, Funder] = key("A section for each funder that gets a report.", {})
     apel: Apel = Apel()
@@ -221,6 +227,20 @@ class Config(Section):
         if not isinstance(columns, dict):
             return columns
         return {name: {"attribute": c} if isinstance(c, str) else c for name, c in columns.items()}
+
+    @model_validator(mode="after")
+    def _departments_have_a_table(self) -> Self:
+        for name, funder in self.funders.items():
+            if funder.departments and not self.projects:
+                raise ValueError(
+                    f"funders.{name}.departments needs projects, the table that gives them"
+                )
+        return self
+
+    @property
+    def billing_tables(self) -> dict[str, Path]:
+        names = ("projects", "members", "rates", "allocations")
+        return {name: path for name in names if (path := getattr(self, name))}
 
     def source(self, name: str) -> Source:
         if name not in self.sources:

@@ -1,7 +1,7 @@
 """The keys under [reports] and [funders.NAME]."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, Strict, model_validator
 
@@ -17,17 +17,20 @@ def _funder_name(name: str) -> str:
     return name
 
 
-def _addresses(addresses: list[str]) -> list[str]:
+def check_addresses(
+    addresses: list[str], example: str = '["a@example.org", "b@example.org"]'
+) -> list[str]:
     for address in addresses:
         if not re.fullmatch(r"[^\s@,;<>]+@[^\s@,;<>]+", address):
-            raise ValueError(
-                f'{address!r} is not one mail address; write ["a@example.org", "b@example.org"]'
-            )
+            raise ValueError(f"{address!r} is not one mail address; write {example}")
     return addresses
 
 
 FunderName = Annotated[str, AfterValidator(_funder_name)]
-Addresses = Annotated[Names, AfterValidator(_addresses)]
+Addresses = Annotated[Names, AfterValidator(lambda listed: check_addresses(listed))]
+Unit = Literal["core_hours", "gpu_hours", "hepspec_hours"]
+MonthNumber = Annotated[int, Strict(), Field(ge=1, le=12)]
+_UNIT = "The headline unit: `core_hours`, `gpu_hours` or `hepspec_hours`."
 
 
 class Funder(Section):
@@ -35,12 +38,17 @@ class Funder(Section):
     logo: Location | None = key("A PNG, JPEG or SVG file for the report's first page.")
     vos: Names = key("The VOs that it pays for, in any letter case.", [])
     projects: Names = key("The projects that it pays for, in any letter case.", [])
+    departments: Names = key("Departments of the project table whose projects it pays for.", [])
+    unit: Unit | None = key(f"{_UNIT} Default: that under `[reports]`.")
+    year_start_month: MonthNumber | None = key(
+        "The month in which its year starts. Default: `pledge_year_start_month`."
+    )
     email: Addresses = key("Who is sent this funder's report by the monthly job.", [])
 
     @model_validator(mode="after")
     def _pays_for_something(self) -> Self:
-        if not (self.vos or self.projects):
-            raise ValueError("it pays for nothing; set vos or projects")
+        if not (self.vos or self.projects or self.departments):
+            raise ValueError("it pays for nothing; set vos, projects or departments")
         return self
 
 
@@ -48,7 +56,8 @@ class Reports(Section):
     title: str | None = key("The site's full name. Default: `site`.")
     logo: Location | None = key("A PNG, JPEG or SVG file for the site's own report.")
     email: Addresses = key("Who is sent the site's report by the monthly job.", [])
-    pledge_year_start_month: Annotated[int, Strict(), Field(ge=1, le=12)] = key(
+    unit: Unit | None = key(f"{_UNIT} Default: HEPSPEC-hours if most work has a score.")
+    pledge_year_start_month: MonthNumber = key(
         "The month in which the pledge year starts, from 1 to 12.", 4
     )
     watts_per_core: Positive | None = key("The power of a busy core. Turns on the energy figures.")

@@ -22,6 +22,11 @@ _ROTATION_BYTES = 4 * 2**20
 _TEMPLATES = Path(__file__).parent / "templates"
 # HEPSPEC pledged to each VO before and after the farm grows, at a site of 30,000 jobs.
 _PLEDGES = {"atlas": (800, 1350), "cms": (600, 1000), "lhcb": (85, 140), "dune": (30, 55)}
+_ALLOCATIONS = (
+    ("Sky survey", "core_hours", 200_000),
+    ("Genomics", "money", 700),
+    ("Imaging", "gpu_hours", 12_000),
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,20 @@ def _write_pledges(folder: Path, first: str, jobs: int) -> None:
     (folder / "pledges.csv").write_text("\n".join(rows) + "\n")
 
 
+def _write_allocations(folder: Path, first: str, jobs: int) -> None:
+    """For a year that began eight months ago. One of them will not last."""
+    since, until = (
+        month_start(first, MONTHS - 8),
+        month_start(first, MONTHS + 4) - timedelta(days=1),
+    )
+    rows = ["project,unit,amount,valid_from,valid_to"]
+    rows += [
+        f"{name},{unit},{round(size * jobs / 30_000)},{since},{until}"
+        for name, unit, size in _ALLOCATIONS
+    ]
+    (folder / "allocations.csv").write_text("\n".join(rows) + "\n")
+
+
 def _prepare(folder: Path) -> None:
     if (folder / _MARKER).exists():
         shutil.rmtree(folder)
@@ -107,5 +126,6 @@ def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> DemoSi
         workload.lose_job(poll_dates[0], now - 1800)
     write_machines(folder, first, now, workload.runs)
     _write_pledges(folder, first, jobs)
+    _write_allocations(folder, first, jobs)
     task.finish()
     return DemoSite(folder / FILE_NAME, poll_dates, workload.queued)

@@ -9,6 +9,12 @@ from condor_ledger.periods import add_months
 
 JOB_LINES = "jobs.parquet"
 ADJUSTMENT_LINES = "adjustments.parquet"
+# For each stored table that closings add to, the model whose rows they freeze.
+BILLING_TABLES = {
+    "closed_members": "member_months",
+    "closed_charge_lines": "charges_to_freeze",
+    "booked_corrections": "corrections_to_freeze",
+}
 
 
 def closings_in(entries: Iterable[Entry]) -> list[Entry]:

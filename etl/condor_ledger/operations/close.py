@@ -10,6 +10,7 @@ from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import append_entry
+from condor_ledger.operations.billing import billing_state
 from condor_ledger.periods import Period, month_title, parse_month, this_month
 from condor_ledger.progress import Progress
 from condor_ledger.reports.completeness import assess
@@ -63,7 +64,7 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
         "host-table.csv": config.benchmarks.table,
         "vo.map": config.vo_map,
         "pledges.csv": config.pledges,
-    }
+    } | {f"{name}.csv": path for name, path in config.billing_tables.items()}
     map_files = {line.path: None for line in read_vo_map(config.vo_map)} if config.vo_map else {}
     tables |= {f"vo-{n}.map": path for n, path in enumerate(map_files) if path != config.vo_map}
     return {"configuration.json": json.dumps(settings, indent=2).encode()} | {
@@ -80,7 +81,13 @@ def _frozen_lines(
             "days": [day.isoformat() for day in queries.column("days_to_freeze")],
             "totals": queries.rows("totals_to_freeze")[0],
         }
-        return details, {
+        billing = {
+            f"{name}.parquet": bytes(encode(queries.table(model)))
+            for name, model in closings.BILLING_TABLES.items()
+        }
+        if config.rates:
+            details["currency"] = config.billing.currency or ""
+        return details, billing | {
             closings.JOB_LINES: bytes(encode(queries.table("job_lines_to_freeze"))),
             closings.ADJUSTMENT_LINES: bytes(encode(queries.table("adjustments_to_freeze"))),
         }
@@ -126,6 +133,11 @@ def close_month(
             completeness.problems if is_unattended else assessment.is_worth_waiting
         ):
             raise IncompleteMonthError(month, completeness.problems)
+        prices = billing_state(
+            config, warehouse, window.manifest, (window.first_day, window.last_day)
+        )
+        if prices.problems and not incomplete:
+            raise IncompleteMonthError(month, prices.problems)
         _require_sound_files(warehouse, window)
         everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
         reports = [(figures, render(config, figures.without_users())) for figures in everyone]
@@ -137,4 +149,8 @@ def close_month(
             warehouse, "close", month, note, details, lines | files | _rules_in_force(config)
         )
         _build(warehouse, rules, progress)
-    return ClosedMonth(month, everyone[0].total, completeness.problems + completeness.accepted)
+    return ClosedMonth(
+        month,
+        everyone[0].total,
+        completeness.problems + completeness.accepted + prices.problems + prices.unpriced,
+    )

@@ -56,6 +56,8 @@ def write_metrics(status: Status, path: Path) -> None:
     gauge("missing_jobs", "Jobs that left a queue and reached no history.").set(missing)
     gauge("disputed_jobs", "Jobs whose records contradict each other.").set(status.disputed_jobs)
     gauge("disputed_core_hours", "Core-hours at stake in those.").set(status.disputed_core_hours)
+    ending = len(status.ending_allocations)
+    gauge("ending_allocations", "Allocations that are used up, or will be early.").set(ending)
     gauge("open_holes", "Holes that are neither mended nor accepted.").set(len(status.holes))
     gauge("problems", "Things that need attention; 0 when all is well.").set(len(status.problems))
     write_durably(path, generate_latest(registry))

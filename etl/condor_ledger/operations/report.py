@@ -1,6 +1,7 @@
 """Writes a period's reports to a folder: the frozen ones of a closed month, else today's."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from condor_ledger.ledger.entries import Entry
 from condor_ledger.periods import Period, month_title, months_between, parse_period, this_month
 from condor_ledger.reports import frozen
 from condor_ledger.reports.completeness import assess
-from condor_ledger.reports.gather import gather
+from condor_ledger.reports.gather import gather, year_start_month
 from condor_ledger.reports.render import Rendered, render
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.files import write_durably
@@ -73,11 +74,10 @@ def _current_reports(
     config: Config,
     warehouse: Warehouse,
     period: Period,
-    only: Sequence[str | None] | None,
+    funders: Sequence[str | None],
     with_users: bool,
     is_restated: bool,
 ) -> list[Rendered]:
-    funders = _chosen([None, *config.funders], only)
     window = Window.of(period, built_manifest(warehouse))
     completeness = assess(config, warehouse, window).completeness
     for warning in staleness(config, warehouse, window.manifest).warnings:
@@ -90,6 +90,20 @@ def _recipients(config: Config, funder: str | None) -> list[str]:
     if funder is None:
         return list(config.reports.email)
     return list(config.funders[funder].email) if funder in config.funders else []
+
+
+def checked_period(text: str | None, start_month: int, *, may_lie_ahead: bool = False) -> Period:
+    period = parse_period(text, start_month)
+    if period.first_month > this_month() and not may_lie_ahead:
+        raise UsageError(
+            f"{month_title(period.first_month)} has not begun. The latest month is {this_month()}."
+        )
+    return period
+
+
+def require_folder(out_dir: Path) -> None:
+    if any(path.exists() and not path.is_dir() for path in (out_dir, *out_dir.parents)):
+        raise UsageError(f"{out_dir} is a file, or lies in one. Give --out a folder.")
 
 
 def write_reports(
@@ -105,22 +119,32 @@ def write_reports(
 
     Without `period_text` it is last month. `only` picks funders, with None for the site.
     """
-    period = parse_period(period_text, config.reports.pledge_year_start_month)
-    if period.first_month > this_month():
-        raise UsageError(
-            f"{month_title(period.first_month)} has not begun. The latest month is {this_month()}."
-        )
-    if any(path.exists() and not path.is_dir() for path in (out_dir, *out_dir.parents)):
-        raise UsageError(f"{out_dir} is a file, or lies in one. Give --out a folder.")
+    period = checked_period(
+        period_text, year_start_month(config, None), may_lie_ahead=only is not None
+    )
+    require_folder(out_dir)
     warehouse = Warehouse.open(config.warehouse)
     closed = frozen.closings_by_month(warehouse)
     is_frozen = period.is_month and period.name in closed and not restated
     if is_frozen:
         reports = _frozen_reports(config, warehouse, closed[period.name], only, with_users)
     else:
-        months = months_between(period.first_month, period.last_month)
-        is_restated = restated and not closed.keys().isdisjoint(months)
-        reports = _current_reports(config, warehouse, period, only, with_users, is_restated)
+        # A year means each funder's own.
+        funders_of: dict[Period, list[str | None]] = defaultdict(list)
+        for funder in _chosen([None, *config.funders], only):
+            start_month = year_start_month(config, funder)
+            own = checked_period(period_text, start_month, may_lie_ahead=only is None)
+            if own.first_month <= this_month():
+                funders_of[own].append(funder)
+            else:
+                log.warning(
+                    "The year %s of %s has not begun, so it has no report.", own.name, funder
+                )
+        reports = []
+        for own, funders in funders_of.items():
+            months = months_between(own.first_month, own.last_month)
+            is_restated = restated and not closed.keys().isdisjoint(months)
+            reports += _current_reports(config, warehouse, own, funders, with_users, is_restated)
     written = []
     for report in reports:
         files = {out_dir / (report.funder or "") / n: data for n, data in report.files.items()}

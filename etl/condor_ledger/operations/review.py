@@ -8,6 +8,7 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
+from condor_ledger.operations.billing import billing_state
 from condor_ledger.operations.queues import counter_warnings
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.storage.warehouse import Warehouse
@@ -57,6 +58,9 @@ def review(
         outcome.warnings += unmatched_names(config, warehouse, manifest)
     if built.has_new_rules:
         outcome.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
+    prices = billing_state(config, warehouse, manifest)
+    outcome.problems += prices.problems
+    outcome.warnings += prices.unpriced
     if has_read:
         outcome.warnings += counter_warnings(config, warehouse, manifest, days=1)
     outcome.problems += new_alarms(warehouse, manifest, built.days, has_read=has_read)

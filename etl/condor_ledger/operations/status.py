@@ -14,6 +14,7 @@ from condor_ledger.config.schedule import MONTHLY_STEPS
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.month_ends import read_month_ends
+from condor_ledger.operations.billing import billing_state
 from condor_ledger.operations.queues import counter_warnings, queue_problem
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.periods import add_months, months_between
@@ -55,6 +56,7 @@ class Status:
     disputed_core_hours: float = 0
     # The open rows of the view `holes`, one for each id.
     holes: Rows = field(default_factory=list)
+    ending_allocations: Rows = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -134,15 +136,19 @@ def read_status(config: Config, max_age_hours: float) -> Status:
     status.sources = [_source_row(row, gaps, rejects) for row in status.sources]
     status.queues = [row for row in status.queues if config.source(row.pop("section")).queue]
     stale = staleness(config, warehouse, manifest)
+    prices = billing_state(config, warehouse, manifest)
+    status.ending_allocations = prices.ending_allocations
     status.problems = [
         *filter(None, (_source_problem(row, max_age_hours) for row in status.sources)),
         *filter(None, (queue_problem(row, max_age_hours) for row in status.queues)),
         # A source is held to the age that the caller allows.
         *(finding_of(hole) for hole in status.holes if hole["kind"] not in SOURCE_KINDS),
         *_month_end_problems(config, warehouse),
+        *prices.problems,
         *stale.problems,
     ]
     status.warnings = [*stale.warnings, *unmatched_names(config, warehouse, manifest)]
+    status.warnings += prices.unpriced + prices.allocation_warnings
     status.warnings += counter_warnings(config, warehouse, manifest, days=7)
     if not stale.rule_changes:
         status.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))

@@ -30,6 +30,7 @@ from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.derive import derived_pieces
 from condor_ledger.transform.fingerprints import rule_digests
 from condor_ledger.transform.plan import Plan, planned
+from condor_ledger.transform.pricing import PRICED_DAYS, is_priced, price_days
 from condor_ledger.transform.publish import files_under, partition_paths
 from condor_ledger.transform.queues import derive_queue_tables
 from condor_ledger.transform.rules import Rules
@@ -199,6 +200,12 @@ def _sum_again(warehouse: Warehouse, rules: Rules, built: Manifest, result: Veri
         stored = read_part(warehouse, built.tables.get(name))
         if stored is None or not are_equal_totals(stored, fresh):
             result.fail(f"{name} differs from the sum of the jobs. {_REBUILD}")
+    if is_priced(rules) and rule_digests(rules) == built.rule_digests:
+        # A rate that only moved to another line prices as it did.
+        fresh = price_days(warehouse, built, rules, built.days).drop_columns("cause")
+        stored = read_part(warehouse, built.tables.get(PRICED_DAYS))
+        if stored is None or not stored.drop_columns("cause").cast(fresh.schema).equals(fresh):
+            result.fail(f"The charges differ from the price of the jobs. {_REBUILD}")
 
 
 def verify(config: Config, progress: Progress) -> Verification:

@@ -35,7 +35,7 @@ class Trend:
 def trend_of(figures: Figures) -> Trend:
     months = figures.trend
     is_scaled = figures.leads_with_scores
-    totals = [(m.hepspec_hours or 0) if is_scaled else m.core_hours for m in months]
+    totals = list(map(figures.main_hours, months))
     if is_scaled and any(month.pledged_hepspec_hours for month in months):
         toward = [month.toward_pledge_hepspec_hours or 0 for month in months]
         other = [max(total - part, 0) for total, part in zip(totals, toward, strict=True)]

@@ -9,7 +9,7 @@ from datetime import datetime, time, timedelta
 from condor_ledger.catalog.holes import SOURCE_KINDS, Hole, at_least
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
-from condor_ledger.periods import Period, day_title, parse_month, span_title
+from condor_ledger.periods import Period, day_title, months_between, parse_month, span_title
 from condor_ledger.reports.figures import Completeness
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.warehouse import Warehouse
@@ -76,6 +76,13 @@ def _period_problems(window: Window, imported_at: datetime | None) -> list[str]:
             "from before that."
             if strays
             else "The records hold no job from this period or from before it."
+        )
+    elif window.opening_month > period.first_month:
+        months = len(months_between(period.first_month, period.last_month))
+        lacking = len(months_between(period.first_month, window.opening_month)) - 1
+        problems.append(
+            f"The records begin on {day_title(window.books_open_on)}, so {lacking} of the "
+            f"period's {months} months have none."
         )
     return problems
 

@@ -1,6 +1,6 @@
 """What the page and the PDF show, in order, as plain data that both templates walk through."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from condor_ledger.periods import span_title
@@ -11,12 +11,15 @@ from condor_ledger.reports.tables import Column, Table, Value
 from condor_ledger.text import counted, printable
 
 Block = dict[str, Any]
-_FORMATS = {
+_FORMATS: dict[str, Callable[[Any], str]] = {
     "count": amount,
     "hours": amount,
     "change": numerals.change,
     "percent": percent,
     "seconds": numerals.duration,
+    "quantity": numerals.money,
+    "money": numerals.money,
+    "rate": numerals.rate,
 }
 
 
@@ -26,7 +29,7 @@ def _cell(column: Column, value: Value, full_bar: float | None) -> Block:
         return {"text": text, "bar": None, "mark": None}
     return {
         "text": _FORMATS[column.kind](value),
-        "bar": round(min(value / full_bar, 1), 4) if full_bar else None,
+        "bar": round(min(float(value) / full_bar, 1), 4) if full_bar else None,
         "mark": round(1 / full_bar, 4) if full_bar and column.bar == "target" else None,
     }
 
@@ -38,7 +41,7 @@ def _full_bar(column: Column, values: list[Value]) -> float | None:
     return lengths[column.bar]
 
 
-def _table(table: Table | None) -> Block | None:
+def table(table: Table | None) -> Block | None:
     if table is None:
         return None
     columns = table.columns
@@ -60,12 +63,12 @@ def _text(text: str) -> Block | None:
     return {"kind": "text", "text": text} if text else None
 
 
-def _tiles(*tiles: tuple[str, str, str]) -> Block:
+def tiles(*shown: tuple[str, str, str]) -> Block:
     keys = ("value", "label", "detail")
-    return {"kind": "tiles", "tiles": [dict(zip(keys, tile, strict=True)) for tile in tiles]}
+    return {"kind": "tiles", "tiles": [dict(zip(keys, tile, strict=True)) for tile in shown]}
 
 
-def _section(title: str, introduction: str, *blocks: Block | None) -> Block | None:
+def section(title: str, introduction: str, *blocks: Block | None) -> Block | None:
     if not any(blocks):
         return None
     shown = list(filter(None, [_text(introduction), *blocks]))
@@ -75,47 +78,49 @@ def _section(title: str, introduction: str, *blocks: Block | None) -> Block | No
 
 
 def _headlines(figures: Figures) -> Block:
-    total, year, tiles = figures.total, figures.pledges_year_to_date, []
+    total, year, shown = figures.total, figures.pledges_year_to_date, []
     if figures.leads_with_scores and total.hepspec_hours:
-        tiles.append((roughly(total.hepspec_hours), "HEPSPEC-hours", "delivered"))
+        shown.append((roughly(total.hepspec_hours), "HEPSPEC-hours", "delivered"))
     if figures.pledges:
         so_far = f"{percent(year.total.fulfilment)} year to date" if year else ""
-        tiles.append((percent(figures.pledges.total.fulfilment), "of the pledge", so_far))
-    if (growth := wording.growth(figures)) is not None and (earlier := figures.earlier):
+        shown.append((percent(figures.pledges.total.fulfilment), "of the pledge", so_far))
+    if (growth := wording.growth(figures, figures.earlier)) is not None and (
+        earlier := figures.earlier
+    ):
         signed = f"{growth:+,.1%}".replace("-", "\u2212")
         before = span_title(earlier.first_month, earlier.last_month)
-        tiles.append((signed, f"in {wording.unit(figures)}", f"against {before}"))
+        shown.append((signed, f"in {wording.unit(figures)}", f"against {before}"))
     core_hours = (roughly(total.core_hours), "core-hours", f"for {counted(total.jobs, 'job')}")
-    tiles.insert(len(tiles) if figures.leads_with_scores else 0, core_hours)
-    if total.gpu_hours:
-        tiles.append((roughly(total.gpu_hours), "GPU-hours", "on graphics processors"))
+    shown.insert(len(shown) if figures.leads_with_scores else 0, core_hours)
+    if total.gpu_hours or figures.main_measure == "gpu_hours":
+        gpu_hours = (roughly(total.gpu_hours), "GPU-hours", "on graphics processors")
+        shown.insert(0 if figures.main_measure == "gpu_hours" else len(shown), gpu_hours)
     if total.cpu_efficiency is not None:
-        tiles.append((percent(total.cpu_efficiency), "CPU efficiency", "time that cores were busy"))
+        shown.append((percent(total.cpu_efficiency), "CPU efficiency", "time that cores were busy"))
     accounts = "user account" + "s" * (total.user_count != 1)
-    tiles.append((amount(total.user_count), accounts, "with a job that ended"))
-    return _tiles(*tiles[:4])
+    shown.append((amount(total.user_count), accounts, "with a job that ended"))
+    return tiles(*shown[:4])
 
 
-def _trend_chart(figures: Figures) -> Block | None:
-    trend = chart.trend_of(figures)
+def trend_chart(trend: chart.Trend) -> Block | None:
     if not any(any(series.values) for series in trend.series):
         return None
     legend = [{"name": s.name, "colour": s.colour, "is_line": s.is_line} for s in trend.series]
     drawing = {"kind": "chart", "legend": legend if len(legend) > 1 else []}
-    return _section(trend.title, "", drawing | {"geometry": chart.geometry(trend)})
+    return section(trend.title, "", drawing | {"geometry": chart.geometry(trend)})
 
 
 def _energy(figures: Figures) -> Block | None:
     if (energy := figures.energy) is None:
         return None
-    tiles = [(amount(energy.energy_kwh), "kWh", "of electricity")]
+    shown = [(amount(energy.energy_kwh), "kWh", "of electricity")]
     if energy.co2_kg is not None:
-        tiles.append((amount(energy.co2_kg), "kg of CO2", "from that electricity"))
-    return _section("Energy", wording.energy_basis(energy), _tiles(*tiles))
+        shown.append((amount(energy.co2_kg), "kg of CO2", "from that electricity"))
+    return section("Energy", wording.energy_basis(energy), tiles(*shown))
 
 
 def _on_page(listed: Sequence[sections.Section]) -> list[Block | None]:
-    return [_section(s.title, s.introduction, _table(s.table)) for s in listed if s.is_on_page]
+    return [section(s.title, s.introduction, table(s.table)) for s in listed if s.is_on_page]
 
 
 def _details(figures: Figures) -> list[Block | None]:
@@ -126,32 +131,34 @@ def _details(figures: Figures) -> list[Block | None]:
         *_on_page(sections.main_sections(figures)),
         _energy(figures),
         *_on_page(sections.appendices(figures)),
-        _section("Method", "", {"kind": "terms", "terms": method}),
-        _section(
-            "Completeness", "", {"kind": "list", "lines": lines}, _table(tables.certainty(figures))
+        section("Method", "", {"kind": "terms", "terms": method}),
+        section(
+            "Completeness", "", {"kind": "list", "lines": lines}, table(tables.certainty(figures))
         ),
     ]
 
 
-def _printable(value: Any) -> Any:
+def made_printable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _printable(item) for key, item in value.items()}
+        return {key: made_printable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_printable(item) for item in value]
+        return [made_printable(item) for item in value]
     return printable(value) if isinstance(value, str) else value
 
 
 def document_of(figures: Figures) -> Block:
     pledges = figures.pledges
     if sections.front_has_pledges(figures):
-        closer = _section("Against the pledge", "", _table(tables.fulfilment("Pledges", pledges)))
+        closer = section(
+            "Against the pledge", "", table(tables.fulfilment("Pledges", pledges, figures))
+        )
     else:
         largest = (
             tables.largest_groups(figures, sections.FIRST_PAGE_ROWS) if figures.has_groups else None
         )
-        closer = _section("The largest shares", "", _table(largest))
-    front = [_trend_chart(figures), closer]
-    document: Block = _printable(
+        closer = section("The largest shares", "", table(largest))
+    front = [trend_chart(chart.trend_of(figures)), closer]
+    document: Block = made_printable(
         {
             "site": figures.site,
             "heading": "Computing delivered",

@@ -41,6 +41,8 @@ class Total(Usage):
 class Group(Usage):
     vo: str | None
     project: str | None
+    # Only of usage that has neither.
+    accounting_group: str | None = None
 
 
 class User(Group):
@@ -152,12 +154,13 @@ class Completeness(BaseModel):
 
 
 class Earlier(BaseModel):
-    """The same number of months, just before the period."""
+    """The same number of months, just before the period or a year before it."""
 
     first_month: str
     last_month: str
     core_hours: float
     hepspec_hours: float
+    gpu_hours: float = 0
 
 
 class Figures(BaseModel):
@@ -194,6 +197,14 @@ class Figures(BaseModel):
     completeness: Completeness
     work: list[Work] = []
     outlook: list[Outlook] = []
+    last_year: Earlier | None = None
+    # The headline unit, if the configuration chose one.
+    unit: Literal["core_hours", "gpu_hours", "hepspec_hours"] | None = None
+
+    @property
+    def is_of_first_release(self) -> bool:
+        """Such a report is rendered again for --users, and must then keep its words."""
+        return "work" not in self.model_fields_set
 
     @property
     def period_title(self) -> str:
@@ -205,14 +216,25 @@ class Figures(BaseModel):
 
     @property
     def has_groups(self) -> bool:
-        return bool(self.vos or self.projects)
+        return bool(self.vos or self.projects) or any(
+            group.accounting_group for group in self.groups
+        )
 
     @property
     def leads_with_scores(self) -> bool:
         """Whether HEPSPEC-hours are the main unit. They mislead if most work has no score."""
+        if self.unit:
+            return self.unit == "hepspec_hours"
         is_mostly_scaled = all(m.unscaled_core_hours <= m.core_hours / 2 for m in self.trend)
         is_scored = any(month.hepspec_hours for month in self.trend)
         return is_scored and (is_mostly_scaled or self.pledges is not None)
+
+    @property
+    def main_measure(self) -> str:
+        return self.unit or ("hepspec_hours" if self.leads_with_scores else "core_hours")
+
+    def main_hours(self, of: "Hours | Earlier") -> float:
+        return getattr(of, self.main_measure) or 0
 
     @property
     def status(self) -> str:

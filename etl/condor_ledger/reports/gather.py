@@ -9,7 +9,7 @@ from typing import Any
 
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
-from condor_ledger.config.reports import Reports
+from condor_ledger.config.reports import Funder, Reports
 from condor_ledger.config.tables.pledges import Pledge
 from condor_ledger.config.tables.spreadsheet import read_table
 from condor_ledger.periods import months_between, year_start
@@ -29,6 +29,11 @@ from condor_ledger.text import suggestion
 
 log = logging.getLogger(__name__)
 Rows = list[dict[str, Any]]
+
+
+def year_start_month(config: Config, funder: str | None) -> int:
+    own = config.funders[funder].year_start_month if funder in config.funders else None
+    return own or config.reports.pledge_year_start_month
 
 
 def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
@@ -55,7 +60,7 @@ def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
 def _warn_of_misspelling(
     queries: QuerySession, where: str, kind: str, names: Sequence[str]
 ) -> None:
-    known = [row["name"] for row in queries.rows("known_names") if row["kind"] == kind]
+    known = [row["name"] for row in queries.rows("known_names") if row["kind"] in kind]
     for name in names:
         if name.lower() not in known:
             hint = suggestion(name, known)
@@ -78,11 +83,24 @@ class _Books:
         self.queries.supply_values("listed_months", months)
         return self.queries.rows(model)
 
+    def _projects_of(self, funder: Funder) -> list[str]:
+        """Those that it names, in any spelling, and those of its departments."""
+        departments = {name.lower() for name in funder.departments}
+        rows = self.queries.rows("stored.projects")
+        names = {alias.lower(): row["project"] for row in rows for alias in row["aliases"]}
+        named = [names.get(name.lower(), name) for name in funder.projects]
+        named += [
+            row["project"] for row in rows if (row["department"] or "").lower() in departments
+        ]
+        return list({name.lower(): name for name in named}.values())
+
     def _cover(self, funder: str | None) -> None:
         names = {}
         for kind in ("vo", "project") if funder else ():
             names[f"{kind}s"] = listed = getattr(self.config.funders[str(funder)], f"{kind}s")
             _warn_of_misspelling(self.queries, f"funders.{funder}.{kind}s", kind, listed)
+        if funder:
+            names["projects"] = self._projects_of(self.config.funders[funder])
         self.queries.supply_row("coverage", is_whole_site=funder is None, **names)
 
     def _pledges(self, first_month: str) -> Pledges | None:
@@ -103,7 +121,14 @@ class _Books:
             last_month=names[-1],
             core_hours=fsum(month.core_hours for month in months),
             hepspec_hours=fsum(month.hepspec_hours or 0 for month in months),
+            gpu_hours=fsum(month.gpu_hours for month in months),
         )
+
+    def _last_year(self) -> Earlier | None:
+        if not (names := self.window.last_year_months):
+            return None
+        (totals,) = self.queries.rows("last_year_totals")
+        return Earlier.model_validate(totals | {"first_month": names[0], "last_month": names[-1]})
 
     def figures(self, funder: str | None) -> Figures:
         self._cover(funder)
@@ -121,7 +146,7 @@ class _Books:
         scores = sections["scores"]
         site_title = config.reports.title or config.site
         payer = None if funder is None else config.funders[funder]
-        start_month = config.reports.pledge_year_start_month
+        start_month = year_start_month(config, funder)
         return Figures.model_validate(
             sections
             | {
@@ -130,7 +155,7 @@ class _Books:
                 "funder": funder,
                 "title": (payer.title or funder) if payer else site_title,
                 "covered_vos": payer.vos if payer else [],
-                "covered_projects": payer.projects if payer else [],
+                "covered_projects": self._projects_of(payer) if payer else [],
                 "period": period.name,
                 "first_month": period.first_month,
                 "last_month": period.last_month,
@@ -145,6 +170,8 @@ class _Books:
                 "outcomes": usage["outcomes"],
                 "trend": self._rows_of_months("month_totals", window.trend_months),
                 "earlier": self._earlier(),
+                "last_year": self._last_year(),
+                "unit": (payer and payer.unit) or config.reports.unit,
                 "pledges": self._pledges(period.first_month),
                 "pledges_year_to_date": self._pledges(year_start(window.last_month, start_month)),
                 "generations": self.generations,
@@ -181,6 +208,8 @@ def gather(
     generations = _generations(config, warehouse, window)
     with window.queries(warehouse, config.limits, "days_shown") as queries:
         queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])
-        _warn_of_misspelling(queries, str(config.pledges), "vo", queries.column("pledged_vos"))
+        _warn_of_misspelling(
+            queries, str(config.pledges), "vo or project", queries.column("pledged_vos")
+        )
         books = _Books(queries, config, window, completeness, generations, is_restated)
         return [books.figures(funder) for funder in funders]

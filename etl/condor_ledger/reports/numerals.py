@@ -1,5 +1,7 @@
 """Numbers as a reader sees them. Only here is anything rounded."""
 
+from decimal import Decimal
+
 NOTHING = "\u2013"
 _MINUS = "\u2212"
 
@@ -12,6 +14,16 @@ def amount(value: float) -> str:
     else:
         text = f"{size:.1f}" if size >= 1 else f"{size:.2f}" if size >= 0.005 else "<0.01"
     return _MINUS + text if value < 0 else text
+
+
+def money(value: Decimal | float) -> str:
+    return f"{value:,.2f}".replace("-", _MINUS)
+
+
+def rate(value: Decimal | float) -> str:
+    """Every digit, and at least the cents."""
+    whole, _, decimals = f"{value:,.9f}".partition(".")
+    return f"{whole}.{decimals.rstrip('0'):0<2}"
 
 
 def change(value: float) -> str:

@@ -42,14 +42,12 @@ def html_of(document: Block, logo: Logo | None) -> bytes:
 def pdf_of(document: Block, logo: Logo | None) -> bytes:
     import typst
 
-    charts = [b for part in document["front"] for b in part["blocks"] if b["kind"] == "chart"]
-    drawing = "".join(
-        _templates().get_template("trend.svg").render(chart=b["geometry"], width=_PDF_CHART_WIDTH)
-        for b in charts
-    )
+    template = _templates().get_template("trend.svg")
+    for block in (b for part in document["front"] for b in part["blocks"] if b["kind"] == "chart"):
+        block["drawing"] = template.render(chart=block["geometry"], width=_PDF_CHART_WIDTH)
     logo_name = logo and "logo." + re.split("[/+]", logo.media_type)[1]
     # The template gets all text as data, so none of it is read as markup.
-    data = json.dumps(document | {"logo": logo_name, "drawing": drawing}, ensure_ascii=False)
+    data = json.dumps(document | {"logo": logo_name}, ensure_ascii=False)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "report.typ").write_bytes((_TEMPLATES / "report.typ").read_bytes())

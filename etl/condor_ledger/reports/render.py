@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from condor_ledger.config.model import Config
@@ -24,20 +24,27 @@ class Rendered:
     files: dict[str, bytes]
 
 
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\r\n")
+    writer.writerow(header)
+    writer.writerows(
+        [spreadsheet_text(c) if isinstance(c, str) else c for c in row] for row in rows
+    )
+    # Without the mark, Excel takes UTF-8 for Windows-1252.
+    return text.getvalue().encode("utf-8-sig")
+
+
 def csv_of(figures: Figures) -> bytes:
     """One row per VO and project, or per user. It has no row of totals, so a column's sum is right."""
     rows: Sequence[Group] = figures.users or figures.groups
     names = ["vo", "project", *["owner"] * bool(figures.users)]
     known = figures.total.model_fields_set - {"user_count"}
     names += [name for name in Usage.model_fields if name in known]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(["site", "period", "status", *names])
-    for row in rows:
-        cells = [figures.site, figures.period, figures.status, *(getattr(row, n) for n in names)]
-        writer.writerow(spreadsheet_text(c) if isinstance(c, str) else c for c in cells)
-    # Without the mark, Excel takes UTF-8 for Windows-1252.
-    return text.getvalue().encode("utf-8-sig")
+    names += ["accounting_group"] * (not figures.is_of_first_release)
+    shared = [figures.site, figures.period, figures.status]
+    cells = ([*shared, *(getattr(row, name) for name in names)] for row in rows)
+    return csv_bytes(["site", "period", "status", *names], cells)
 
 
 def _file_stem(config: Config, figures: Figures) -> str:

@@ -32,6 +32,9 @@ def front_has_pledges(figures: Figures) -> bool:
 
 def _usage_introduction(figures: Figures) -> str:
     counts = [(len(figures.vos), "VO"), (len(figures.projects), "project")]
+    counts.append(
+        (sum(bool(group.accounting_group) for group in figures.groups), "accounting group")
+    )
     groups = wording.listed([counted(*pair) for pair in counts if pair[0]])
     return f"Work came from {groups}, through {counted(figures.total.user_count, 'user account')}."
 
@@ -70,13 +73,13 @@ def main_sections(figures: Figures) -> Sequence[Section]:
         Section("Totals by project", tables.subtotals(figures, "project"), sheet=20),
         Section(
             "Pledges",
-            tables.fulfilment("Pledges", pledges),
+            tables.fulfilment("Pledges", pledges, figures),
             is_on_page=not front_has_pledges(figures),
             sheet=20,
         ),
         Section(
             "Pledges, year to date",
-            tables.fulfilment("Year to date", year),
+            tables.fulfilment("Year to date", year, figures),
             f"The pledge year began in {month_title(year.first_month)}." if year else "",
             is_on_page=not (year and pledges and year.first_month == pledges.first_month),
             sheet=20,
@@ -95,7 +98,11 @@ def main_sections(figures: Figures) -> Sequence[Section]:
             sheet=40,
         ),
         Section(
-            "Month by month", tables.trend(figures), is_on_page=len(figures.trend) > 1, sheet=40
+            "Month by month",
+            tables.trend(figures),
+            wording.trend_note(figures),
+            is_on_page=len(figures.trend) > 1,
+            sheet=40,
         ),
         Section("Grid and local use", tables.origins(figures)),
         Section(

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from math import fsum
 from typing import Any, Literal
 
 from condor_ledger.periods import month_title
-from condor_ledger.reports.figures import Adjustment, Figures, Group, Pledges, Usage, Work
+from condor_ledger.reports.figures import Adjustment, Figures, Group, Month, Pledges, Usage, Work
 from condor_ledger.reports.numerals import share
 
-Kind = Literal["text", "count", "hours", "change", "percent", "seconds"]
-Value = str | float | None
+Kind = Literal[
+    "text", "count", "hours", "change", "percent", "seconds", "quantity", "money", "rate"
+]
+Value = str | float | Decimal | None
 UNMAPPED = "No VO or project"
 _ORIGINS = {
     "grid": "Grid jobs, sent by outside collaborations",
@@ -50,7 +53,9 @@ def table_of(
 
 
 def group_name(group: Group | Adjustment | Work) -> str:
-    return " / ".join(name for name in (group.vo, group.project) if name is not None) or UNMAPPED
+    name = " / ".join(name for name in (group.vo, group.project) if name is not None)
+    accounting_group = getattr(group, "accounting_group", None)
+    return name or (f"{accounting_group} (accounting group)" if accounting_group else UNMAPPED)
 
 
 def _usage_columns(figures: Figures) -> list[Column | None]:
@@ -91,20 +96,23 @@ def largest_groups(figures: Figures, count: int) -> Table | None:
     if len(rows) > count + 1:
         rows[count:] = [(f"{len(rows) - count} others", figures.groups[count:])]
 
-    def summed(name: str) -> Callable[[Any], float | None]:
+    def added(name: str) -> Callable[[Any], float | None]:
         def value(row: tuple[str, Sequence[Usage]]) -> float | None:
             known = [v for usage in row[1] if (v := getattr(usage, name)) is not None]
             return fsum(known) if known else None
 
         return value
 
-    core_hours, whole = summed("core_hours"), figures.total.core_hours
+    core_hours, whole = added("core_hours"), figures.total.core_hours
     columns = [
         Column(_group_header(figures), "text", lambda row: row[0]),
         Column("Share", "percent", lambda row: share(core_hours(row), whole), "largest"),
         Column("Core-hours", "hours", core_hours),
-        Column("HEPSPEC-hours", "hours", summed("hepspec_hours")) if figures.has_scores else None,
-        Column("Jobs", "count", summed("jobs")),
+        Column("HEPSPEC-hours", "hours", added("hepspec_hours"))
+        if figures.has_scores and figures.unit in (None, "hepspec_hours")
+        else None,
+        Column("GPU-hours", "hours", added("gpu_hours")) if figures.unit == "gpu_hours" else None,
+        Column("Jobs", "count", added("jobs")),
     ]
     return table_of("Largest groups", columns, rows, ("", [figures.total]))
 
@@ -127,16 +135,27 @@ def users(figures: Figures) -> Table | None:
     return table_of("Users", columns, figures.users, figures.total)
 
 
-def fulfilment(title: str, pledges: Pledges | None) -> Table | None:
+def _pledge_holder(figures: Figures, rows: Sequence[Any]) -> str:
+    projects = {str(group.project).lower() for group in figures.projects}
+    has_projects = (
+        any(row.vo.lower() in projects for row in rows) and not figures.is_of_first_release
+    )
+    return "VO or project" if has_projects else "VO"
+
+
+def fulfilment(title: str, pledges: Pledges | None, figures: Figures) -> Table | None:
     if pledges is None:
         return None
+    beyond: tuple[str, Kind] = ("Delivered less pledged", "change")
+    if figures.is_of_first_release:
+        beyond = ("HEPSPEC-hours beyond pledge", "hours")
     unscaled = Column("Unscaled core-hours", "hours", lambda p: p.unscaled_core_hours)
     columns = [
-        Column("VO", "text", lambda p: p.vo),
+        Column(_pledge_holder(figures, pledges.vos), "text", lambda p: p.vo),
         Column("Of pledge", "percent", lambda p: p.fulfilment, "target"),
         Column("Delivered HEPSPEC-hours", "hours", lambda p: p.delivered_hepspec_hours),
         Column("Pledged HEPSPEC-hours", "hours", lambda p: p.pledged_hepspec_hours),
-        Column("HEPSPEC-hours beyond pledge", "hours", lambda p: p.beyond_pledge_hepspec_hours),
+        Column(*beyond, lambda p: p.beyond_pledge_hepspec_hours),
         unscaled if pledges.total.unscaled_core_hours else None,
     ]
     return table_of(title, columns, pledges.vos, pledges.total)
@@ -164,10 +183,17 @@ def trend(figures: Figures) -> Table | None:
         where_used("GPU-hours", "gpu_hours"),
         Column("Jobs", "count", lambda month: month.jobs),
     ]
-    return table_of("Trend", columns, figures.trend)
+    if figures.first_month == figures.last_month:
+        return table_of("Trend", columns, figures.trend)
+    sums = {
+        name: fsum(getattr(month, name) or 0 for month in figures.trend)
+        for name in Month.model_fields
+        if name != "month"
+    }
+    return table_of("Trend", columns, figures.trend, Month.model_validate(sums | {"month": ""}))
 
 
-def _summed(header: str, name: str, kind: Kind = "hours") -> Column:
+def summed(header: str, name: str, kind: Kind = "hours") -> Column:
     """For a table whose total is the list of its rows."""
 
     def value(row: Any) -> float:
@@ -180,33 +206,33 @@ def work(figures: Figures, most_rows: int) -> Table | None:
     rows = figures.work
     if len(rows) > most_rows + 1:
         hours = [name for name in Work.model_fields if name.endswith("_hours")]
-        rest = {name: _summed("", name).value(rows[most_rows:]) for name in hours}
+        rest = {name: summed("", name).value(rows[most_rows:]) for name in hours}
         others = {"vo": f"{len(rows) - most_rows} others", "project": None}
         rows = [*rows[:most_rows], Work.model_validate(rest | others)]
     is_scored = any(row.done_hepspec_hours or row.ended_hepspec_hours for row in rows)
     is_provisional = any(row.provisional_core_hours for row in rows)
     columns = [
         Column(_group_header(figures), "text", group_name),
-        _summed("Core-hours ended", "ended_core_hours"),
-        _summed("Core-hours done", "done_core_hours"),
-        _summed("Of those, provisional", "provisional_core_hours") if is_provisional else None,
-        _summed("HEPSPEC-hours ended", "ended_hepspec_hours") if is_scored else None,
-        _summed("HEPSPEC-hours done", "done_hepspec_hours") if is_scored else None,
+        summed("Core-hours ended", "ended_core_hours"),
+        summed("Core-hours done", "done_core_hours"),
+        summed("Of those, provisional", "provisional_core_hours") if is_provisional else None,
+        summed("HEPSPEC-hours ended", "ended_hepspec_hours") if is_scored else None,
+        summed("HEPSPEC-hours done", "done_hepspec_hours") if is_scored else None,
     ]
     return table_of("Work done", columns, rows, rows)
 
 
 def outlook(figures: Figures) -> Table | None:
-    pledged = _summed("Pledged for the month", "pledged_hepspec_hours")
-    projected = _summed("At this pace", "projected_hepspec_hours")
+    pledged = summed("Pledged for the month", "pledged_hepspec_hours")
+    projected = summed("At this pace", "projected_hepspec_hours")
 
     def heading_for(row: Any) -> float | None:
         return share(float(projected.value(row) or 0), float(pledged.value(row) or 0))
 
     columns = [
-        Column("VO", "text", lambda row: row.vo),
+        Column(_pledge_holder(figures, figures.outlook), "text", lambda row: row.vo),
         Column("Heading for", "percent", heading_for, "target"),
-        _summed("Done so far", "done_hepspec_hours"),
+        summed("Done so far", "done_hepspec_hours"),
         projected,
         pledged,
     ]
@@ -267,7 +293,7 @@ def adjustments(figures: Figures, *, in_period: bool) -> Table | None:
     rows = [row for row in figures.adjustments if row.is_in_period == in_period]
 
     def changed(header: str, name: str) -> Column | None:
-        column = _summed(header, name, "change")
+        column = summed(header, name, "change")
         return column if any(map(column.value, rows)) else None
 
     columns = [

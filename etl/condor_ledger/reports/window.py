@@ -74,8 +74,13 @@ class Window:
 
     @property
     def trend_months(self) -> list[str]:
-        """Months before the ledger's first are unknown, not zero, so they are left out."""
-        first = min(self.period.first_month, add_months(self.last_month, 1 - TREND_MONTHS))
+        """A longer period's own months, or one month and those before it.
+
+        Months before the ledger's first are unknown, not zero, so they are left out.
+        """
+        first = self.period.first_month
+        if self.period.is_month:
+            first = add_months(self.last_month, 1 - TREND_MONTHS)
         with_jobs = (month for day in self.job_days if (month := f"{day:%Y-%m}") >= first)
         if self.opening_month > first:
             first = min(self.opening_month, next(with_jobs, self.opening_month))
@@ -91,9 +96,18 @@ class Window:
         return months_between(first, add_months(self.period.first_month, -1))
 
     @property
+    def last_year_months(self) -> list[str]:
+        """The same months a year before, if the books reach back to them."""
+        first, last = (
+            add_months(month, -12) for month in (self.period.first_month, self.last_month)
+        )
+        return months_between(first, last) if first >= self.opening_month else []
+
+    @property
     def shown_from(self) -> date:
         year_ago = add_months(self.last_month, 1 - TREND_MONTHS)
-        return periods.first_day(min(year_ago, self.period.first_month, *self.earlier_months))
+        months = [year_ago, self.period.first_month, *self.earlier_months, *self.last_year_months]
+        return periods.first_day(min(months))
 
     @property
     def last_day(self) -> date:

@@ -5,7 +5,7 @@ from math import fsum
 from typing import NamedTuple
 
 from condor_ledger.periods import day_title, first_day, month_title, span_title
-from condor_ledger.reports.figures import Energy, Figures
+from condor_ledger.reports.figures import Earlier, Energy, Figures
 from condor_ledger.reports.numerals import amount, change, percent, roughly
 from condor_ledger.resources import constant
 from condor_ledger.text import counted
@@ -30,7 +30,9 @@ def listed(names: Sequence[str]) -> str:
 
 
 def unit(figures: Figures) -> str:
-    return "HEPSPEC-hours" if figures.leads_with_scores else "core-hours"
+    return {"hepspec_hours": "HEPSPEC-hours", "gpu_hours": "GPU-hours"}.get(
+        figures.main_measure, "core-hours"
+    )
 
 
 def coverage(figures: Figures) -> str:
@@ -42,7 +44,7 @@ def coverage(figures: Figures) -> str:
 
 
 def dateline(figures: Figures) -> str:
-    newest = figures.total.last_ended_at
+    newest = figures.total.last_ended_at if figures.is_of_first_release else None
     return f"Data up to {day_title(newest or figures.counted_until)}"
 
 
@@ -90,14 +92,10 @@ def notices(figures: Figures) -> list[Notice]:
     return found
 
 
-def growth(figures: Figures) -> float | None:
-    """The change in the main unit since the period before."""
-    if (earlier := figures.earlier) is None:
-        return None
-    now, before = figures.total.core_hours, earlier.core_hours
-    if figures.leads_with_scores:
-        now, before = figures.total.hepspec_hours or 0, earlier.hepspec_hours
-    return now / before - 1 if before else None
+def growth(figures: Figures, earlier: Earlier | None) -> float | None:
+    """The change in the main unit since an earlier period."""
+    before = figures.main_hours(earlier) if earlier else 0
+    return figures.main_hours(figures.total) / before - 1 if before else None
 
 
 def _delivery(figures: Figures) -> str:
@@ -106,16 +104,28 @@ def _delivery(figures: Figures) -> str:
     when = f"In {when}" if figures.first_month == figures.last_month else f"From {when}"
     if not total.jobs:
         return f"{when}, no job that this report covers is recorded as ended."
-    days = (figures.counted_until - first_day(figures.first_month)).days + 1
+    since, begin = first_day(figures.first_month), figures.completeness.records_begin_on
+    if begin and since < begin <= figures.counted_until and not figures.is_of_first_release:
+        since = begin
+    days = (figures.counted_until - since).days + 1
     cores = total.core_hours / (24 * days)
     text = (
         f"{when}, {figures.site or 'the site'} delivered {amount(total.core_hours)} core-hours of "
         f"computing to {counted(total.jobs, 'job')}"
     )
     text += (
-        f", as much as {cores:,.0f} processor cores working day and night." if cores >= 1.5 else "."
+        f", as much as {cores:,.0f} processor cores working day and night"
+        + (
+            f" since {day_title(since)}."
+            if since == begin and not figures.is_of_first_release
+            else "."
+        )
+        if cores >= 1.5
+        else "."
     )
-    if total.hepspec_hours:
+    if figures.unit == "gpu_hours":
+        text += f" They held {amount(total.gpu_hours)} GPU-hours."
+    if total.hepspec_hours and figures.unit in (None, "hepspec_hours"):
         text += (
             f" Weighted by the machines' speed, that is {amount(total.hepspec_hours)} HEPSPEC-hours"
         )
@@ -165,22 +175,38 @@ def _difference(ratio: float) -> str:
 
 
 def _comparison(figures: Figures) -> str:
-    if (ratio := growth(figures)) is None or figures.earlier is None:
+    if (ratio := growth(figures, figures.earlier)) is None or figures.earlier is None:
         return ""
     before = span_title(figures.earlier.first_month, figures.earlier.last_month)
     text = f"The total of {unit(figures)} was {_difference(ratio)} that of {before}"
-    *earlier, now = [
-        (month.hepspec_hours or 0) if figures.leads_with_scores else month.core_hours
-        for month in figures.trend
-    ]
+    *earlier, now = map(figures.main_hours, figures.trend)
     if figures.first_month == figures.last_month and len(earlier) > 1 and any(earlier):
         ratio = now * len(earlier) / fsum(earlier) - 1
         text += f", and {_difference(ratio)} the average of the {len(earlier)} months before"
     return f"{text}."
 
 
+def _last_year(figures: Figures) -> str:
+    earlier = figures.last_year
+    if (ratio := growth(figures, earlier)) is None or earlier is None or earlier == figures.earlier:
+        return ""
+    same = "the same period" if figures.completeness.is_finished else "the same days"
+    return (
+        f"The total was {_difference(ratio)} that of {same} of last year, "
+        f"when {amount(figures.main_hours(earlier))} {unit(figures)} were delivered."
+    )
+
+
+def trend_note(figures: Figures) -> str:
+    if figures.is_of_first_release or figures.first_month != figures.last_month:
+        return ""
+    return "The last row is this report's month. The months before it are there for comparison."
+
+
 def summary(figures: Figures) -> list[str]:
-    judgement = " ".join(filter(None, [_pledge_result(figures), _comparison(figures)]))
+    judgement = " ".join(
+        filter(None, [_pledge_result(figures), _comparison(figures), _last_year(figures)])
+    )
     return [text for text in (_delivery(figures), judgement) if text]
 
 
@@ -277,7 +303,8 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             "Source",
             "The figures come from the records that HTCondor, the system which hands out the site's "
             "computers, keeps of each job. Every job counts once, in the month in which it ended, "
-            "in UTC. Jobs that are still running count toward no total yet.",
+            "in UTC. Jobs that are still running count "
+            + ("nothing yet." if figures.is_of_first_release else "toward no total yet."),
         ),
         (
             True,
@@ -303,8 +330,10 @@ def method(figures: Figures) -> list[tuple[str, str]]:
         (
             figures.generations,
             "Utilisation",
-            "Utilisation counts work on the days when it ran, and leaves out the time in which jobs "
-            "were suspended, so its hours differ from those "
+            "Utilisation counts work on the days when it ran, "
+            + "and leaves out the time in which jobs were suspended, "
+            * (not figures.is_of_first_release)
+            + "so its hours differ from those "
             f"of other tables. It takes in jobs that have ended, up to {constant('reach_days')} "
             "days after the period.",
         ),

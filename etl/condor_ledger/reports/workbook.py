@@ -16,6 +16,9 @@ _NUMBER_FORMATS: dict[Kind, str] = {
     "change": "+#,##0.00;-#,##0.00;0",
     "percent": "0.0%",
     "seconds": "#,##0",
+    "quantity": "#,##0.00",
+    "money": "#,##0.00",
+    "rate": "#,##0.00#######",
 }
 _CHARACTERS_PER_LINE = 100
 
@@ -39,7 +42,7 @@ def _headline_rows(figures: Figures) -> list[tuple[str, float | None, Kind, str]
     return [row for row in rows if row[1] is not None]
 
 
-class _Book:
+class Book:
     def __init__(self, sink: BytesIO) -> None:
         from xlsxwriter import Workbook
 
@@ -56,7 +59,7 @@ class _Book:
         if value is None:
             sheet.write_blank(row, column, None, style)
         elif not isinstance(value, str):
-            sheet.write_number(row, column, value, style)
+            sheet.write_number(row, column, float(value), style)
         elif value.startswith("<r>") and value.endswith("</r>"):
             # XlsxWriter would take this for rich text of its own making, and not escape it.
             sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], style)
@@ -100,6 +103,13 @@ class _Book:
         self._put(sheet, 0, 0, heading, "text", bold=True, font_size=16, font_color=chart.BLUE)
         return sheet
 
+    def add_figure(
+        self, sheet: Any, row: int, label: str, value: Value, kind: Kind, unit: str
+    ) -> None:
+        self._put(sheet, row, 0, label, "text")
+        self._put(sheet, row, 1, value, kind, bold=True)
+        self._put(sheet, row, 2, unit, "text", indent=1)
+
     def add_summary(self, figures: Figures) -> tuple[Any, int]:
         """Returns the sheet and its first free row."""
         sheet = self.add_text_sheet("Summary", f"Computing delivered, {figures.period_title}")
@@ -109,9 +119,7 @@ class _Book:
         row = self.add_paragraphs(sheet, row, notices, bold=True, font_color=chart.ORANGE)
         row = self.add_paragraphs(sheet, row, wording.summary(figures)) + 1
         for label, value, kind, unit in _headline_rows(figures):
-            self._put(sheet, row, 0, label, "text")
-            self._put(sheet, row, 1, value, kind, bold=True)
-            self._put(sheet, row, 2, unit, "text", indent=1)
+            self.add_figure(sheet, row, label, value, kind, unit)
             row += 1
         return sheet, row + 1
 
@@ -151,7 +159,7 @@ def _tables(figures: Figures) -> list[Table]:
 
 def workbook_of(figures: Figures) -> bytes:
     sink = BytesIO()
-    book = _Book(sink)
+    book = Book(sink)
     dated = figures.total.last_ended_at or datetime.combine(figures.counted_until, time())
     book.book.set_properties({"title": figures.period_title, "created": dated})
     summary, free_row = book.add_summary(figures)

@@ -96,5 +96,5 @@ def send_through_connection(config: Config, mail: Mail) -> list[str]:
             problem = error
     if problem and waiting == mail.to:
         connection = config.schedule.smtp_connection
-        raise LedgerError(f"{connection} did not take the report for {mail.name}: {problem}.")
+        raise LedgerError(f"{connection} did not take {mail.name}: {problem}.")
     return waiting

@@ -18,6 +18,7 @@ _TIMEOUT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Mail:
+    # How messages name it, such as "the report for the site".
     name: str
     to: list[str]
     subject: str
@@ -63,6 +64,6 @@ def send_through_relay(config: Config, mail: Mail) -> list[str]:
         return mail.to
     except (OSError, UnicodeError) as error:
         raise LedgerError(
-            f"{settings.smtp_server} did not take the report for {mail.name}: {error}. "
+            f"{settings.smtp_server} did not take {mail.name}: {error}. "
             "Check the smtp keys under [schedule], and run the monthly job again."
         ) from error

@@ -1,7 +1,7 @@
 """The month's end, in steps that can each be repeated. The command and the DAG take the same ones."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,15 +13,19 @@ from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
 from condor_ledger.ledger.month_ends import MonthEnd, read_month_ends, record_month_end
 from condor_ledger.operations.close import IncompleteMonthError, close_month
-from condor_ledger.operations.report import WrittenReport, write_reports
+from condor_ledger.operations.report import write_reports
+from condor_ledger.operations.statement import WrittenStatements, write_statements
 from condor_ledger.periods import add_months, parse_month
 from condor_ledger.progress import Progress
 from condor_ledger.reports.frozen import is_closed
+from condor_ledger.reports.statements import wording
 from condor_ledger.scheduling.mail import Mail, Send, send_through_relay
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
-_MAILED_SUFFIXES = (".pdf", ".xlsx")
+
+def _mailed(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if path.suffix in (".pdf", ".xlsx")]
 
 
 @dataclass
@@ -90,7 +94,13 @@ class _Job:
 
     def report(self, result: StepResult) -> None:
         write_reports(self.config, self.month, self.folder)
+        self._statements()
         result.done.append(f"The files for {self.month} are in {self.folder}")
+
+    def _statements(self) -> WrittenStatements | None:
+        if not self.config.billing_tables:
+            return None
+        return write_statements(self.config, self.month, self.folder / "statements", Progress())
 
     def _export_as(self, name: str) -> Export:
         folder = self.folder / "exports" / name
@@ -109,36 +119,69 @@ class _Job:
             result.done.append(f"The {name} export of {self.month} wrote {files}.")
             result.problems += export.problems
 
+    def _mails(self) -> Iterator[tuple[str | None, Mail]]:
+        """Each with the name under which its deliveries are recorded. No funder's has a colon."""
+        month = self.month
+        for report in write_reports(self.config, month, self.folder):
+            name, subject = (
+                report.funder or "the site",
+                f"{report.title}: computing delivered in {month}",
+            )
+            text = "\n\n".join([f"The report for {month} is attached.", *report.caveats])
+            yield (
+                report.funder,
+                Mail(
+                    f"the report for {name}",
+                    report.recipients,
+                    subject,
+                    text,
+                    _mailed(report.paths),
+                ),
+            )
+        if not (written := self._statements()):
+            return
+        for statement, paths in written.paths:
+            subject = f"{statement.title}: your computing statement for {month}"
+            notices = [notice.text for notice in wording.notices(statement)]
+            text = "\n\n".join(
+                [*wording.summary(statement), *notices, "The statement is attached."]
+            )
+            name = f"the statement for {statement.project}"
+            yield (
+                f"project:{statement.project}",
+                Mail(name, statement.details.emails, subject, text, _mailed(paths)),
+            )
+        if written.cost_centres:
+            subject, to = f"Computing charges by cost centre, {month}", self.config.billing.email
+            mail = Mail(
+                "the file of cost centres",
+                to,
+                subject,
+                "The file is attached.",
+                [written.cost_centres],
+            )
+            yield "finance:", mail
+
     def mail(self, result: StepResult) -> None:
-        for report in write_reports(self.config, self.month, self.folder):
+        for key, mail in self._mails():
             try:
-                self._mail_report(report, result)
+                self._send_once(key, mail, result)
             except LedgerError as error:
                 result.fail(error)
 
-    def _mail_report(self, report: WrittenReport, result: StepResult) -> None:
-        name = report.funder or "the site"
-        addresses = {to.lower(): to for to in report.recipients}
-        waiting = [
-            to
-            for key, to in addresses.items()
-            if (report.funder, key) not in self.earlier.deliveries
-        ]
+    def _send_once(self, key: str | None, mail: Mail, result: StepResult) -> None:
+        addresses = {to.lower(): to for to in mail.to}
+        waiting = [to for low, to in addresses.items() if (key, low) not in self.earlier.deliveries]
         if served := [to for to in addresses.values() if to not in waiting]:
-            result.done.append(f"The report for {name} went to {', '.join(served)} before.")
+            result.done.append(f"T{mail.name[1:]} went to {', '.join(served)} before.")
         if not waiting:
             return
-        mail = Mail(
-            name=name,
-            to=waiting,
-            subject=" ".join(f"{report.title}: computing delivered in {self.month}".split()),
-            text="\n\n".join([f"The report for {self.month} is attached.", *report.caveats]),
-            files=[path for path in report.paths if path.suffix in _MAILED_SUFFIXES],
+        refused = self.send(
+            self.config, replace(mail, to=waiting, subject=" ".join(mail.subject.split()))
         )
-        refused = self.send(self.config, mail)
         if mailed := [to for to in waiting if to not in refused]:
-            record_month_end(self.warehouse, self.month, funder=report.funder, mailed=mailed)
-            result.done.append(f"Mailed the report for {name} to {', '.join(mailed)}.")
+            record_month_end(self.warehouse, self.month, funder=key, mailed=mailed)
+            result.done.append(f"Mailed {mail.name} to {', '.join(mailed)}.")
         if refused:
             result.fail(f"The relay refused {', '.join(refused)}. Correct the address.")
 

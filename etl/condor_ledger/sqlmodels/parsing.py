@@ -27,16 +27,24 @@ class References:
     statements: int = 0
 
 
-@lru_cache(maxsize=1024)
-def references_in(sql: str) -> References | None:
+def parse_tree(sql: str) -> dict[str, Any] | None:
     """None unless `sql` is valid and holds only SELECT statements."""
     with database.shared_cursor() as cursor:
         (serialized,) = database.column(cursor, _SERIALIZE, [sql])
     try:
-        tree = json.loads(serialized)
-        if tree["error"]:
-            return None
-        found = References(sql.encode(), statements=len(tree.get("statements", ())))
+        tree: dict[str, Any] = json.loads(serialized)
+    except RecursionError:
+        return None
+    return None if tree["error"] else tree
+
+
+@lru_cache(maxsize=1024)
+def references_in(sql: str) -> References | None:
+    """None where `parse_tree` gives None."""
+    if (tree := parse_tree(sql)) is None:
+        return None
+    found = References(sql.encode(), statements=len(tree.get("statements", ())))
+    try:
         _visit(tree, frozenset(), found)
     except RecursionError:
         return None

@@ -20,6 +20,7 @@ from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import empty_piece
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
 from condor_ledger.transform.plan import Plan, planned
+from condor_ledger.transform.pricing import stored_prices
 from condor_ledger.transform.publish import publish
 from condor_ledger.transform.queues import derive_queue_tables
 from condor_ledger.transform.rules import Rules
@@ -81,13 +82,21 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
             entry.checked_path(warehouse, closings.ADJUSTMENT_LINES)
             for entry in closings.closings_in(index.entries)
         ],
+        closed_tables={
+            name: [
+                entry.checked_path(warehouse, file_name)
+                for entry in closings.closings_in(index.entries)
+                if (file_name := f"{name}.parquet") in entry.attachments
+            ]
+            for name in closings.BILLING_TABLES
+        },
         promoted={name: column.attribute for name, column in session.rules.config.columns.items()},
         site_views=session.rules.site_views,
     )
     limits = session.budget.limits
-    manifest.tables |= stored_totals(
-        warehouse, Manifest() if plan.is_whole else built, manifest, limits
-    )
+    extended = Manifest() if plan.is_whole else built
+    manifest.tables |= stored_totals(warehouse, extended, manifest, limits)
+    manifest.tables |= stored_prices(warehouse, extended, manifest, session.rules)
     moved = moved_usage(warehouse, built, manifest, limits)
     problems = publish(warehouse, built, manifest)
     delete_replaced_listings(warehouse, index)

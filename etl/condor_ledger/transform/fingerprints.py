@@ -9,7 +9,7 @@ import duckdb
 
 import condor_ledger
 from condor_ledger.sqlmodels.files import read_macros
-from condor_ledger.sqlmodels.graph import BUILD, QUEUE, VIEWS, daily_tables, single_tables
+from condor_ledger.sqlmodels.graph import BUILD, QUERIES, QUEUE, VIEWS, daily_tables, single_tables
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.session import BuildSession
 
@@ -31,7 +31,12 @@ def _code_digest() -> str:
 
 @cache
 def code_and_models_digest() -> str:
-    models = [*BUILD.models.values(), *QUEUE.models.values(), *VIEWS.layer("totals").values()]
+    models = [
+        *BUILD.models.values(),
+        *QUEUE.models.values(),
+        *VIEWS.layer("totals").values(),
+        *QUERIES.layer("billing").values(),
+    ]
     return digest_of([_code_digest(), [model.text for model in models], read_macros()])
 
 

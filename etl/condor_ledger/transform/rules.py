@@ -16,6 +16,7 @@ from condor_ledger.sqlmodels.columns import added_columns, declared_columns
 from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
+from condor_ledger.transform.billing_rules import read_billing_rows
 
 Rows = list[dict[str, Any]]
 
@@ -74,6 +75,7 @@ class Rules:
             "default_type": benchmarks.type,
             "use_wlcg_groups": config.use_wlcg_groups,
             "local_sites": [name.lower() for name in (config.site, *config.local_sites)],
+            "portal_users": [name.lower() for name in config.billing.portal_users],
         }
         hosts = read_host_table(benchmarks.table, benchmarks.type) if benchmarks.table else []
         map_lines = read_vo_map(config.vo_map) if config.vo_map else []
@@ -97,4 +99,4 @@ class Rules:
             "configured_sources": configured_sources(config).to_pylist(),
             "site_columns": _numbered([dict(c, name=name) for name, c in config.columns.items()]),
         }
-        return cls(config, rows, read_site_views(config))
+        return cls(config, rows | read_billing_rows(config), read_site_views(config))

@@ -47,6 +47,7 @@ class BuildSession(Session):
             "voided": [{"load_id": load_id} for load_id in index.voided],
             "resolutions": [{"subject": subject, "note": note} for subject, note in notes.items()],
             "closings": closings.closing_rows(closed, measures()),
+            "billed_months": [{"month": e.subject} for e in closed if "currency" in e.details],
             "closed_months": [
                 {"first_day": first_day(e.subject), "frozen_measures": list(e.details["totals"])}
                 for e in closed

@@ -22,6 +22,10 @@ from condor_ledger.transform.fingerprints import code_and_models_digest, rule_di
 from condor_ledger.transform.rules import Rules
 
 _TABLE_NAMES = {"host_table": "the host table", "vo_map": "the VO map"}
+_BILLING_NAMES = {
+    **dict.fromkeys(("projects", "project_names"), "the project table"),
+    **{f"{name}s": f"the {name} table" for name in ("member", "rate", "allocation")},
+}
 _ENTRY_NAMES = {"void": "the void of", "resolve": "the acceptance of", "close": "the closing of"}
 _ADVICE = "Bring the tables up to date with: condor-ledger run (or rebuild, which reads no source)"
 
@@ -46,6 +50,12 @@ class Staleness:
     @property
     def problems(self) -> list[str]:
         return [f"{self.finding} {_ADVICE}"] if self.finding else []
+
+    @property
+    def billing_problems(self) -> list[str]:
+        """A statement is sent as a bill, so it refuses what a report only declares."""
+        upgraded = [f"An older version built the tables. {_ADVICE}"] * self.is_of_other_version
+        return self.problems if self.rule_changes else upgraded
 
     @property
     def warnings(self) -> list[str]:
@@ -75,7 +85,8 @@ def _rule_changes(config: Config, manifest: Manifest) -> list[str]:
     except UsageError as error:
         return [f"a configuration that cannot be used ({str(error).rstrip('.')})"]
     changed = [n for n, digest in digests.items() if manifest.rule_digests.get(n) != digest]
-    return sorted({f"a change to {_TABLE_NAMES.get(n, 'the configuration')}" for n in changed})
+    names = _TABLE_NAMES | _BILLING_NAMES
+    return sorted({f"a change to {names.get(n, 'the configuration')}" for n in changed})
 
 
 def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Staleness:
@@ -95,7 +106,7 @@ def _watched(config: Config, warehouse: Warehouse) -> list[Path]:
     ledger += warehouse.loads.glob("*/")
     views = [config.views, *config.views.glob("*.sql")] if config.views else []
     vo_map = files_of_vo_map(config.vo_map) if config.vo_map else []
-    tables = filter(None, [config.file, config.benchmarks.table])
+    tables = filter(None, [config.file, config.benchmarks.table, *config.billing_tables.values()])
     return [warehouse.manifest, *ledger, *views, *vo_map, *tables]
 
 

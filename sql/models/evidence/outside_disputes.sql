@@ -1,4 +1,4 @@
--- One row per job and claim that its CE's ad or its machine's ads contradict, in words.
+-- One row per job and claim that its CE's ad, its machine's ads or the member table contradict, in words.
 -- materialized: table
 select
     ad_hash,
@@ -35,3 +35,16 @@ select
 from measured_runs
 where site_dispute is not null
 group by ad_hash
+union all
+select
+    ad_hash,
+    'disputed_project' as flag,
+    [
+        'ProjectName',
+        refused_project,
+        'Neither its user nor its group was a member on ' || end_day,
+        'to ' || coalesce(project, 'no project')
+    ] as words,
+    null::double as core_hours_at_stake
+from job_credentials
+join (select * from attributions where refused_project is not null) using (credential_id)

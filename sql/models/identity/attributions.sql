@@ -28,11 +28,26 @@ rule_results as (
     group by credential_id
 ),
 
+member_projects as (
+    select credential_id, list(project order by project) as projects from memberships group by credential_id
+),
+
 choices as (
     select
         jobs.credential_id,
         jobs.accounting_group,
-        coalesce(rule_results.project, jobs.project_name) as project,
+        jobs.end_day,
+        coalesce(project_names.project, rule_results.project, jobs.project_name) as claim,
+        -- Anyone can write any ProjectName, so a project with members takes only their jobs.
+        case
+            when closed_projects.project is not null
+                and list_contains(member_projects.projects, claim) is not true
+                then claim
+        end as refused_project,
+        case
+            when claim is not null and refused_project is null then claim
+            when len(member_projects.projects) = 1 then member_projects.projects[1]
+        end as project,
         coalesce(jobs.proxy_subject, jobs.subject) as user_dn,
         -- The first four are the HTCondor-CE's own order.
         split_part(
@@ -55,6 +70,10 @@ choices as (
     left join mapped_keys as by_owner on by_owner.key = jobs.owner
     left join mapped_keys as by_token on by_token.key = jobs.issuer || ',' || jobs.subject
     left join rule_results using (credential_id)
+    left join member_projects using (credential_id)
+    left join project_names on project_names.spelling = lower(coalesce(rule_results.project, jobs.project_name))
+    left join (select distinct project from members) as closed_projects
+        on closed_projects.project = project_names.project
 )
 
 select

@@ -6,6 +6,12 @@ with credentials as (
         jobs.ad_hash,
         jobs.schedd,
         jobs.owner,
+        case
+            when len(list_filter(portal_users, lambda pattern: lower(jobs.owner) glob pattern)) > 0
+                then jobs.accounting_user
+        end as portal_user,
+        -- Only membership depends on the day.
+        case when (select count(*) > 0 from members) then utc_day(jobs.end_unix) end as end_day,
         coalesce(jobs.group_name, ce.group_name) as accounting_group,
         coalesce(jobs.project_name, ce.project_name) as project_name,
         coalesce(jobs.proxy.fqan, ce.proxy.fqan) as proxy_fqan,
@@ -18,6 +24,7 @@ with credentials as (
             end
         )
     from job_facts as jobs
+    cross join settings
     left join ce_links as ce using (ad_hash)
 )
 

@@ -21,7 +21,19 @@ listed_hosts as (
         valid_from as first_day,
         valid_to as last_day,
         cores::integer as cores,
-        score_per_core as hepspec_per_core
+        -- A row with cores alone leaves the score to a pattern, or to the machine's own ads.
+        coalesce(
+            score_per_core,
+            (
+                select arg_max(other.score_per_core, (len(other.pattern), other.valid_from))
+                from host_table as other
+                where is_pattern(other.pattern) and host_matches(host_table.pattern, other.pattern)
+            ),
+            (
+                select arg_max(score, first_date) from machine_spans
+                where host_table.pattern in (machine_spans.host, short_name(machine_spans.host))
+            )
+        ) as hepspec_per_core
     from host_table
     where cores is not null and not is_pattern(pattern)
 ),

@@ -15,7 +15,7 @@ matches as (
             as is_offsite
     from (select host, unnest(host_keys(host)) as key from host_days group by host) as hosts
     join host_table on hosts.key = pattern_key(host_table.pattern)
-    where rank is not null
+    where rank is not null and score_per_core is not null
 )
 
 select host, end_day, is_offsite, score_per_core as score, benchmark_type, pattern

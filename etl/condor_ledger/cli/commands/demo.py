@@ -28,6 +28,8 @@ def demo(
     from condor_ledger.demo.play import play_demo
     from condor_ledger.operations.report import write_reports
     from condor_ledger.operations.sql import answering
+    from condor_ledger.operations.statement import write_statements
+    from condor_ledger.progress import Progress
 
     say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
     with showing_progress() as progress:
@@ -39,6 +41,8 @@ def demo(
     say(
         f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql or explain."
     )
+    written = write_statements(config, None, folder / "statements", Progress())
+    say(f"Last month's statements for {len(written.paths)} projects: {folder / 'statements'}")
     (report,) = write_reports(config, None, folder / "reports", only=[None])
     pdf, page = (next(p for p in report.paths if p.suffix == end) for end in (".pdf", ".html"))
     say(f"Last month's report: {pdf} and {page}", "bold")

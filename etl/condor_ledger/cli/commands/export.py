@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from condor_ledger.exports.apel.result import ApelExport
     from condor_ledger.exports.result import Export
 
-app = typer.Typer(no_args_is_help=True, help="Write a month in another system's format.")
+app = typer.Typer(no_args_is_help=True, help="Write the books in another system's format.")
 
 MonthArgument = Annotated[
     str, typer.Argument(metavar="MONTH", help="The UTC month in which the jobs ended, as 2026-03.")
@@ -129,6 +129,31 @@ def torque(
         ends, removals = (counted(export.records[kind], f"{kind} record") for kind in "ED")
         say(f"Wrote {ends} and {removals} to {counted(len(export.files), 'file')} in {out}.")
     _finish(export)
+
+
+@app.command()
+def duckdb(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The database to write.")],
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write this project's rows alone.")
+    ] = None,
+    ads: Annotated[bool, typer.Option("--ads", help="Add the whole ads, which are large.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Write the views as the tables of one file that stands alone.
+
+    Example: condor-ledger export duckdb genomics.duckdb --project genomics
+    """
+    from condor_ledger.cli.output import say, warn
+    from condor_ledger.exports.database import export_database
+    from condor_ledger.text import counted
+
+    export = export_database(read_config(config), file, project, with_ads=ads)
+    say(
+        f"Wrote {counted(len(export.tables), 'table')} with {counted(export.jobs, 'job')} to {file}."
+    )
+    for warning in export.warnings:
+        warn(warning)
 
 
 def _print_changes(export: "ApelExport") -> None:

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import AfterValidator, field_validator, model_validator
 
 from condor_ledger.config.model import HIGHEST_SCORE_PER_CORE, benchmark_type
 from condor_ledger.config.tables.cells import Positive
@@ -15,12 +15,27 @@ from condor_ledger.resources import constant
 _SI2K_PER_HEPSPEC = constant("si2k_per_hepspec")
 
 
+def _pattern(host: str) -> str:
+    pattern = host.lower().rpartition("@")[2].rstrip(".")
+    if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
+        raise ValueError(f"{pattern!r} is no host name or pattern. Give each its own row.")
+    if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
+        raise ValueError(
+            f"{pattern!r}: [...] matches one character. For wn[01-16] write wn0[1-9] and wn1[0-6]."
+        )
+    return pattern
+
+
+HostPattern = Annotated[str, AfterValidator(_pattern)]
+
+
 class HostScore(DatedRow):
     table_name = "the host table"
+    needs_one_of = ("score", "cores")
 
-    host: str
+    host: HostPattern
     # Of one core, or of the whole machine if `cores` is given.
-    score: Positive
+    score: Positive | None = None
     cores: Positive | None = None
     type: str | None = None
 
@@ -29,20 +44,10 @@ class HostScore(DatedRow):
         return self.host
 
     @property
-    def score_per_core(self) -> float:
-        return self.score / (self.cores or 1) / (_SI2K_PER_HEPSPEC if self.type == "SI2K" else 1)
-
-    @field_validator("host")
-    @classmethod
-    def _pattern(cls, host: str) -> str:
-        pattern = host.lower().rpartition("@")[2].rstrip(".")
-        if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
-            raise ValueError(f"{pattern!r} is no host name or pattern. Give each its own row.")
-        if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
-            raise ValueError(
-                f"{pattern!r}: [...] matches one character. For wn[01-16] write wn0[1-9] and wn1[0-6]."
-            )
-        return pattern
+    def score_per_core(self) -> float | None:
+        return self.score and self.score / (self.cores or 1) / (
+            _SI2K_PER_HEPSPEC if self.type == "SI2K" else 1
+        )
 
     @field_validator("cores")
     @classmethod
@@ -60,9 +65,13 @@ class HostScore(DatedRow):
 
     @model_validator(mode="after")
     def _is_credible(self) -> Self:
-        if self.score_per_core > HIGHEST_SCORE_PER_CORE:
+        if self.score_per_core and self.score_per_core > HIGHEST_SCORE_PER_CORE:
             raise ValueError(
                 f"no core scores {self.score_per_core:,.0f}. For a whole machine's score, fill in cores."
+            )
+        if self.score is None and re.search(r"[*?\[]", self.host):
+            raise ValueError(
+                "a pattern needs a score. To declare cores alone, give each host its row."
             )
         return self
 

@@ -25,10 +25,6 @@ class Pledge(DatedRow):
     def _is_a_vo(cls, vo: str) -> str:
         if "/" in vo:
             raise ValueError(f"{vo!r} is an FQAN. Write the VO's name alone, like atlas.")
-        if vo.lower().rstrip(":") in ("total", "totals", "sum", "grand total"):
-            raise ValueError(
-                f"{vo!r} would count as one more VO, and double the pledge. Delete the row."
-            )
         return vo
 
     @field_validator("hepspec")

@@ -13,7 +13,21 @@ class Row(BaseModel):
 
     # How messages name the table.
     table_name: ClassVar[str]
+    # Other headers that mean one of its columns.
+    other_headers: ClassVar[dict[str, str]] = {}
+    # Columns of which each row needs at least one, and those whose spaces and quotes matter.
+    needs_one_of: ClassVar[tuple[str, ...]] = ()
+    verbatim_columns: ClassVar[tuple[str, ...]] = ()
+    overlap_advice: ClassVar[str] = ""
     line: int
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        if self.needs_one_of and all(getattr(self, name) is None for name in self.needs_one_of):
+            raise ValueError(
+                f"{' and '.join(self.needs_one_of)} are empty. Fill one in or delete the row"
+            )
+        return self
 
     @property
     def key(self) -> str | None:

@@ -68,6 +68,15 @@ def configuration_text(survey: Survey, site: str) -> str:
         f"vo_map = {_toml(survey.vo_map)}" if survey.vo_map else '# vo_map = "apel_acct_group.map"',
         "# A table with the columns vo,hepspec,valid_from,valid_to.",
         '# pledges = "pledges.csv"',
+        "# For statements: project,title,pi,email,department,cost_centre,aliases",
+        '# projects = "projects.csv"',
+        "# project,user,accounting_group,valid_from,valid_to",
+        '# members = "members.csv"',
+        "# resource,rate,valid_from,valid_to,project,host,condition",
+        '# rates = "rates.csv"',
+        "# project,unit,amount,valid_from,valid_to",
+        '# allocations = "allocations.csv"',
+        '# billing.currency = "EUR"',
         "",
         "[benchmarks]",
         "# Scores in this table come before those that the machines advertise.",
@@ -105,6 +114,7 @@ def host_table_text(survey: Survey) -> str:
     lines = [
         "host,score,cores,type,valid_from,valid_to",
         "# Fill in each whole machine's score and remove the #. Without cores the score is per core.",
+        "# A row with cores and no score only says that the machine is installed.",
         "# A host may be a pattern such as wn1*.",
         *(f"#{host},,{cores},HEPscore23,," for host, cores in survey.unscored_hosts.items()),
     ]

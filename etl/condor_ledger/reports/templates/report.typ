@@ -90,7 +90,7 @@
     } else { box(width: 10pt, height: 6pt, fill: rgb(entry.colour)) }
     block(below: 2pt, part.legend.map(entry => sample(entry) + h(4pt) + entry.name).join(h(12pt)))
   }
-  image(bytes(data.drawing), format: "svg", width: 100%, alt: part.geometry.title)
+  image(bytes(part.drawing), format: "svg", width: 100%, alt: part.geometry.title)
 }
 
 #let section(part) = block(above: 21pt, width: 100%, breakable: part.rows > 25, {

@@ -1,0 +1,84 @@
+"""The manager's tables of what usage costs, and of what each project was granted."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
+
+from condor_ledger.config.tables.cells import Amount, currency_in
+from condor_ledger.config.tables.host_table import HostPattern
+from condor_ledger.config.tables.rows import DatedRow
+
+RESOURCES = ("core_hours", "gpu_hours", "hepspec_hours", "memory_gib_hours")
+_HIGHEST_RATE, _HIGHEST_GRANT = 10**8, 10**15
+
+
+def _one_of(names: tuple[str, ...]) -> AfterValidator:
+    def check(cell: str, info: ValidationInfo) -> str:
+        name = re.sub(r"_hour$", "_hours", re.sub(r"[\s_-]+", "_", cell.lower()))
+        currency = (info.context or {}).get("currency") or ""
+        name = "money" if name == currency.lower() else name
+        if name not in names:
+            raise ValueError(f"{cell!r} is unknown. Write one of: {', '.join(names)}.")
+        return name
+
+    return AfterValidator(check)
+
+
+class Rate(DatedRow):
+    table_name = "the rate table"
+    other_headers: ClassVar[dict[str, str]] = {"price": "rate"}
+    verbatim_columns = ("condition",)
+
+    resource: Annotated[str, _one_of(RESOURCES)]
+    rate: Amount
+    project: str | None = None
+    host: HostPattern | None = None
+    condition: str | None = None
+    included_per_core: Amount | None = None
+
+    @property
+    def key(self) -> str:
+        scope = [self.project and self.project.lower(), self.host, self.condition]
+        return " for ".join(filter(None, [f"A rate of {self.resource}", *scope]))
+
+    @field_validator("rate", "included_per_core")
+    @classmethod
+    def _fits(cls, rate: Decimal) -> Decimal:
+        if rate >= _HIGHEST_RATE:
+            raise ValueError(f"{rate:,} is too high. Give the price of one hour.")
+        return round(rate, 9)
+
+    @model_validator(mode="after")
+    def _includes_only_memory(self) -> Self:
+        if self.included_per_core and self.resource != "memory_gib_hours":
+            raise ValueError("included_per_core is in GiB, and goes with memory_gib_hours alone")
+        return self
+
+
+class Allocation(DatedRow):
+    table_name = "the allocation table"
+    overlap_advice = " For a top-up, add the amounts in one row."
+
+    project: str
+    unit: Annotated[str, _one_of((*RESOURCES, "money"))]
+    amount: Amount
+
+    @property
+    def key(self) -> str:
+        return f"{self.project.lower()}'s allocation of {self.unit}"
+
+    @field_validator("amount", mode="before")
+    @classmethod
+    def _is_in_its_unit(cls, cell: str, info: ValidationInfo) -> str:
+        if currency_in(cell) and info.data.get("unit", "money") != "money":
+            raise ValueError(f"{cell!r} is money, and its unit is hours. Correct one of them.")
+        return cell
+
+    @field_validator("amount")
+    @classmethod
+    def _fits(cls, amount: Decimal) -> Decimal:
+        if not 0 < round(amount, 6) < _HIGHEST_GRANT:
+            raise ValueError(f"is {amount}, which grants nothing or too much. Correct the row.")
+        return round(amount, 6)

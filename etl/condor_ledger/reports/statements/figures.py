@@ -1,0 +1,106 @@
+"""Every number of one project's statement."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel
+
+from condor_ledger.periods import Period
+
+
+class Line(BaseModel):
+    kind: Literal["charge", "unpriced", "correction"]
+    month: str
+    owner: str | None
+    resource: str
+    quantity: float | None
+    core_hours: float | None
+    rate: Decimal | None
+    amount: Decimal | None
+    cause: str | None
+    is_refused: bool
+
+
+class MemberUsage(BaseModel):
+    owner: str | None
+    jobs: int
+    core_hours: float
+    gpu_hours: float
+    hepspec_hours: float
+    memory_gib_hours: float
+    cpu_hours: float
+    timed_core_hours: float
+    wasted_core_hours: float
+    asked_memory_gib_hours: float
+    unused_memory_gib_hours: float
+
+
+class UsageChange(BaseModel):
+    month: str
+    cause: str
+    jobs: int
+    core_hours: float
+    gpu_hours: float
+
+
+class MonthEnd(BaseModel):
+    month: str
+    used: Decimal
+
+
+class Balance(BaseModel):
+    unit: str
+    granted: Decimal
+    used: Decimal
+    valid_from: date | None
+    valid_to: date | None
+    as_of: date
+    runs_out_on: date | None
+    months: list[MonthEnd]
+
+
+class Details(BaseModel):
+    """A row of the project table."""
+
+    title: str | None = None
+    pi: str | None = None
+    emails: list[str] = []
+    department: str | None = None
+    cost_centre: str | None = None
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What all statements of one period share."""
+
+    site: str
+    period: Period
+    is_billed: bool
+    currency: str
+    status: Literal["closed", "open", "incomplete", "unfinished"]
+    caveats: list[str]
+
+
+@dataclass
+class Statement:
+    occasion: Occasion
+    # None for the usage of no project, which only the finance office sees.
+    project: str | None
+    details: Details = field(default_factory=Details)
+    lines: list[Line] = field(default_factory=list)
+    members: list[MemberUsage] = field(default_factory=list)
+    usage_changes: list[UsageChange] = field(default_factory=list)
+    balances: list[Balance] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return self.details.title or self.project or ""
+
+    def lines_of(self, kind: str) -> list[Line]:
+        return [line for line in self.lines if line.kind == kind]
+
+    def amount(self, *kinds: str) -> Decimal:
+        lines = (line for line in self.lines if line.kind in kinds or not kinds)
+        return sum((line.amount or Decimal(0) for line in lines), Decimal("0.00"))

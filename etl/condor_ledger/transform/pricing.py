@@ -1,0 +1,101 @@
+"""Prices a build's day files. It reads them as they are, so a change of rates derives no job again."""
+
+from collections.abc import Collection
+from datetime import date
+from itertools import groupby
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
+from condor_ledger.errors import UsageError
+from condor_ledger.storage import database
+from condor_ledger.storage.manifest import Manifest, Part
+from condor_ledger.storage.parquet import read_part, write_part
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.rules import Rules
+
+PRICED_DAYS = "priced_days"
+_JOBS = "(select *, cpu_hours / nullif(core_hours, 0) as cpu_efficiency from ({}))"
+
+
+class _PricingSession(QuerySession):
+    """Its `judged_jobs` are the listed days' jobs, with the outcome of each rate's condition."""
+
+    def __init__(self, warehouse: Warehouse, manifest: Manifest, rules: Rules) -> None:
+        super().__init__(warehouse, manifest, rules.config.limits, "days_listed")
+        self._tables = StoredTables(warehouse, manifest)
+        self._lines = {
+            r["condition_sql"]: r["line"] for r in rules.rows["rates"] if r["condition_sql"]
+        }
+        numbered = enumerate(self._lines, start=1)
+        self.supply("conditions", [{"position": n, "condition_sql": sql} for n, sql in numbered])
+        for sql, line in self._lines.items():
+            try:
+                (kind,) = self.connection.sql(f"select {sql} from {self._jobs([])}").types
+                cause = None if str(kind).lower() == "boolean" else "it is not true or false"
+            except duckdb.Error as error:
+                cause = str(error).splitlines()[0].rstrip(".")
+            if cause:
+                raise UsageError(
+                    f"{rules.config.rates}, line {line}: the condition cannot be used: {cause}. "
+                    "What was read is stored. Correct the line, and run again."
+                )
+
+    def _jobs(self, days: Collection[date]) -> str:
+        return _JOBS.format(self._tables.query(JOBS_WITH_SITE_COLUMNS, days))
+
+    def needs(self, name: str) -> set[str]:
+        return {"listed_days"} if name == "judged_jobs" else super().needs(name)
+
+    def definition(self, name: str) -> str:
+        if name != "judged_jobs":
+            return super().definition(name)
+        # NULL stands for an error, which one job's odd value must not turn into a failed build.
+        outcomes = ", ".join(f"try({sql} is true)" for sql in self._lines)
+        jobs = self._jobs(database.column(self.connection, "from listed_days"))
+        return f"select ad_hash, [{outcomes}]::boolean[] as outcomes from {jobs}"
+
+
+def is_priced(rules: Rules) -> bool:
+    return bool(rules.rows["rates"] or rules.rows["allocations"])
+
+
+def price_days(
+    warehouse: Warehouse, manifest: Manifest, rules: Rules, days: Collection[str]
+) -> pa.Table:
+    """A month at a time, so that memory does not grow with the years."""
+    months = [list(names) for _, names in groupby(sorted(days), lambda name: name[:7])]
+    pieces = []
+    with _PricingSession(warehouse, manifest, rules) as session:
+        for names in months or [[]]:
+            session.supply_values("listed_days", map(date.fromisoformat, names))
+            pieces.append(session.table(PRICED_DAYS))
+    return pa.concat_tables(pieces)
+
+
+def stored_prices(
+    warehouse: Warehouse, built: Manifest, manifest: Manifest, rules: Rules
+) -> dict[str, Part]:
+    """Only the days whose files changed are priced again, unless the rates did."""
+    if not is_priced(rules):
+        return {}
+    is_alike = built.code_digest == manifest.code_digest and all(
+        built.fingerprints.get(name) == manifest.fingerprints[name]
+        for name in ("rates", "allocations")
+    )
+    earlier = read_part(warehouse, built.tables.get(PRICED_DAYS)) if is_alike else None
+    kept = {
+        n for n, day in manifest.days.items() if earlier is not None and built.days.get(n) == day
+    }
+    if earlier is not None and kept == manifest.days.keys() == built.days.keys():
+        return {PRICED_DAYS: built.tables[PRICED_DAYS]}
+    priced = price_days(warehouse, manifest, rules, manifest.days.keys() - kept)
+    if earlier is not None:
+        is_kept = pc.field("end_day").isin(pa.array(map(date.fromisoformat, kept), pa.date32()))
+        priced = pa.concat_tables([earlier.filter(is_kept).cast(priced.schema), priced])
+    return {
+        PRICED_DAYS: write_part(warehouse, PRICED_DAYS, priced.sort_by("end_day").combine_chunks())
+    }

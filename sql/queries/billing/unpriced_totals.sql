@@ -1,0 +1,13 @@
+-- One row per resource and cause of usage that is not charged, in the period's months.
+select
+    resource,
+    cause,
+    is_refused,
+    min(month) as first_month,
+    max(month) as last_month,
+    sum(quantity order by quantity) as quantity,
+    sum(core_hours order by core_hours) as core_hours
+from unpriced_usage
+semi join period on month between strftime(first_day, '%Y-%m') and strftime(last_day, '%Y-%m')
+group by resource, cause, is_refused
+order by is_refused desc, resource, cause

@@ -1,0 +1,14 @@
+-- One row per change to a closed month's charges. closed_charges plus these equal charges.
+-- since: 2
+select
+    month,
+    reported_in,
+    is_booked,
+    cause,
+    project,
+    owner,
+    resource,
+    in_hours(unit_seconds) as quantity,
+    rate,
+    amount
+from correction_lines

@@ -1,0 +1,13 @@
+-- One row per month, project, user and cause of usage of a priced resource that is not charged.
+-- since: 2
+select
+    month,
+    project,
+    owner,
+    resource,
+    in_hours(unit_seconds) as quantity,
+    in_hours(core_seconds) as core_hours,
+    cause,
+    is_refused
+from charge_lines
+where rate is null

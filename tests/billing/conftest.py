@@ -1,0 +1,26 @@
+import csv
+
+import pytest
+
+
+@pytest.fixture
+def campus(site):
+    """`site.tables(rates=...)` writes those tables, and configures all that were written so far."""
+    written = {}
+
+    def tables(more="", **texts):
+        written.update(texts)
+        for name, text in texts.items():
+            site.write(f"{name}.csv", text)
+        keys = "".join(f'{name} = "{name}.csv"\n' for name in written)
+        site.configure(
+            f'{keys}billing.currency = "EUR"\n{more}\n[sources.ap1]\nhistory = "history"\n'
+        )
+
+    def read_csv(name):
+        with (site.folder / name).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    site.write("history", "")
+    site.tables, site.read_csv = tables, read_csv
+    return site
