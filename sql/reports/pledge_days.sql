@@ -5,7 +5,10 @@ select
     case
         when exists (
             select 1 from pledges
-            where lower(pledges.vo) = lower(day_lines.vo) and day between valid_from and valid_to and hepspec > 0
+            where
+                lower(pledges.vo) = lower(day_lines.vo)
+                and day between valid_from and valid_to
+                and hepspec > 0
         ) then lower(vo)
         else lower(project)
     end as pledge_name

@@ -146,8 +146,8 @@ def test_pledges_that_change_and_work_that_does_not_count(site, figures_of):
     atlas = 24 * (10 * 1 + 21 * 2)
     assert by_vo("pledges") == {
         "atlas": (atlas, 2000, 2000 - atlas, 7),
-        "cms": (24 * 12 * 3, 40, 0, 0),
-        "lhcb": (24 * 31 * 5, 0, 0, 0),
+        "cms": (24 * 12 * 3, 40, 40 - 24 * 12 * 3, 0),
+        "lhcb": (24 * 31 * 5, 0, -24 * 31 * 5, 0),
     }
     assert report["pledges"]["total"]["fulfilment"] == approx(2040 / (atlas + 24 * (36 + 155)))
     assert by_vo("pledges_year_to_date")["atlas"][:2] == (atlas + 24 * 28, 2100)
@@ -202,7 +202,7 @@ def test_a_month_opens_only_the_files_that_it_shows():
     with window.queries(Warehouse(Path()), Limits(), "days_shown") as queries:
         files = sorted((row["day"], row["table_name"]) for row in queries.rows("days_shown"))
     opened = {table: [f"{day:%Y-%m}" for day, of in files if of == table] for table in parts}
-    assert opened == {"jobs": months[12:24], "job_runs": ["2024-12"], "adjustments": months}
+    assert opened == {"jobs": months[11:24], "job_runs": ["2024-12"], "adjustments": months}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ select
                 then 'wall_exceeds_lifetime '
             -- A schedd that dies forgets part of each run, whether or not the run goes on.
             when wall_seconds + 2 * timing_tolerance_seconds() < seen.wall_seconds then case
-                when has_reconnected or coalesce(seen.was_schedd_restarted, shadow_starts > seen.shadow_starts)
+                when has_reconnected
+                    or coalesce(seen.was_schedd_restarted, shadow_starts > seen.shadow_starts)
                     then 'schedd_restart '
                 else 'disputed_wall_time '
             end

@@ -71,7 +71,8 @@ choices as (
     left join mapped_keys as by_token on by_token.key = jobs.issuer || ',' || jobs.subject
     left join rule_results using (credential_id)
     left join member_projects using (credential_id)
-    left join project_names on project_names.spelling = lower(coalesce(rule_results.project, jobs.project_name))
+    left join project_names
+        on project_names.spelling = lower(coalesce(rule_results.project, jobs.project_name))
     left join (select distinct project from members) as closed_projects
         on closed_projects.project = project_names.project
 )

@@ -75,7 +75,8 @@ advertised_periods as (
     from (
         select
             *,
-            day - row_number() over (partition by host, first_day, cores, gpus order by day)::integer as island
+            day - row_number() over (partition by host, first_day, cores, gpus order by day)::integer
+                as island
         from shared_days
     )
     group by host, first_day, cores, gpus, gpu_model, score, island

@@ -19,7 +19,9 @@ with spans as (
 startd_days as (
     select *, greatest(first_date, unix_seconds(day)) as moment
     from (
-        select *, unnest(generate_series(utc_day(first_date), utc_day(until_date), interval 1 day))::date as day
+        select
+            *,
+            unnest(generate_series(utc_day(first_date), utc_day(until_date), interval 1 day))::date as day
         from spans
     )
 ),

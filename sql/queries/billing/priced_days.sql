@@ -27,8 +27,9 @@ winners as (
         min(rate) as rate,
         min(included_per_core) as included_per_core,
         case
-            when bool_or(has_failed) then 'the condition on line ' || min(line) filter (has_failed) || ' fails'
-            when count(distinct (rate, included_per_core)) > 1
+            when bool_or(has_failed)
+                then 'the condition on line ' || min(line) filter (has_failed) || ' fails'
+            when count(distinct [rate, included_per_core]) > 1
                 then 'the rates on lines ' || string_agg(line, ' and ' order by line) || ' tie'
         end as fault
     from candidates
@@ -36,7 +37,9 @@ winners as (
         select usage_id, line
         from candidates
         qualify constraints = max(constraints) over (partition by usage_id)
-            and rank() over (partition by usage_id, has_project, has_host, has_condition order by host_fit) = 1
+            and rank() over (
+                partition by usage_id, has_project, has_host, has_condition order by host_fit
+            ) = 1
     ) using (usage_id, line)
     group by usage_id
 ),

@@ -41,7 +41,8 @@ sums as (
             sum(exact(wall_seconds * memory_gib))
         ] as amounts
     from runs
-    group by end_day, project, owner, host, outcomes, gib_per_core, hepspec_per_core is null, memory_gib is null
+    group by
+        end_day, project, owner, host, outcomes, gib_per_core, hepspec_per_core is null, memory_gib is null
 ),
 
 resources as (

@@ -13,9 +13,9 @@ with polls as (
 ),
 
 readings as (
-    select stream_name(source, schedd) as source_name, arg_max(readings, number) as latest
-    from stored.queue_readings as readings
-    group by all
+    select *, stream_name(source, schedd) as source_name
+    from stored.queue_readings
+    qualify number = max(number) over (partition by stream)
 ),
 
 usage as (
@@ -25,15 +25,15 @@ usage as (
 select
     polled as section,
     source_name as source,
-    utc_time(latest.seen_date) as seen_at,
-    latest.running_jobs,
-    latest.idle_jobs,
-    latest.held_jobs,
-    latest.finished_jobs,
+    utc_time(readings.seen_date) as seen_at,
+    readings.running_jobs,
+    readings.idle_jobs,
+    readings.held_jobs,
+    readings.finished_jobs,
     coalesce(core_hours, 0) as core_hours,
     error
 from polls
-semi join stored.configured_sources as configured on is_stream_of(polled, polls.schedd, configured)
+semi join stored.configured_sources on is_stream_of(polled, polls.schedd, configured_sources)
 left join readings using (source_name)
 left join usage using (source_name)
-order by source_name
+order by polls.source_name

@@ -12,7 +12,9 @@ timed as (
         shadow_seconds is not null as has_shadow,
         least(
             record_date,
-            case when job_status in (3, 4) then coalesce(valid_unix(completion_date), valid_unix(status_date)) end
+            case
+                when job_status in (3, 4) then coalesce(valid_unix(completion_date), valid_unix(status_date))
+            end
         ) as end_unix
     from ads
     semi join sighting_states using (load_id, ad_hash)
@@ -23,8 +25,9 @@ select
         end_unix as record_date,
         end_unix::double as status_date,
         case when has_shadow or job_status = 4 then 4 else 3 end::double as job_status,
-        case when has_shadow or (job_status in (3, 4) and completion_date > 0) then end_unix else 0 end::double
-            as completion_date,
+        case
+            when has_shadow or (job_status in (3, 4) and completion_date > 0) then end_unix else 0
+        end::double as completion_date,
         coalesce(remote_wall_seconds, 0) + coalesce(shadow_seconds, 0) as remote_wall_seconds,
         coalesce(shadow_seconds, last_wall_seconds) as last_wall_seconds,
         coalesce(weighted_wall_seconds + shadow_seconds * slot_weight, weighted_wall_seconds)

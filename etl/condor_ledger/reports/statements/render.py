@@ -215,7 +215,7 @@ def cost_centres_csv(statements: Sequence[Statement]) -> bytes:
         return [
             *(occasion.period.name, occasion.status, group[0].details.cost_centre),
             *("; ".join(departments), "; ".join(each.project or "(no project)" for each in group)),
-            *hours,
+            *(round(total, 6) for total in hours),
             *amounts,
             occasion.currency,
             sum(len(each.lines_of("unpriced")) for each in group),
