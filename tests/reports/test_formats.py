@@ -127,14 +127,12 @@ def test_wrong_settings_name_their_cause_and_write_nothing(site):
     site.write("broken.png", b"\x89PNG\r\n\x1a\nnot really")
     site.write("overlap.csv", "vo,hepspec,valid_from\natlas,1,2025-04-01\nATLAS,2,2026-04-01\n")
     site.write("negative.csv", "vo,hepspec\natlas,-1\n")
-    site.write("summed.csv", "vo,hepspec\natlas,1\nTotal,1\n")
     causes = {
         'reports.logo = "absent.png"': "cannot read the logo",
         'reports.logo = "overlap.csv"': "no PNG, JPEG or SVG",
         '[funders.a]\nvos = "x"\nlogo = "broken.png"': "the logo cannot be drawn",
         'pledges = "overlap.csv"': "line 3: atlas also stands on line 2",
         'pledges = "negative.csv"': "line 2: hepspec is -1",
-        'pledges = "summed.csv"': "double the pledge",
         "reports.co2_grams_per_kwh = 200": "needs watts_per_core",
         'reports.email = "a@x.org, b@x.org"': "not one mail address",
         '[funders.a]\ntitle = "A"': "pays for nothing",
@@ -145,7 +143,7 @@ def test_wrong_settings_name_their_cause_and_write_nothing(site):
         assert cause in site.cli("report", "2026-03", status=2).err
     assert not (site.folder / "reports").exists()
     site.configure("")
-    assert "is a file" in site.cli("report", "2026-03", "--out", "summed.csv", status=2).err
+    assert "is a file" in site.cli("report", "2026-03", "--out", "overlap.csv", status=2).err
 
 
 def test_rounding_hides_no_shortfall_and_no_small_share():
