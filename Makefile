@@ -1,11 +1,15 @@
 # Everything is installed inside the checkout: uv in .tools, the locked packages in .venv.
-PYTHON ?= python3
+# python3 is too old on some systems, such as AlmaLinux 9, which have a newer one beside it.
+FITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))'
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name $(FITS) 2>/dev/null && echo $$name && break; done)
 UV := .tools/bin/uv
 BIN := .venv/bin
 
 .PHONY: install demo test lint docs benchmark
 
 $(UV):
+	$(if $(PYTHON),,$(error No Python 3.11 to 3.14 was found. On AlmaLinux 9, run: dnf install python3.12))
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet uv
 

@@ -1,4 +1,4 @@
-"""Extracts each source, builds what changed, and runs the checks.
+"""Extracts each source, builds what changed, runs the checks, publishes to APEL and sends alerts.
 
 What did arrive is built even if a source failed, and the run then fails.
 Trigger it with `rebuild` set to derive every table again, spread over the workers.
@@ -14,6 +14,7 @@ from condor_ledger.scheduling.airflow import (
     dag_options,
     fail_on,
     name_this_task,
+    send_through_connection,
     warehouse_asset,
 )
 
@@ -71,6 +72,14 @@ def check(days: list[str]) -> None:
         fail_on(nightly.check(config, days))
 
 
+@task
+def alert() -> None:
+    from condor_ledger.scheduling import alerts
+
+    with configured() as config:
+        alerts.alert(config, send=send_through_connection)
+
+
 # A run takes the state of its last tasks, so without this one a failed source would go unseen.
 @task(trigger_rule=TriggerRule.ONE_FAILED, retries=0)
 def fail_if_a_source_failed() -> None:
@@ -89,5 +98,7 @@ with DAG(
     built: Any = build()
     extracted >> batches
     derive.expand(days=batches) >> built
-    check(built)
+    # A teardown follows even a failure, and leaves the run's state to the checks.
+    alerted: Any = alert()
+    check(built) >> alerted.as_teardown()
     extracted >> fail_if_a_source_failed()

@@ -2,7 +2,13 @@
 
 from airflow.sdk import DAG, task
 
-from condor_ledger.scheduling.airflow import config_for_parsing, configured, dag_options, fail_on
+from condor_ledger.scheduling.airflow import (
+    config_for_parsing,
+    configured,
+    dag_options,
+    fail_on,
+    send_through_connection,
+)
 
 CONFIG = config_for_parsing()
 
@@ -11,10 +17,13 @@ CONFIG = config_for_parsing()
 def verify() -> None:
     from condor_ledger.operations.verify import verify as verify_books
     from condor_ledger.progress import Progress
+    from condor_ledger.scheduling.alerts import Ending, alert
 
     with configured() as config:
-        findings = verify_books(config, Progress()).findings
-    fail_on([str(finding) for finding in findings if finding.is_error])
+        errors = [str(each) for each in verify_books(config, Progress()).findings if each.is_error]
+        failure = f"verify found that the books do not balance: {errors[0]}" if errors else None
+        alert(config, Ending("condor_ledger_verify", failure), send_through_connection)
+    fail_on(errors)
 
 
 with DAG(

@@ -13,6 +13,7 @@ COPY scanner scanner
 COPY sql sql
 COPY dags dags
 COPY systemd systemd
+COPY prometheus prometheus
 RUN UV_PROJECT_ENVIRONMENT=/opt/condor-ledger /opt/uv/bin/uv sync --system-certs \
     --locked --no-cache --no-dev --no-editable --extra celery --python /usr/bin/python3
 

@@ -13,7 +13,7 @@ with live_loads as (
             )
         ) as has_credible_time
     from stored.loads
-    where not is_voided and command != 'poll'
+    where not is_voided and command != 'poll' and source_kind != 'summaries'
 )
 
 select

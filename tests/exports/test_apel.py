@@ -14,27 +14,8 @@ from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.storage.warehouse import Warehouse
 from support.ads import NOON, at, epoch, job
+from support.apel import HOST, JOB, PILOT, SUMMARY, SYNC, amount, parse, routed
 from support.site import Site
-
-SUMMARY = "APEL-normalised-summary-message: v0.4"
-JOB = "APEL-individual-job-message: v0.4"
-SYNC = "APEL-sync-message: v0.1"
-HOST = "ap1.example.org:9619/ap1.example.org-condor"
-PILOT = "/atlas/uk/Role=pilot/Capability=NULL"
-
-
-def routed(cluster=1, **more):
-    defaults = {"RoutedFromJobId": f"{cluster}.0", "x509UserProxyFirstFQAN": PILOT}
-    return job(cluster, **defaults | more)
-
-
-def parse(message):
-    header, *lines = message.decode("ascii").splitlines()
-    *texts, rest = "\n".join(lines).split("%%")
-    assert rest == ""
-    pairs = [[line.split(": ", 1) for line in text.strip().splitlines()] for text in texts]
-    assert all(len(dict(record)) == len(record) for record in pairs)
-    return header, [dict(record) for record in pairs]
 
 
 def records(site, header, folder="out"):
@@ -44,10 +25,6 @@ def records(site, header, folder="out"):
 
 def export(site, *options, out="out", month="2026-03", status=0):
     return site.cli("export", "apel", month, "--out", out, *options, status=status)
-
-
-def amount(value):
-    return float(re.fullmatch(r"\{\w+: ([\d.]+)\}", value)[1])
 
 
 def summary_hours(summaries):

@@ -22,6 +22,7 @@ from condor_ledger.sqlmodels.graph import (
 )
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.transform.pricing import PRICED_DAYS
+from condor_ledger.transform.publications import APEL_TABLES, publication_files
 from support.models import build_session, rows_of
 from support.site import ROOT, Site
 
@@ -36,6 +37,8 @@ STORED = [
     "booked_adjustments",
     *BILLING_TABLES,
     PRICED_DAYS,
+    *APEL_TABLES,
+    *publication_files([]),
 ]
 
 

@@ -10,6 +10,7 @@ from condor_ledger.sqlmodels.columns import added_columns, measures
 from condor_ledger.sqlmodels.graph import BUILD, daily_tables, total_tables
 from condor_ledger.storage import database
 from condor_ledger.storage.database import identifier, parquet_scan
+from condor_ledger.storage.files import require_files
 from condor_ledger.storage.manifest import Manifest, read_manifest
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -66,6 +67,9 @@ class StoredTables:
         if paths := self.manifest.closed_tables.get(name, []):
             scan = parquet_scan(root, paths, "hive_partitioning = false, union_by_name = true")
             return f"{database.no_rows(added_columns(name))} union all by name from {scan}"
+        if paths := self.manifest.published_files.get(name, []):
+            require_files(root, paths)
+            return f"from {parquet_scan(root, paths, 'hive_partitioning = false, filename = true')}"
         if name == JOBS_WITH_SITE_COLUMNS:
             return self._daily("jobs", days, with_site_columns=True)
         if name in daily_tables():

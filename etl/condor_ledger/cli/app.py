@@ -8,6 +8,7 @@ import typer
 
 from condor_ledger import __version__
 from condor_ledger.cli.commands import (
+    alert,
     close,
     demo,
     explain,
@@ -18,6 +19,7 @@ from condor_ledger.cli.commands import (
     monthly,
     poll,
     rebuild,
+    reconcile,
     report,
     resolve,
     run,
@@ -41,7 +43,7 @@ for command in (
     *(demo.demo, hook.hook, init.init, monthly.monthly),
     *(run.run, poll.poll, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
     *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
-    statement.statement,
+    *(statement.statement, reconcile.reconcile, alert.alert),
 ):
     app.command(command.__name__.removesuffix("_"))(command)
 app.add_typer(schedule.app, name="schedule")

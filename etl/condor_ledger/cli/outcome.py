@@ -9,6 +9,7 @@ from condor_ledger.cli.progress_bars import showing_progress
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.review import Outcome
 from condor_ledger.progress import Progress
+from condor_ledger.text import counted
 
 _MOST_MOVES = 20
 
@@ -119,6 +120,11 @@ def print_outcome(outcome: Outcome) -> None:
     elif not outcome.build.moved_usage:
         say("No month's totals moved.")
     _print_moved_usage(outcome)
+    for note in outcome.notes:
+        say(note)
+    for export in outcome.published:
+        work = f"{counted(export.total.jobs, 'job')} and {export.total.hepspec_hours:,.2f}"
+        say(f"Published {export.month} to APEL: {work} HEPSPEC-hours.")
     for warning in outcome.warnings:
         warn(warning)
     for problem in outcome.problems:

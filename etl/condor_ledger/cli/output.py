@@ -67,11 +67,14 @@ def print_table(
     *,
     groups_digits: bool = True,
     null: str = "",
+    right_aligned: int = 0,
 ) -> None:
+    """The last `right_aligned` columns hold numbers that are text already."""
     listed = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, header in enumerate(headers):
         is_numeric = any(type(row[number]) in (int, float, Decimal) for row in listed)
+        is_numeric |= number >= len(headers) - right_aligned
         table.add_column(
             Text(printable(header)), justify="right" if is_numeric else "left", overflow="fold"
         )

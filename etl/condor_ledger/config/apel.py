@@ -1,12 +1,30 @@
 """The keys under [apel]."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Strict
+from pydantic import AfterValidator, Field, Strict, model_validator
 
 from condor_ledger.config.keys import Location, Section, key
+from condor_ledger.errors import UsageError
+from condor_ledger.periods import parse_month
 
 Switch = Annotated[bool, Strict()]
+SSM_CONFIG = Path("/etc/apel/sender.cfg")
+
+
+def _month(text: str) -> str:
+    try:
+        return parse_month(text)
+    except UsageError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+
+
+class GridJobs(Section):
+    accounting_group: str = key("Pattern for the job's accounting group.", "*")
+    owner: str = key("Pattern for the job's Owner.", "*")
+    schedd: str = key("Pattern for the job's schedd.", "*")
+    submit_host: str = Field(description="The SubmitHost of the unrouted jobs that match.")
 
 
 class Apel(Section):
@@ -15,6 +33,11 @@ class Apel(Section):
     )
     layout: Literal["flat", "dirq"] = key(
         "`flat` for SSM's `path_type: directory`, or `dirq` for `path_type: dirq`.", "flat"
+    )
+    ssm_config: Location = key("SSM's settings, which are checked against those two.", SSM_CONFIG)
+    nightly: Switch = key("Let each run publish the months whose figures changed.", False)
+    since: Annotated[str, AfterValidator(_month)] | None = key(
+        "The first month that runs may publish, as `2026-04`. Default: the month of the first such run."
     )
     records: Literal["summaries", "jobs"] = key(
         "`summaries` for normalised summaries, or `jobs` for one record a job.", "summaries"
@@ -26,6 +49,19 @@ class Apel(Section):
     include_user_dns: Switch = key("Publish each user's DN or token subject.", True)
     old_keys: Literal["stop", "zero", "forget"] = key(
         "What to do about published keys that an export would not replace: `stop` and write "
-        "nothing, `zero` them, or `forget` them because the server does not hold them.",
+        "nothing, `zero` them, or `forget` them because the server does not hold them. With "
+        "`nightly` the default is `zero`.",
         "stop",
     )
+    grid_jobs: list[GridJobs] = key("Unrouted jobs that are grid work, as behind an ARC CE.", [])
+
+    @property
+    def old_key_policy(self) -> str:
+        """A running month changes its keys all the time, as CE ads arrive."""
+        return "zero" if self.nightly and "old_keys" not in self.model_fields_set else self.old_keys
+
+    @model_validator(mode="after")
+    def _nightly_has_a_folder(self) -> Self:
+        if self.nightly and not self.outgoing:
+            raise ValueError("nightly needs outgoing, the folder that ssmsend sends from")
+        return self

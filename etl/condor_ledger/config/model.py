@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from condor_ledger.config.alerts import Alerts
 from condor_ledger.config.apel import Apel
 from condor_ledger.config.billing import Billing
 from condor_ledger.config.keys import (
@@ -200,6 +201,7 @@ class Config(Section):
     reports: Reports = Reports()
     funders: dict[FunderName, Funder] = key("A section for each funder that gets a report.", {})
     apel: Apel = Apel()
+    alerts: Alerts = Alerts()
     benchmarks: Benchmarks = Benchmarks()
     sources: dict[Annotated[str, AfterValidator(source_name)], Source] = key(
         "A section for each source.", {}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config
+from condor_ledger.demo.portal import write_portal_file
 from condor_ledger.demo.site import write_site
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.ledger.streams import configured_streams
@@ -26,4 +27,6 @@ def play_demo(folder: Path, seed: int, jobs: int, progress: Progress) -> tuple[C
     if earlier:
         # The site knows of its lost job already, so the run has no alarm to give.
         append_entry(warehouse, "resolve", "ap3:1:missing", "The demo loses one record on purpose.")
-    return config, run(config, progress)
+    outcome = run(config, progress)
+    write_portal_file(folder / "portal.json", config, outcome.published)
+    return config, outcome

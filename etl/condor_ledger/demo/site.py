@@ -127,5 +127,7 @@ def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> DemoSi
     write_machines(folder, first, now, workload.runs)
     _write_pledges(folder, first, jobs)
     _write_allocations(folder, first, jobs)
+    with (folder / FILE_NAME).open("a") as configuration:
+        configuration.write(f'since = "{add_months(this_month(), -1)}"\n')
     task.finish()
     return DemoSite(folder / FILE_NAME, poll_dates, workload.queued)

@@ -13,6 +13,8 @@ _PROBLEMS = {
     "Add the hosts to the host table, then run and export again.",
     "default_score": "Left out: {work} whose score is only the site default, such as on {example}. "
     "Add the hosts to the host table, or publish the guess with --default-scores.",
+    "held_elsewhere": "Left out: {work} whose end has moved, and which APEL still counts in "
+    "{example}. Export that month, and then this one again.",
     "no_wall_time": "Left out: {jobs} without a credible wall time. "
     "See: condor-ledger explain '{example}'",
 }

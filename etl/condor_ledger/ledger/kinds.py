@@ -55,4 +55,10 @@ KINDS = {
         is_sparse=True,
     ),
     "host_state": RecordKind(_HOST_STATE, is_counted=False, is_sparse=True),
+    # A month's totals for one VO and CE, from another system.
+    "summary": RecordKind(
+        dict.fromkeys(("month", "vo", "ce", "record_key"), "text")
+        | dict.fromkeys(("jobs", "core_hours", "cpu_hours", "hepspec_hours"), "double"),
+        is_sparse=True,
+    ),
 }

@@ -28,13 +28,16 @@ def write_metrics(status: Status, path: Path) -> None:
     for name, (column, factor, description) in _BY_SOURCE.items():
         metric = gauge(name, description, "source")
         for row in status.sources:
+            # A source that was taken out of the configuration must raise no alert.
+            if not row["is_configured"] and column == "last_success_at":
+                continue
             if isinstance(value := row[column], datetime):
                 value = value.replace(tzinfo=UTC).timestamp()
             if value is not None:
                 metric.labels(row["source"]).set(value * factor)
     failed = gauge("source_failed", "1 if the source failed in the last run.", "source")
     for row in status.sources:
-        failed.labels(row["source"]).set(bool(row["error"]))
+        failed.labels(row["source"]).set(bool(row["error"] and row["is_configured"]))
     for name, description, rows, column in (
         ("unscaled_core_hours", "Core-hours without a score.", status.unscaled_hosts, "core_hours"),
         ("unjoined_jobs", "Routed jobs without a CE ad.", status.unjoined_jobs, "jobs"),
@@ -60,4 +63,19 @@ def write_metrics(status: Status, path: Path) -> None:
     gauge("ending_allocations", "Allocations that are used up, or will be early.").set(ending)
     gauge("open_holes", "Holes that are neither mended nor accepted.").set(len(status.holes))
     gauge("problems", "Things that need attention; 0 when all is well.").set(len(status.problems))
+    for name, prefix, description in (
+        ("unclosed_months", "month:", "Months whose closing or monthly job is overdue."),
+        ("apel_problems", "apel:", "Months that APEL lacks, and messages that SSM did not take."),
+    ):
+        gauge(name, description).set(sum(key.startswith(prefix) for key in status.concerns))
+    for name in ("jobs", "core_hours", "hepspec_hours"):
+        metric = gauge(
+            f"month_to_date_{name}", "Of the jobs that ended this month. It can fall.", "vo"
+        )
+        for row in status.month_to_date:
+            metric.labels(row["vo"] or "").set(row[name] or 0)
+    pace = gauge("pledge_pace_ratio", "The work of the last 30 days over their pledge.", "vo")
+    for row in status.pledge_paces:
+        pace.labels(row["vo"]).set(row["done_hepspec_hours"] / row["pledged_hepspec_hours"])
+    gauge("written_timestamp_seconds", "When this file was written.").set_to_current_time()
     write_durably(path, generate_latest(registry))

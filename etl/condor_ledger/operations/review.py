@@ -6,11 +6,16 @@ from condor_ledger.catalog.checks import run_checks
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
+from condor_ledger.errors import LedgerError
+from condor_ledger.exports.apel.nightly import publish_changes
+from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
 from condor_ledger.operations.billing import billing_state
+from condor_ledger.operations.publishing import publishing_state
 from condor_ledger.operations.queues import counter_warnings
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
+from condor_ledger.progress import Progress
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import BuildResult
 from condor_ledger.transform.rules import Rules
@@ -24,6 +29,8 @@ class Outcome:
     # What newly needs attention, and what is only worth knowing.
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    published: list[ApelExport] = field(default_factory=list)
 
 
 def check_build(
@@ -64,5 +71,26 @@ def review(
     if has_read:
         outcome.warnings += counter_warnings(config, warehouse, manifest, days=1)
     outcome.problems += new_alarms(warehouse, manifest, built.days, has_read=has_read)
+    if has_read and config.apel.nightly:
+        _publish(config, warehouse, outcome)
+    elif built.days or built.has_new_rules:
+        outcome.warnings += publishing_state(config, warehouse, manifest).problems.values()
     seal_if_current(config, warehouse)
     return outcome
+
+
+def _publish(config: Config, warehouse: Warehouse, outcome: Outcome) -> None:
+    """Work that is left out is a warning, since it would otherwise fail every night's run."""
+    try:
+        exports = publish_changes(config, warehouse, Progress())
+    except (LedgerError, OSError) as error:
+        outcome.problems.append(f"Nothing more was published to APEL: {error}")
+        return
+    outcome.published = [export for export in exports if export.files]
+    for export in exports:
+        is_failure = export.is_stopped or export.is_unseen
+        for text in export.problems:
+            (outcome.problems if is_failure else outcome.warnings).append(
+                f"APEL {export.month}: {text}"
+            )
+        outcome.warnings += [f"APEL {export.month}: {t}" for t in export.warnings if export.files]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from condor_ledger.config.model import Config
 from condor_ledger.config.places import FILE_NAME
 from condor_ledger.errors import UsageError
+from condor_ledger.exports.apel.export import check_names
 from condor_ledger.ledger.streams import configured_streams
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
@@ -26,6 +27,8 @@ def require_sources(config: Config) -> None:
 
 def run(config: Config, progress: Progress, only: Sequence[str] = ()) -> Outcome:
     require_sources(config)
+    if config.apel.nightly:
+        check_names(config)
     rules = Rules.read(config)
     streams = configured_streams(config, only)
     warehouse = Warehouse.open(config.warehouse, create=True)

@@ -1,23 +1,29 @@
 """The health of the books, for people and for monitoring."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from condor_ledger.catalog.holes import SOURCE_KINDS, all_holes, finding_of
+from condor_ledger.catalog.holes import SOURCE_KINDS, all_holes, describe, finding_of
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.catalog.views import refresh_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.config.schedule import MONTHLY_STEPS
+from condor_ledger.config.tables.pledges import Pledge
+from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.month_ends import read_month_ends
 from condor_ledger.operations.billing import billing_state
+from condor_ledger.operations.publishing import latest_due_month, publishing_state
 from condor_ledger.operations.queues import counter_warnings, queue_problem
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.periods import add_months, months_between
+from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.staleness import staleness
@@ -34,6 +40,7 @@ _MODELS = {
     "unmapped_usage": "largest_unmapped_usage",
     "disputes": "dispute_totals",
     "queues": "queue_states",
+    "month_to_date": "month_to_date",
 }
 
 
@@ -51,12 +58,17 @@ class Status:
     unmapped_usage: Rows
     disputes: Rows
     queues: Rows
+    month_to_date: Rows
     # Each job once. Disputes are no problems, since no owner may raise the site's alarm.
     disputed_jobs: int = 0
     disputed_core_hours: float = 0
     # The open rows of the view `holes`, one for each id.
     holes: Rows = field(default_factory=list)
     ending_allocations: Rows = field(default_factory=list)
+    pledge_paces: Rows = field(default_factory=list)
+    outdated_months: list[str] = field(default_factory=list)
+    # What alerts tell of, each under a name that stays the same while it lasts.
+    concerns: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -95,29 +107,68 @@ def _source_problem(row: dict[str, Any], max_age_hours: float) -> str | None:
     return None
 
 
-def _month_end_problems(config: Config, warehouse: Warehouse) -> list[str]:
+def _month_end_problems(config: Config, warehouse: Warehouse, closed: set[str]) -> dict[str, str]:
     """Months that the monthly job began and did not finish, or has missed since it last ran."""
-    if not (begun := read_month_ends(warehouse)):
-        return []
-    closed = {entry.subject for entry in read_entries(warehouse, "close")}
-    problems = []
+    begun, problems = read_month_ends(warehouse), {}
     for month, record in sorted(begun.items()):
         again = f"condor-ledger monthly {month}"
         waiting = [step for step in MONTHLY_STEPS if step not in record.finished_steps]
         if month not in closed:
-            problems.append(f"The monthly job refused to close {month}. To see why, run: {again}")
+            problems[month] = f"The monthly job refused to close {month}. To see why, run: {again}"
         elif waiting and "close" not in waiting:
-            problems.append(f"The {waiting[0]} step of {month} is unfinished. Run: {again}")
-    now = datetime.now(UTC)
-    due = add_months(f"{now:%Y-%m}", -1 if now.day > config.schedule.monthly_day else -2)
+            problems[month] = f"The {waiting[0]} step of {month} is unfinished. Run: {again}"
     # Only a job that kept to its schedule can have missed a month.
     if any(record.was_scheduled for record in begun.values()):
-        problems += [
-            f"The monthly job missed {month}. Run: condor-ledger monthly {month}"
-            for month in months_between(add_months(max(begun), 1), due)
+        problems |= {
+            month: f"The monthly job missed {month}. Run: condor-ledger monthly {month}"
+            for month in months_between(add_months(max(begun), 1), latest_due_month(config))
             if month not in closed
-        ]
-    return problems
+        }
+    return {f"month:{month}": text for month, text in problems.items()}
+
+
+def _unclosed_months(config: Config, closed: set[str]) -> dict[str, str]:
+    """For a site that closes its months by hand."""
+    due = months_between(add_months(max(closed), 1), latest_due_month(config)) if closed else []
+    return {f"month:{m}": f"{m} has not been closed. Run: condor-ledger close {m}" for m in due}
+
+
+def _name_concerns(
+    status: Status, config: Config, warehouse: Warehouse, manifest: Manifest, max_age_hours: float
+) -> None:
+    stale = staleness(config, warehouse, manifest)
+    prices = billing_state(config, warehouse, manifest)
+    apel = publishing_state(config, warehouse, manifest)
+    closed = {entry.subject for entry in read_entries(warehouse, "close")}
+    # A source is held to the age that the caller allows.
+    holes = {f"hole:{h['hole_id']}": h for h in status.holes if h["kind"] not in SOURCE_KINDS}
+    found = {
+        **{f"source:{r['source']}": _source_problem(r, max_age_hours) for r in status.sources},
+        **{f"queue:{r['source']}": queue_problem(r, max_age_hours) for r in status.queues},
+        **{key: finding_of(hole) for key, hole in holes.items()},
+        **_month_end_problems(config, warehouse, closed),
+        **{f"rates:{number}": text for number, text in enumerate(prices.problems)},
+        **apel.problems,
+    }
+    problems = {key: text for key, text in found.items() if text}
+    status.problems = [*problems.values(), *stale.problems]
+    status.ending_allocations, status.outdated_months = (
+        prices.ending_allocations,
+        apel.outdated_months,
+    )
+    status.warnings = [*stale.warnings, *unmatched_names(config, warehouse, manifest)]
+    status.warnings += prices.unpriced + prices.allocation_warnings
+    status.warnings += [*apel.warnings, *apel.skipped.values()]
+    status.warnings += counter_warnings(config, warehouse, manifest, days=7)
+    if not stale.rule_changes:
+        status.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
+    allocations = {
+        f"allocation:{row['project']}:{row['unit']}:{row['valid_from']}": f"{text} Tell its PI, or "
+        f"grant more in {config.allocations}."
+        for row, text in zip(prices.ending_allocations, prices.allocation_warnings, strict=True)
+    }
+    status.concerns = _unclosed_months(config, closed) | apel.skipped | problems | allocations
+    status.concerns |= {key: describe(hole) for key, hole in holes.items()}
 
 
 def read_status(config: Config, max_age_hours: float) -> Status:
@@ -129,27 +180,16 @@ def read_status(config: Config, max_age_hours: float) -> Status:
         status = Status(**{part: queries.rows(model) for part, model in _MODELS.items()})  # type: ignore[arg-type]
         status.disputed_jobs, status.disputed_core_hours = queries.rows("all_disputes")[0].values()
         status.holes = [hole for hole in all_holes(queries) if hole["is_open"]]
+        # A pledge table that cannot be read is the report's to complain of.
+        with suppress(UsageError):
+            pledges = read_table(config.pledges, Pledge) if config.pledges else []
+            queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])
+            status.pledge_paces = queries.rows("pledge_paces") if pledges else []
     gaps = Counter(hole["source"] for hole in status.holes if hole["kind"] in _GAP_KINDS)
     rejects: Counter[str] = Counter()
     for row in status.rejects:
         rejects[row["load_id"].rpartition(":")[0]] += row["records"]
     status.sources = [_source_row(row, gaps, rejects) for row in status.sources]
     status.queues = [row for row in status.queues if config.source(row.pop("section")).queue]
-    stale = staleness(config, warehouse, manifest)
-    prices = billing_state(config, warehouse, manifest)
-    status.ending_allocations = prices.ending_allocations
-    status.problems = [
-        *filter(None, (_source_problem(row, max_age_hours) for row in status.sources)),
-        *filter(None, (queue_problem(row, max_age_hours) for row in status.queues)),
-        # A source is held to the age that the caller allows.
-        *(finding_of(hole) for hole in status.holes if hole["kind"] not in SOURCE_KINDS),
-        *_month_end_problems(config, warehouse),
-        *prices.problems,
-        *stale.problems,
-    ]
-    status.warnings = [*stale.warnings, *unmatched_names(config, warehouse, manifest)]
-    status.warnings += prices.unpriced + prices.allocation_warnings
-    status.warnings += counter_warnings(config, warehouse, manifest, days=7)
-    if not stale.rule_changes:
-        status.warnings += unmatched_host_patterns(warehouse, manifest, Rules.read(config))
+    _name_concerns(status, config, warehouse, manifest, max_age_hours)
     return status

@@ -10,7 +10,7 @@ from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.wording import unit
 
 # They differ in lightness as well as hue, so they survive colour blindness and a grey printer.
-BLUE, PALE_BLUE, ORANGE = "#1f5f99", "#a9cbe8", "#d55e00"
+BLUE, PALE_BLUE, ORANGE, GREY = "#1f5f99", "#a9cbe8", "#d55e00", "#8593a0"
 HEIGHT, _TOP, _BASE = 284, 24, 248
 # Horizontal positions are percentages, so the chart fits any width and its text keeps its size.
 _LEFT = 8
@@ -46,6 +46,12 @@ def trend_of(figures: Figures) -> Trend:
         ]
     else:
         series = [Series("Delivered", BLUE, [*totals])]
+    is_imported = [month.month in figures.imported_months for month in months]
+    if any(is_imported):
+        for bars in (each for each in series if not each.is_line):
+            bars.values[:] = [0 if i else v for i, v in zip(is_imported, bars.values, strict=True)]
+        values = [total * i for i, total in zip(is_imported, totals, strict=True)]
+        series.insert(0, Series("Imported totals", GREY, [*values]))
     title = f"Delivered {unit(figures)} by month"
     return Trend(title, unit(figures), [month.month for month in months], series)
 

@@ -198,6 +198,8 @@ class Figures(BaseModel):
     work: list[Work] = []
     outlook: list[Outlook] = []
     last_year: Earlier | None = None
+    # The months shown whose totals come from another system.
+    imported_months: list[str] = []
     # The headline unit, if the configuration chose one.
     unit: Literal["core_hours", "gpu_hours", "hepspec_hours"] | None = None
 

@@ -138,7 +138,7 @@ class _Books:
             usage[row["breakdown"]].append(row)
         origins = [Origin.model_validate(row) for row in usage["origins"]]
         # A model report_NAME fills the figure NAME.
-        sections = {
+        sections: dict[str, list[Any]] = {
             name: self.queries.rows(f"report_{name}")
             for name in Figures.model_fields
             if f"report_{name}" in QUERIES.models
@@ -147,6 +147,8 @@ class _Books:
         site_title = config.reports.title or config.site
         payer = None if funder is None else config.funders[funder]
         start_month = year_start_month(config, funder)
+        if imported := [m for m in window.imported_months if m >= f"{window.shown_from:%Y-%m}"]:
+            sections["imported_months"] = sorted(m for m in imported if m <= window.last_month)
         return Figures.model_validate(
             sections
             | {
@@ -205,6 +207,7 @@ def gather(
 ) -> list[Figures]:
     """Today's figures for each of `funders`, where None is the whole site. They name users."""
     pledges = read_table(config.pledges, Pledge) if config.pledges else []
+    window = window.with_imports(warehouse)
     generations = _generations(config, warehouse, window)
     with window.queries(warehouse, config.limits, "days_shown") as queries:
         queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])

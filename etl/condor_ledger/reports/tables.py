@@ -166,6 +166,9 @@ def trend(figures: Figures) -> Table | None:
         is_used = any(getattr(month, name) for month in figures.trend)
         return Column(header, "hours", lambda month: getattr(month, name)) if is_used else None
 
+    def title(month: Month) -> str:
+        return month_title(month.month) + " (imported)" * (month.month in figures.imported_months)
+
     scaled = where_used("HEPSPEC-hours", "hepspec_hours")
     pledged = where_used("Pledged HEPSPEC-hours", "pledged_hepspec_hours")
     of_pledge = Column(
@@ -174,7 +177,7 @@ def trend(figures: Figures) -> Table | None:
         lambda m: share(m.toward_pledge_hepspec_hours, m.pledged_hepspec_hours),
     )
     columns = [
-        Column("Month", "text", lambda month: month_title(month.month)),
+        Column("Month", "text", title),
         Column("Core-hours", "hours", lambda month: month.core_hours),
         scaled,
         scaled and where_used("Unscaled core-hours", "unscaled_core_hours"),

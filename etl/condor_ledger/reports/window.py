@@ -1,7 +1,7 @@
 """The days that a report looks at, so that its cost does not grow with the warehouse."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +12,7 @@ from condor_ledger.config.model import Limits
 from condor_ledger.periods import Period, add_months, months_between
 from condor_ledger.resources import constant
 from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.parquet import read_part
 from condor_ledger.storage.warehouse import Warehouse
 
 TREND_MONTHS = 12
@@ -26,6 +27,8 @@ class Window:
     is_finished: bool
     counted_until: date
     is_for_closing: bool = False
+    # The months with opening balances.
+    imported_months: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, period: Period, manifest: Manifest, *, is_for_closing: bool = False) -> "Window":
@@ -72,6 +75,23 @@ class Window:
     def opening_month(self) -> str:
         return f"{self.books_open_on:%Y-%m}" if self.books_open_on else self.period.first_month
 
+    def with_imports(self, warehouse: Warehouse) -> "Window":
+        totals = read_part(warehouse, self.manifest.tables.get("opening_totals"))
+        months = set(totals["month"].to_pylist() if totals else ())
+        return replace(self, imported_months=frozenset(months - self._own_months))
+
+    @property
+    def _own_months(self) -> set[str]:
+        return {f"{day:%Y-%m}" for day in self.job_days}
+
+    @property
+    def first_known_month(self) -> str:
+        """The start of the unbroken run of imported months that leads up to the books."""
+        month = self.opening_month
+        while add_months(month, -1) in self.imported_months:
+            month = add_months(month, -1)
+        return month
+
     @property
     def trend_months(self) -> list[str]:
         """A longer period's own months, or one month and those before it.
@@ -82,8 +102,8 @@ class Window:
         if self.period.is_month:
             first = add_months(self.last_month, 1 - TREND_MONTHS)
         with_jobs = (month for day in self.job_days if (month := f"{day:%Y-%m}") >= first)
-        if self.opening_month > first:
-            first = min(self.opening_month, next(with_jobs, self.opening_month))
+        if (known := self.first_known_month) > first:
+            first = min(known, next(with_jobs, known))
         return months_between(min(first, self.last_month), self.last_month)
 
     @property
@@ -91,7 +111,7 @@ class Window:
         """The period before, if a comparison with it is fair."""
         length = len(months_between(self.period.first_month, self.period.last_month))
         first = add_months(self.period.first_month, -length)
-        if not self.is_finished or first < self.opening_month:
+        if not self.is_finished or first < self.first_known_month:
             return []
         return months_between(first, add_months(self.period.first_month, -1))
 
@@ -101,7 +121,7 @@ class Window:
         first, last = (
             add_months(month, -12) for month in (self.period.first_month, self.last_month)
         )
-        return months_between(first, last) if first >= self.opening_month else []
+        return months_between(first, last) if first >= self.first_known_month else []
 
     @property
     def shown_from(self) -> date:

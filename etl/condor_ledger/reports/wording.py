@@ -70,9 +70,18 @@ def notices(figures: Figures) -> list[Notice]:
     if state.records_begin_on and _begins_too_late(figures):
         text = f"The records begin on {day_title(state.records_begin_on)}; earlier work is not counted."
         year = figures.pledges_year_to_date
+        if figures.imported_months:
+            text = text.replace("earlier work", "earlier work of that month")
         if year and first_day(year.first_month) < state.records_begin_on:
             text += " Pledges count in full, so the year to date may read too low."
         found.append(Notice("Short history", text, False))
+    if imported := figures.imported_months:
+        text = (
+            f"The totals of {span_title(imported[0], imported[-1])} were imported from the grid's "
+            "accounting, and rest on no record of a job. They count in the trend, the pledges and "
+            "the comparisons, and in no other figure. Work that was never published is not in them."
+        )
+        found.append(Notice("Imported", text, False))
     if figures.is_restated:
         text = (
             "These are the figures as the records now stand. The closed reports stay as they were."

@@ -1,4 +1,4 @@
-"""Hands a report to a mail relay."""
+"""Hands a report or an alert to a mail relay."""
 
 import mimetypes
 import smtplib
@@ -45,7 +45,7 @@ def _message(mail: Mail, sender: str) -> EmailMessage:
 def send_through_relay(config: Config, mail: Mail) -> list[str]:
     settings = config.schedule
     if not (settings.smtp_server and settings.mail_from):
-        raise UsageError("To mail reports, set smtp_server and mail_from under [schedule].")
+        raise UsageError("To send mail, set smtp_server and mail_from under [schedule].")
     message = _message(mail, settings.mail_from)
     host, colon, port = settings.smtp_server.rpartition(":")
     # The certificate is checked against the name that the constructor is given.
@@ -65,5 +65,5 @@ def send_through_relay(config: Config, mail: Mail) -> list[str]:
     except (OSError, UnicodeError) as error:
         raise LedgerError(
             f"{settings.smtp_server} did not take {mail.name}: {error}. "
-            "Check the smtp keys under [schedule], and run the monthly job again."
+            "Check the smtp keys under [schedule], and run the command again."
         ) from error

@@ -105,11 +105,15 @@ class _Job:
     def _export_as(self, name: str) -> Export:
         folder = self.folder / "exports" / name
         if name == "apel":
-            return export_apel(self.config, self.month, self.config.apel.outgoing or folder)
+            outgoing = self.config.apel.outgoing
+            return export_apel(self.config, self.month, outgoing or folder, is_trial=not outgoing)
         return export_torque(self.config, self.month, folder)
 
     def export(self, result: StepResult) -> None:
         for name in self.config.schedule.monthly_exports:
+            if name == "apel" and self.month < (self.config.apel.since or ""):
+                result.done.append(f"{self.month} lies before apel.since, and was not published.")
+                continue
             try:
                 export = self._export_as(name)
             except (LedgerError, OSError) as error:
@@ -117,6 +121,9 @@ class _Job:
                 continue
             files = counted(len(export.files), "file")
             result.done.append(f"The {name} export of {self.month} wrote {files}.")
+            if name == "apel" and not self.config.apel.outgoing:
+                result.done.append("Without apel.outgoing they are a trial, and not for sending.")
+            result.done += export.warnings
             result.problems += export.problems
 
     def _mails(self) -> Iterator[tuple[str | None, Mail]]:

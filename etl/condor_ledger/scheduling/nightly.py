@@ -118,9 +118,11 @@ def publish(config: Config, *, from_scratch: bool) -> list[str]:
 
 
 def check(config: Config, days: list[str]) -> list[str]:
-    """What newly needs attention."""
+    """Check the build and publish it to APEL. Returns what newly needs attention."""
     built = BuildResult([date.fromisoformat(day) for day in days])
     outcome = review(config, Warehouse.open(config.warehouse), [], built, has_read=True)
+    for export in outcome.published:
+        log.info("Published %s to APEL with %d jobs.", export.month, export.total.jobs)
     for warning in outcome.warnings:
         log.warning("%s", warning)
     return outcome.problems

@@ -50,6 +50,7 @@ def write_units(config: Config, folder: Path, user: str) -> list[Path]:
             "User": [user],
             "Environment": [_quoted(f"CONDOR_LEDGER_CONFIG={config.file}")],
             "ExecStart": [f"{_quoted(sys.executable)} -P -m condor_ledger {command}"],
+            "ExecStopPost": [f"-{_quoted(sys.executable)} -P -m condor_ledger alert --unit %n"],
             "TimeoutStartSec": [f"{schedule.timeout_hours * 3600:.0f}"],
             "OnCalendar": calendar_events(cron),
         }

@@ -52,11 +52,12 @@ class Manifest(BaseModel):
     days: dict[str, Day] = {}
     # Tables of one file, and for each daily table a file with its columns and no rows.
     tables: dict[str, Part] = {}
-    # What else the views need: the kinds of ledger file there are, the closings' files of
-    # adjustments and of billing, the attributes that became columns, and the text of the site's own views.
+    # What else the views need: the kinds of ledger file there are, the files of closings and of
+    # publications, the attributes that became columns, and the text of the site's own views.
     stored_kinds: list[str] = []
     booked_adjustments: list[str] = []
     closed_tables: dict[str, list[str]] = {}
+    published_files: dict[str, list[str]] = {}
     promoted: dict[str, str] = {}
     site_views: dict[str, str] = {}
     # Files of earlier builds, with the time they were replaced, kept for open connections.

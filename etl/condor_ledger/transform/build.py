@@ -21,6 +21,7 @@ from condor_ledger.transform.derive import empty_piece
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
 from condor_ledger.transform.plan import Plan, planned
 from condor_ledger.transform.pricing import stored_prices
+from condor_ledger.transform.publications import add_publications
 from condor_ledger.transform.publish import publish
 from condor_ledger.transform.queues import derive_queue_tables
 from condor_ledger.transform.rules import Rules
@@ -53,8 +54,8 @@ def _empty_tables(plan: Plan) -> dict[str, Part]:
     }
 
 
-def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResult:
-    """Derive the planned days that `derived` lacks, and publish. Needs the build lock."""
+def assemble(plan: Plan, derived: dict[str, Day], progress: Progress) -> Manifest:
+    """Derive the planned days that `derived` lacks, and all other tables. Nothing shows yet."""
     session, warehouse, built = plan.session, plan.session.warehouse, plan.built
     index = session.index
     waiting = [day for day in plan.days if day.isoformat() not in derived]
@@ -97,9 +98,17 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
     extended = Manifest() if plan.is_whole else built
     manifest.tables |= stored_totals(warehouse, extended, manifest, limits)
     manifest.tables |= stored_prices(warehouse, extended, manifest, session.rules)
-    moved = moved_usage(warehouse, built, manifest, limits)
+    add_publications(session.rules.config, warehouse, manifest, index.entries)
+    return manifest
+
+
+def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResult:
+    """Assemble the build, and publish it. Needs the build lock."""
+    session, warehouse, built = plan.session, plan.session.warehouse, plan.built
+    manifest = assemble(plan, derived, progress)
+    moved = moved_usage(warehouse, built, manifest, session.budget.limits)
     problems = publish(warehouse, built, manifest)
-    delete_replaced_listings(warehouse, index)
+    delete_replaced_listings(warehouse, session.index)
     has_new_rules = manifest.rule_digests != built.rule_digests
     return BuildResult(sorted(plan.days), _moved(built, manifest), problems, moved, has_new_rules)
 

@@ -1,12 +1,9 @@
 -- One row per key of a section that is about to be published, or that the server holds.
 -- materialized: table
 with latest as (
-    select published_keys.*, publication, is_complete
-    from published_keys
-    join publications on publications.file_name = parse_filename(published_keys.filename)
-    -- An export that died may have handed over any part of its messages, so trust only that
-    -- its keys may be on the server, and not that its withdrawals arrived.
-    where section = (select apel_section.section from apel_section) and (is_complete or not is_withdrawn)
+    select *
+    from month_key_changes
+    where section = (select apel_section.section from apel_section)
     qualify row_number() over (partition by lower(key) order by publication desc) = 1
 ),
 

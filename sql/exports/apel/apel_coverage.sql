@@ -8,6 +8,12 @@ with findings as (
             when verdict in ('unscored', 'default_score')
                 then coalesce(host, 'the unknown host of ' || global_job_id)
         end as host,
+        case
+            when verdict = 'held_elsewhere' then (
+                select min(month) from jobs_held_elsewhere as held
+                where held.global_job_id = apel_runs.global_job_id
+            )
+        end as other_month,
         global_job_id,
         unnest(case
             when verdict != 'published' then [verdict]
@@ -20,7 +26,7 @@ with findings as (
                 case when vo is null then 'assumed_no_vo' end,
                 case
                     when infrastructure = 'grid' and configured_submit_host is null
-                        and exists (select 1 from submit_hosts) then 'assumed_submit_host'
+                        then 'assumed_submit_host'
                 end
             ]
         end) as finding
@@ -32,7 +38,7 @@ select
     count(distinct ad_hash) as jobs,
     coalesce(sum(core_hours), 0) as core_hours,
     coalesce(sum(hepspec_hours), 0) as hepspec_hours,
-    coalesce(min(host), min(global_job_id)) as example
+    coalesce(min(host), min(other_month), min(global_job_id)) as example
 from findings
 where finding is not null
 group by finding

@@ -11,7 +11,7 @@ with usage as (
 )
 
 select
-    (select site from apel_settings) as "Site",
+    (select site from stored.apel_settings) as "Site",
     apel_text(submit_host) as "SubmitHost",
     apel_text(schedd) as "MachineName",
     shortened(apel_text(route_name), 100) as "Queue",

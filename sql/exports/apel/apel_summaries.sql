@@ -11,7 +11,7 @@ with ascii_usage as (
 )
 
 select
-    (select site from apel_settings) as "Site",
+    (select site from stored.apel_settings) as "Site",
     month(min(first_ended_at)) as "Month",
     year(min(first_ended_at)) as "Year",
     min(user_dn) as "GlobalUserName",

@@ -1,10 +1,10 @@
 -- One row per SubmitHost: the jobs in the month's other records, for APEL to check its own count.
 select
-    (select site from apel_settings) as "Site",
+    (select site from stored.apel_settings) as "Site",
     min(submit_host) as "SubmitHost",
     sum(jobs)::bigint as "NumberOfJobs",
-    (select month(first_day) from apel_settings) as "Month",
-    (select year(first_day) from apel_settings) as "Year",
+    (select month(first_day) from stored.apel_settings) as "Month",
+    (select year(first_day) from stored.apel_settings) as "Year",
     -- The other records hold these jobs and their work.
     0 as job_count,
     0::double as hepspec_hours,

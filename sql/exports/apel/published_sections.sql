@@ -1,3 +1,3 @@
 -- One row per section of the month that has been published.
 select distinct section
-from published_keys
+from month_key_changes

@@ -30,6 +30,7 @@ def demo(
     from condor_ledger.operations.sql import answering
     from condor_ledger.operations.statement import write_statements
     from condor_ledger.progress import Progress
+    from condor_ledger.scheduling.alerts import alert
 
     say("This site is synthetic: every job, machine and user in it is made up.\n", "bold")
     with showing_progress() as progress:
@@ -38,9 +39,11 @@ def demo(
     say()
     with answering(config, _DEMO_QUERY) as (names, rows):
         print_table(names, rows)
+    alert(config)
     say(
-        f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql or explain."
+        f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql, explain"
     )
+    say("or reconcile portal.json.")
     written = write_statements(config, None, folder / "statements", Progress())
     say(f"Last month's statements for {len(written.paths)} projects: {folder / 'statements'}")
     (report,) = write_reports(config, None, folder / "reports", only=[None])

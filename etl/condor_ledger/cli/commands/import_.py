@@ -1,14 +1,11 @@
 """The command `import`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from condor_ledger.cli.options import ConfigOption, read_config
-
-if TYPE_CHECKING:
-    pass
 
 
 def import_(
@@ -22,6 +19,13 @@ def import_(
             metavar="NAME", help="The source that the ads belong to. Name the CE for a CE's ads."
         ),
     ] = "import",
+    summaries: Annotated[
+        bool,
+        typer.Option(
+            "--summaries",
+            help="The files hold monthly totals from before the books: the EGI portal's, or APEL's.",
+        ),
+    ] = False,
     config: ConfigOption = None,
 ) -> None:
     """Load history files or exports in any format, then build.
@@ -30,9 +34,11 @@ def import_(
     """
     from condor_ledger.cli.outcome import perform
     from condor_ledger.cli.output import warn
-    from condor_ledger.operations.import_ import run_import
+    from condor_ledger.operations.import_ import import_summaries, run_import
 
     settings = read_config(config)
+    if summaries:
+        perform(lambda progress: import_summaries(settings, paths, progress))
     if source != "import" and settings.sources and source not in settings.sources:
         warn(f"{source} is no source of the configuration, so its ads count as a batch schedd's.")
     perform(lambda progress: run_import(settings, paths, source, progress))

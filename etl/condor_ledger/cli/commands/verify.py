@@ -1,13 +1,8 @@
 """The command `verify`."""
 
-from typing import TYPE_CHECKING
-
 import typer
 
 from condor_ledger.cli.options import ConfigOption, read_config
-
-if TYPE_CHECKING:
-    pass
 
 
 def verify(config: ConfigOption = None) -> None:

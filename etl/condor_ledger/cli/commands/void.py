@@ -1,13 +1,10 @@
 """The command `void`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from condor_ledger.cli.options import ConfigOption, read_config
-
-if TYPE_CHECKING:
-    pass
 
 
 def void(

@@ -11,10 +11,14 @@ from condor_ledger.exports.apel.outbox import Outbox, holds_dirq
 from condor_ledger.exports.apel.published_keys import PublishedKeys
 from condor_ledger.exports.apel.record_builder import RecordBuilder
 from condor_ledger.exports.apel.result import ApelExport
+from condor_ledger.exports.apel.spool import judge_layout
 from condor_ledger.exports.holes import declare_holes
 from condor_ledger.exports.month import Month
 from condor_ledger.progress import Progress
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
+from condor_ledger.transform.publications import show_publications
+from condor_ledger.transform.staleness import seal_if_current
 
 _NOUNS = {"summaries": "summary record", "jobs": "job record", "sync": "sync record"}
 
@@ -32,7 +36,37 @@ def export_apel(
 
     A dry run writes nothing. A trial writes messages for comparison, and is not remembered.
     """
-    _check_names(config)
+    export = publish_month(
+        config, month, out_dir, is_dry_run=is_dry_run, is_trial=is_trial, progress=progress
+    )
+    if export.files and not is_trial:
+        warehouse = Warehouse.open(config.warehouse)
+        show_publications(warehouse)
+        seal_if_current(config, warehouse)
+    return export
+
+
+def compare_with_published(books: Month) -> ApelExport:
+    """The month's records against the server's, without any verdict."""
+    export, published = ApelExport(books.name), PublishedKeys(books)
+    with published.queries:
+        RecordBuilder(books, published, export, None).make(Progress().task("APEL records", "jobs"))
+    return export
+
+
+def publish_month(
+    config: Config,
+    month: str,
+    out_dir: Path | None = None,
+    *,
+    is_dry_run: bool = False,
+    is_trial: bool = False,
+    is_nightly: bool = False,
+    resends: bool = True,
+    progress: Progress | None = None,
+) -> ApelExport:
+    """Without `resends`, a month that the server holds as it is gets no message."""
+    check_names(config)
     books = Month.open(config, month)
     folder = None if is_dry_run else _folder_for(books, out_dir, is_trial=is_trial)
     outbox = Outbox(folder, books) if folder else None
@@ -43,39 +77,46 @@ def export_apel(
             # A build may have finished during the wait, and an older one must not publish last.
             books = Month.open(config, month)
             stack.enter_context(outbox.staging())
-        declare_holes(books, export)
-        queries = stack.enter_context(books.queries())
-        published = PublishedKeys(books, queries)
+        # A run has its own alarm for each hole.
+        if not is_nightly:
+            declare_holes(books, export)
+        published = PublishedKeys(books)
+        stack.enter_context(published.queries)
         if published.was_interrupted:
             export.warnings.append(
                 f"The last export of {books.name} was interrupted, and may have handed over only "
                 "some of its messages. A complete export replaces them."
             )
         task = (progress or Progress()).task("APEL records", "jobs")
-        RecordBuilder(books, queries, published, export, outbox).make(task)
+        RecordBuilder(books, published, export, outbox).make(task)
         export.word_findings()
         _word_faults(export)
         may_publish = _judge_old_keys(config, export, is_trial=is_trial)
         may_publish &= _judge_corrected_jobs(config, export, is_trial=is_trial)
-        if not export.totals:
+        if not (export.totals or is_nightly):
             export.problems.append(
                 f"{books.name} has no jobs to publish. Check the month, and what was left out."
             )
-        if outbox and may_publish and (outbox.staged or export.old_keys):
+        export.is_stopped = not may_publish
+        is_due = may_publish and (resends or export.has_changes)
+        if folder and outbox and is_due and (outbox.staged or export.old_keys):
             if not is_trial:
+                judge_layout(config.apel, folder, export)
                 stack.enter_context(published.publishing(_details(config, export, folder)))
             is_dirq = config.apel.layout == "dirq"
             export.files = outbox.hand_over_dirq() if is_dirq else outbox.hand_over_flat()
     return export
 
 
-def _check_names(config: Config) -> None:
+def check_names(config: Config) -> None:
     if not config.site.strip():
         raise UsageError(
             'APEL needs the site\'s name. Put site = "NAME", as GOCDB has it, at the top of '
             f"{config.file or 'condor-ledger.toml'}."
         )
     names = {"site": config.site}
+    for number, rule in enumerate(config.apel.grid_jobs, start=1):
+        names[f"apel.grid_jobs.{number}.submit_host"] = rule.submit_host
     for name, source in config.sources.items():
         if source.submit_host is not None:
             names[f"sources.{name}.submit_host"] = source.submit_host
@@ -120,7 +161,7 @@ def _word_faults(export: ApelExport) -> None:
 
 def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bool:
     """Say what becomes of published keys that no record replaces. Returns whether to go on."""
-    policy = config.apel.old_keys
+    policy = config.apel.old_key_policy
     may_publish = True
     for name, old in export.old_keys.items():
         subject = f"{counted(old.records, _NOUNS[name])} published earlier"
@@ -168,7 +209,7 @@ def _judge_corrected_jobs(config: Config, export: ApelExport, *, is_trial: bool)
 
 
 def _details(config: Config, export: ApelExport, folder: Path | None) -> dict[str, object]:
-    return config.apel.model_dump(exclude={"outgoing"}) | {
+    return config.apel.model_dump(exclude={"outgoing", "ssm_config"}) | {
         "site": config.site,
         "folder": str(folder),
         "messages": export.messages,

@@ -40,6 +40,15 @@ def holds_dirq(folder: Path) -> bool:
     )
 
 
+def _replace_unsent(path: Path, successors: list[Path]) -> None:
+    """They take over its age, so that `status` sees how long SSM has not come."""
+    with suppress(FileNotFoundError):
+        written = path.stat().st_mtime
+        path.unlink()
+        for successor in successors[:1]:
+            os.utime(successor, (min(written, successor.stat().st_mtime),) * 2)
+
+
 class Outbox:
     """Messages wait in a hidden subfolder: SSM passes it over, and a rename cannot cross disks."""
 
@@ -74,7 +83,7 @@ class Outbox:
         # Unsent messages of an earlier export are out of date, but its withdrawals still hold.
         for path in set(self._folder.glob(f"{self._prefix}*")) - set(files):
             if not path.name.startswith(self._prefix + ZEROED):
-                path.unlink(missing_ok=True)
+                _replace_unsent(path, files)
         sync(self._folder)
         return files
 

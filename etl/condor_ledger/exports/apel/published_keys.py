@@ -1,13 +1,9 @@
-"""What has been published for a month, kept as entries of the ledger.
+"""What has been published for a month, and what the coming publication changes."""
 
-A publication makes two entries. The first holds the keys, and is committed before any message can
-be sent. The second says that all were handed over. So the ledger may know of a key that the server
-never got, which the next export sends, but the server never holds a key that the ledger forgot.
-"""
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -16,56 +12,99 @@ import pyarrow.parquet as pq
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.entries import append_entry, read_entries
-
-_ATTACHMENT = "apel-keys.parquet"
-# A publication stores only the keys that it adds, changes or withdraws.
-_KEYS = pa.schema(
-    dict.fromkeys(("section", "key", "zeroed_text", "submit_host", "vo"), pa.string())
-    | {"digest": pa.uint32(), "jobs": pa.int64(), "hepspec_hours": pa.float64()}
-    | {"is_withdrawn": pa.bool_()}
+from condor_ledger.ledger.publications import (
+    JOBS,
+    KEYS,
+    Publication,
+    latest_by_month,
+    publications_in,
 )
+from condor_ledger.transform.fingerprints import digest_of
+from condor_ledger.transform.publications import apel_rules, publication_files, publication_rows
+
+_WORK = {"jobs": pa.int64(), "hepspec_hours": pa.float64(), "is_withdrawn": pa.bool_()}
+_SCHEMAS = {
+    KEYS: pa.schema(
+        dict.fromkeys(("section", "key", "zeroed_text", "submit_host", "vo"), pa.string())
+        | {"digest": pa.uint32()}
+        | _WORK
+    ),
+    JOBS: pa.schema(
+        {"month": pa.string(), "day": pa.date32()}
+        | dict.fromkeys(("global_job_id", "submit_host", "vo"), pa.string())
+        | _WORK
+    ),
+}
+
+
+def jobs_digest(month: Month) -> str:
+    """It stays the same for as long as the month's jobs and runs do."""
+    days = (day for name, day in month.manifest.days.items() if name.startswith(month.name))
+    tables = ("jobs", "job_runs")
+    return digest_of([day.parts[n].sha256 for day in days for n in tables if n in day.parts])
+
+
+def apel_queries(
+    month: Month, publications: Sequence[Publication], first_day: date | None = None
+) -> QuerySession:
+    """A session on these publications and today's settings, whatever the last build knew."""
+    for each in publications:
+        for name in each.entry.attachments:
+            each.entry.checked_path(month.warehouse, name)
+    files = {"published_files": publication_files(publications)}
+    queries = replace(month, manifest=month.manifest.model_copy(update=files)).queries()
+    tables = apel_rules(month.config, first_day) | {"publications": publication_rows(publications)}
+    for name, rows in tables.items():
+        queries.supply(f"stored.{name}", rows)
+    return queries
 
 
 class PublishedKeys:
-    def __init__(self, month: Month, queries: QuerySession) -> None:
-        """Supplies the keys of every publication of the month to the models."""
+    """Owns the export's session."""
+
+    def __init__(self, month: Month) -> None:
         self._month = month
-        self._queries = queries
-        entries = [e for e in read_entries(month.warehouse, "publish") if e.subject == month.name]
-        self._completed = {entry.details.get("completes") for entry in entries}
-        self.publications = [entry for entry in entries if _ATTACHMENT in entry.attachments]
-        self._buffer = pa.BufferOutputStream()
-        self._writer = pq.ParquetWriter(self._buffer, _KEYS, compression="zstd")
-        root = month.warehouse.root
-        rows, paths = [], []
-        for entry in self.publications:
-            path = entry.checked_path(month.warehouse, _ATTACHMENT)
-            is_complete = entry.number in self._completed
-            rows.append(
-                {
-                    "publication": entry.number,
-                    "file_name": Path(path).name,
-                    "is_complete": is_complete,
-                }
-            )
-            paths.append(path)
-        queries.supply("publications", rows)
-        queries.supply_files("published_keys", root, paths)
+        everything = publications_in(read_entries(month.warehouse))
+        latest = latest_by_month(everything)
+        self.latest = latest.get(month.name)
+        # A month whose jobs are as they were published cannot count one that is now in this month.
+        relevant = {month.name} | {
+            name
+            for name, last in latest.items()
+            if last.entry.details.get("jobs_digest") != jobs_digest(replace(month, name=name))
+            or not last.is_complete
+        }
+        chosen = [each for each in everything if each.month in relevant]
+        self.queries = apel_queries(month, chosen, month.days()[0])
+        self._buffers = {name: pa.BufferOutputStream() for name in _SCHEMAS}
+        self._writers = {
+            name: pq.ParquetWriter(self._buffers[name], schema, compression="zstd")
+            for name, schema in _SCHEMAS.items()
+        }
 
     @property
     def was_interrupted(self) -> bool:
-        return bool(self.publications) and self.publications[-1].number not in self._completed
+        return self.latest is not None and not self.latest.is_complete
+
+    def _note(self, name: str, model: str) -> None:
+        self._writers[name].write_table(self.queries.table(model).cast(_SCHEMAS[name]))
 
     def note_changes(self) -> None:
         """Take the present section's changes into the coming publication."""
-        self._writer.write_table(self._queries.table("apel_changed_keys").cast(_KEYS))
+        self._note(KEYS, "apel_changed_keys")
+
+    def note_jobs(self) -> None:
+        """The same for the present day's jobs."""
+        self._note(JOBS, "apel_changed_jobs")
 
     @contextmanager
     def publishing(self, details: Mapping[str, Any]) -> Iterator[None]:
         """Remember the noted keys, and once the block succeeds, that they were handed over."""
         warehouse, name = self._month.warehouse, self._month.name
-        self._writer.close()
-        keys = {_ATTACHMENT: self._buffer.getvalue().to_pybytes()}
-        entry = append_entry(warehouse, "publish", name, details=details, attachments=keys)
+        for writer in self._writers.values():
+            writer.close()
+        files = {name: buffer.getvalue().to_pybytes() for name, buffer in self._buffers.items()}
+        details = {**details, "jobs_digest": jobs_digest(self._month)}
+        entry = append_entry(warehouse, "publish", name, details=details, attachments=files)
         yield
         append_entry(warehouse, "publish", name, details={"completes": entry.number})

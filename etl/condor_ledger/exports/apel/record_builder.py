@@ -5,7 +5,6 @@ The work goes by section: the summaries, the sync records, or one day's job reco
 
 import math
 
-from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.formats import JOBS, SUMMARIES, SYNC, Format
 from condor_ledger.exports.apel.outbox import ZEROED, Outbox, messages_of
@@ -22,13 +21,12 @@ class RecordBuilder:
     def __init__(
         self,
         month: Month,
-        queries: QuerySession,
         published: PublishedKeys,
         export: ApelExport,
         outbox: Outbox | None,
     ) -> None:
         self._month = month
-        self._queries = queries
+        self._queries = published.queries
         self._published = published
         self._export = export
         self._outbox = outbox
@@ -36,15 +34,16 @@ class RecordBuilder:
 
     def make(self, task: Task) -> None:
         queries, export = self._queries, self._export
-        self._supply_settings()
         wants_jobs = self._settings.records == JOBS.name
         held_sections = queries.column("published_sections")
+        held_days = queries.column("held_days")
         queries.supply("apel_month_usage", [])
         task.expect(len(days := self._month.days()))
         for day in days:
             jobs = 0
-            if self._month.has("jobs", day) or str(day) in held_sections:
+            if self._month.has("jobs", day) or str(day) in held_sections or day in held_days:
                 queries.supply_period(day, day)
+                self._published.note_jobs()
                 export.add_findings(findings := queries.rows("apel_coverage"))
                 jobs = sum(row["jobs"] for row in findings if row["finding"] == "published")
                 queries.collect("apel_month_usage", "apel_day_usage")
@@ -57,20 +56,6 @@ class RecordBuilder:
         queries.supply("apel_job_counts", counts)
         self._add_section(SYNC, SYNC.name, is_wanted=True)
         self._check_balance()
-
-    def _supply_settings(self) -> None:
-        config = self._month.config
-        choices = {"include_local", "include_default_scores", "include_user_dns"}
-        self._queries.supply_row(
-            "apel_settings",
-            site=config.site,
-            first_day=self._month.days()[0],
-            **self._settings.model_dump(include=choices),
-        )
-        hosts = {name: s.submit_host for name, s in config.sources.items() if s.submit_host}
-        self._queries.supply(
-            "submit_hosts", [{"ce": ce, "submit_host": h} for ce, h in hosts.items()]
-        )
 
     def _add_section(self, form: Format, section: str, *, is_wanted: bool) -> None:
         """A section that is not wanted has no records, which makes its published keys old."""
@@ -93,7 +78,7 @@ class RecordBuilder:
             totals[row["submit_host"], row["vo"]].jobs += row["jobs"]
             totals[row["submit_host"], row["vo"]].hepspec_hours += row["hepspec_hours"]
         self._write(form.name, form.header, "apel_texts")
-        if self._settings.old_keys == "zero" and form.can_be_zeroed:
+        if self._settings.old_key_policy == "zero" and form.can_be_zeroed:
             self._write(f"{ZEROED}-{form.name}", form.header, "apel_zeroed_texts")
 
     def _write(self, label: str, header: str, model: str) -> None:

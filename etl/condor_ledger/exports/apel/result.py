@@ -38,6 +38,18 @@ class ApelExport(Export):
     faults: defaultdict[str, Faults] = field(default_factory=lambda: defaultdict(Faults))
     # By the name of their format.
     old_keys: defaultdict[str, Faults] = field(default_factory=lambda: defaultdict(Faults))
+    # Whether the server would have counted twice, so that nothing was written.
+    is_stopped: bool = False
+    # Whether SSM expects another layout.
+    is_unseen: bool = False
+
+    @property
+    def has_changes(self) -> bool:
+        return any(self.changes[kind] for kind in ("new", "changed", "old"))
+
+    @property
+    def awaits_other_month(self) -> bool:
+        return "held_elsewhere" in self.findings
 
     @property
     def total(self) -> Work:

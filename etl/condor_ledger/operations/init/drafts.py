@@ -4,6 +4,7 @@ import json
 import re
 
 from condor_ledger.operations.init.survey import Schedd, Survey
+from condor_ledger.periods import add_months, this_month
 
 HOST_TABLE = "benchmarks.csv"
 
@@ -28,7 +29,24 @@ def _section(taken: set[str], wish: str, comment: str, keys: dict[str, object]) 
 
 def _ce_keys(schedd: Schedd) -> dict[str, object]:
     routes_to, router = schedd.setting("JOB_ROUTER_SCHEDD2_NAME"), schedd.setting("JOB_ROUTER_NAME")
-    return {"kind": "ce", "routes_to": routes_to, "router": router} if schedd.is_ce else {}
+    keys: dict[str, object] = {"kind": "ce", "routes_to": routes_to, "router": router}
+    return keys | {"submit_host": schedd.setting("APEL_CE_ID")} if schedd.is_ce else {}
+
+
+def _apel(survey: Survey) -> list[str]:
+    spool = survey.spool
+    if not (spool or any(schedd.is_ce for schedd in survey.schedds)):
+        return []
+    return [
+        "",
+        "[apel]",
+        "# Where ssmsend looks, and for what: see path and path_type in /etc/apel/sender.cfg.",
+        f"outgoing = {_toml(spool.folder)}" if spool else '# outgoing = "/var/spool/apel/outgoing"',
+        f"layout = {_toml(spool.layout if spool else 'dirq')}",
+        "# Once the stock publisher is off, each run can publish, from the month in since on.",
+        "# nightly = true",
+        f'# since = "{add_months(this_month(), 1)}"',
+    ]
 
 
 def _sources(survey: Survey) -> list[str]:
@@ -94,8 +112,13 @@ def configuration_text(survey: Survey, site: str) -> str:
             "# per_slot_attributes, per_machine_attributes and ratio_attributes for the rest.",
             f"# per_core_attributes = {_toml(sorted(survey.other_attributes))}",
         ]
-    lines += _sources(survey)
+    lines += _sources(survey) + _apel(survey)
     lines += [
+        "",
+        "[alerts]",
+        "# Who hears once of each problem, and once of its end. It uses the relay under [schedule].",
+        '# email = ["admin@example.org"]',
+        '# prometheus = "/var/lib/prometheus/node-exporter/condor-ledger.prom"',
         "",
         "[schedule]",
         "# In UTC. Busy schedds with little history need several runs a day.",

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from condor_ledger.config.apel import SSM_CONFIG
 from condor_ledger.config.model import Access
+from condor_ledger.config.ssm import Spool, read_spool
 from condor_ledger.errors import SourceError, UsageError
 from condor_ledger.sources.remote.queries import ask
 from condor_ledger.text import decode
@@ -20,7 +22,7 @@ _SETTINGS = """
     MAX_HISTORY_LOG MAX_HISTORY_ROTATIONS HISTORY_HELPER_MAX_HISTORY SYSTEM_JOB_MACHINE_ATTRS
     JOB_ROUTER_NAME JOB_ROUTER_SCHEDD2_NAME JOB_ROUTER_SCHEDD2_POOL MAX_EPOCH_HISTORY_LOG
     MAX_EPOCH_HISTORY_ROTATIONS SECURE_JOB_ATTRS PROTECTED_JOB_ATTRS JOB_TRANSFORM_NAMES
-    SUBMIT_REQUIREMENT_NAMES
+    SUBMIT_REQUIREMENT_NAMES APEL_CE_ID
 """
 _LIKE_A_SCORE = re.compile(
     r"(?im)^(\w*(?:hepspec|hepscore|hs06|hs23|scal(?:ing|e_?factor)|apelspecs)\w*) = "
@@ -58,6 +60,7 @@ class Survey:
     # The cores of each machine that advertises no known score.
     unscored_hosts: dict[str, int] = field(default_factory=dict)
     vo_map: Path | None = None
+    spool: Spool | None = None
     failures: list[str] = field(default_factory=list)
 
 
@@ -126,6 +129,7 @@ def _survey_machines(survey: Survey, ads: list[str]) -> None:
 def survey_site(collectors: list[str], timeout: float) -> Survey:
     """Survey these collectors or, without any, this machine and the collectors that it names."""
     survey = Survey(vo_map=VO_MAP if os.access(VO_MAP, os.R_OK) else None)
+    survey.spool = read_spool(SSM_CONFIG)
     waiting = list(collectors)
     if not collectors:
         for config in (None, *([CE_CONFIG] if CE_CONFIG.exists() else [])):

@@ -1,0 +1,1 @@
+"""Monthly totals that another system made: the EGI portal's files, and APEL's summaries."""
