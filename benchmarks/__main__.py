@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from benchmarks.bench import Bench
 from benchmarks.billing import statements
+from benchmarks.erasure import forgetting
 from benchmarks.growth import nights, questions, totals, years
 from benchmarks.measuring import show
 from benchmarks.queues import day_of_polls, one_poll, year_of_polls
@@ -29,6 +30,7 @@ _ORDER = (
     questions,
     nights,
     statements,
+    forgetting,
 )
 SCENARIOS = {scenario.__name__: scenario for scenario in _ORDER}
 

@@ -68,12 +68,16 @@ def demo(shared_folder):
     return site
 
 
+def runs_on_both_releases(item):
+    """Airflow does the same whichever daemons it reads. The rest would take CI past half an hour."""
+    if "pool" not in item.fixturenames or item.path.name == "test_live_site.py":
+        return True
+    return bool(os.environ.get("BOTH_RELEASES")) and item.path.name != "test_airflow.py"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # Airflow does the same whichever daemons it reads.
-    items[:] = [
-        item for item in items if not (item.path.name == "test_airflow.py" and "[25" in item.name)
-    ]
+    items[:] = [item for item in items if "[25" not in item.name or runs_on_both_releases(item)]
     # One worker runs the pool, and its tests in order, while the others do the rest.
     for item in items:
         if "pool" in item.fixturenames:

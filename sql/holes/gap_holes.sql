@@ -1,5 +1,6 @@
 -- One row per gap or unread file. Its jobs were written after the job before it and before we read,
 -- whatever the dates of the jobs that survived.
+-- only if: stored.gaps
 with bounds as (
     select
         gaps.*,

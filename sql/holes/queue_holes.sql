@@ -1,4 +1,5 @@
 -- One row per read of a history that lacked jobs which had left its queue, and span of their months.
+-- only if: stored.unfinished_jobs
 with by_party as (
     select hole_id, coalesce(vo, project) as party, sum(core_hours) as core_hours
     from missing_jobs

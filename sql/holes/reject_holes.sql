@@ -1,4 +1,5 @@
 -- One row per load and span of months in which the jobs of its unsettled rejects can have ended.
+-- only if: stored.rejects
 with reads as (
     select
         load_id,

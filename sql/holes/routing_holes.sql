@@ -1,4 +1,5 @@
 -- One row per CE and day with CE jobs whose routed job is missing.
+-- only if: stored.ce_jobs
 select
     gap_id as hole_id,
     'missing_routed_jobs' as kind,

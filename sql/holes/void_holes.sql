@@ -1,4 +1,5 @@
 -- One row per voided load and month with jobs of this site that have not been read again.
+-- only if: stored.voided_jobs
 with live_schedds as (
     select files.stream, unnest(files.schedds) as schedd
     from stored.file_index as files

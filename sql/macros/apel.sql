@@ -24,3 +24,6 @@ create macro number_fault(name, value, most, is_required) as
         when value is null and is_required then name || ' is missing'
         when value not between 0 and most then format('{} is outside 0 to {:,}', name, most)
     end;
+
+-- How the ledger remembers a key whose name it has erased. The server has the real one.
+create macro erased_key(key) as key || 'Erased: true' || chr(10);

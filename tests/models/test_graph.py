@@ -10,7 +10,7 @@ from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS
 from condor_ledger.ledger.closings import BILLING_TABLES
 from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.columns import measures
-from condor_ledger.sqlmodels.files import leading_comment, read_macros
+from condor_ledger.sqlmodels.files import leading_comment, read_inputs, read_macros
 from condor_ledger.sqlmodels.graph import (
     BUILD,
     LOAD,
@@ -49,7 +49,7 @@ def test_every_name_is_a_model_an_input_or_a_scan_and_there_is_no_cycle(graph):
     assert len(declared) == len(set(declared))
     used = {name for name in graph.upstream(graph.models) if not name.endswith("()")}
     assert used - set(declared) == set()
-    assert {name for name, given in graph.inputs.items() if not given.is_stored} <= used
+    assert {name for name in read_inputs()[graph.name] if not graph.inputs[name].is_stored} <= used
 
 
 def test_every_file_is_one_select_that_states_its_grain():

@@ -52,7 +52,7 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
             "line 4: a also stands on line 2, and the two overlap",
         ),
         (HEADER + "a,0", "line 2: score is 0"),
-        (HEADER + "a,", "line 2: score is empty"),
+        (HEADER + "a,", "line 2: score and cores are empty"),
         (HEADER + "a,fast", "line 2: score 'fast' is not a number"),
         (HEADER + "a,inf", "line 2: score 'inf' is not a number"),
         (HEADER + "a,1,,SPECint", "line 2: type 'SPECint' is no known benchmark"),

@@ -14,7 +14,7 @@ from condor_ledger.errors import UsageError
 from condor_ledger.operations.report import write_reports
 from condor_ledger.periods import add_months, parse_period, this_month, year_start
 from condor_ledger.reports.window import Window
-from condor_ledger.storage.manifest import Day, Manifest, Part
+from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
 from condor_ledger.storage.warehouse import Warehouse
 from support.ads import at, job
 
@@ -197,11 +197,14 @@ def test_a_month_opens_only_the_files_that_it_shows():
     part = Part(path="", bytes=0, sha256="")
     parts = dict.fromkeys(("jobs", "job_runs", "adjustments"), part)
     months = [add_months("2023-01", number) for number in range(36)]
-    manifest = Manifest(days={f"{month}-15": Day(parts=parts) for month in months})
+    manifest = Manifest(
+        days={f"{month}-15": Day(parts=parts, totals=Totals(jobs=9)) for month in months}
+    )
     window = Window.of(parse_period("2024-12", 4), manifest)
     with window.queries(Warehouse(Path()), Limits(), "days_shown") as queries:
         files = sorted((row["day"], row["table_name"]) for row in queries.rows("days_shown"))
     opened = {table: [f"{day:%Y-%m}" for day, of in files if of == table] for table in parts}
+    # The month is compared with December 2023.
     assert opened == {"jobs": months[11:24], "job_runs": ["2024-12"], "adjustments": months}
 
 

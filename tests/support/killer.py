@@ -1,7 +1,8 @@
-"""killer.py TEMPLATE OUT: for N = 1, 2, ... copy a site to OUT/N and SIGKILL its run at step N.
+"""killer.py TEMPLATE OUT COMMAND...: copy a site to OUT/N, and SIGKILL the command at each step N.
 
-A step is any call that changes a name on disk or makes the ledger durable. The modules are
-imported once and each run is a fork, which halves the time.
+A step is any call that changes a name on disk or makes the ledger durable. Derived parts are named
+by nothing until a build is published, so only the first of them counts. The modules are imported
+once and each command is a fork, which halves the time. KILL_EVERY=5 takes every fifth step.
 """
 
 import os
@@ -9,15 +10,13 @@ import shutil
 import signal
 import sys
 from itertools import count
-from pathlib import Path
 
-from condor_ledger.config.loading import load_config
-from condor_ledger.operations.run import run
-from condor_ledger.progress import Progress
+import condor_ledger.operations.run  # noqa: F401
+from condor_ledger.cli import main
 
 
 def die_at(step):
-    steps = count(1)
+    steps, parts = count(1), count()
 
     def deadly(function, counts=lambda *_: True):
         def call(*arguments, **options):
@@ -27,17 +26,22 @@ def die_at(step):
 
         return call
 
-    os.replace, os.link = deadly(os.replace), deadly(os.link)
-    os.unlink = deadly(os.unlink, lambda path: os.path.exists(path))
+    os.replace = deadly(os.replace, lambda _, to: "/parts/" not in str(to) or not next(parts))
+    os.link = deadly(os.link)
+    os.unlink = deadly(os.unlink, lambda path: os.path.exists(path) and "/parts/" not in str(path))
     os.fsync = deadly(os.fsync, lambda fd: "/ledger/" in os.readlink(f"/proc/self/fd/{fd}"))
 
 
 if __name__ == "__main__":
-    for step in count(1):
-        folder = Path(shutil.copytree(sys.argv[1], f"{sys.argv[2]}/{step}"))
+    template, out = sys.argv.pop(1), sys.argv.pop(1)
+    for step in count(1, int(os.environ.get("KILL_EVERY", 1))):
+        folder = shutil.copytree(template, f"{out}/{step}")
         if (child := os.fork()) == 0:
+            os.chdir(folder)
             die_at(step)
-            run(load_config(folder / "condor-ledger.toml"), Progress())
-            os._exit(0)
+            try:
+                main()
+            except SystemExit as stop:
+                os._exit(stop.code or 0)
         if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
             sys.exit(os.waitstatus_to_exitcode(status))

@@ -12,6 +12,8 @@ from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
+_HOLE_TYPES = {"hole_id": "text", "until_at": "timestamp", "jobs": "bigint", "core_hours": "double"}
+
 
 class QuerySession(Session):
     """It sees none of the site's own columns and views, so that those cannot change an answer.
@@ -45,7 +47,17 @@ class QuerySession(Session):
         """Judge by the sources that are configured now, and not by those of the last build."""
         self.supply("stored.configured_sources", configured_sources(config))
 
+    def _is_ruled_out(self, name: str) -> bool:
+        """Planning the search for a kind of hole takes far longer than seeing that there is none."""
+        model = QUERIES.models.get(name)
+        if not (model and (condition := model.tags.get("only if"))):
+            return False
+        self.create([condition])
+        return not database.column(self.connection, f"from {condition} select 1 limit 1")
+
     def needs(self, name: str) -> set[str]:
+        if self._is_ruled_out(name):
+            return {QUERIES.models[name].tags["only if"]}
         if self._stored.has_totals(name):
             return set()
         if name == f"stored.{JOBS_WITH_SITE_COLUMNS}":
@@ -56,6 +68,8 @@ class QuerySession(Session):
 
     def definition(self, name: str) -> str:
         schema, _, table = name.rpartition(".")
+        if self._is_ruled_out(name):
+            return database.no_rows(_HOLE_TYPES)
         if table == JOBS_WITH_SITE_COLUMNS:
             return "from stored.jobs"
         if schema and self._scope and table in daily_tables():

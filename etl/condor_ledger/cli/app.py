@@ -13,6 +13,7 @@ from condor_ledger.cli.commands import (
     demo,
     explain,
     export,
+    forget,
     hook,
     import_,
     init,
@@ -43,7 +44,7 @@ for command in (
     *(demo.demo, hook.hook, init.init, monthly.monthly),
     *(run.run, poll.poll, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
     *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
-    *(statement.statement, reconcile.reconcile, alert.alert),
+    *(statement.statement, reconcile.reconcile, alert.alert, forget.forget),
 ):
     app.command(command.__name__.removesuffix("_"))(command)
 app.add_typer(schedule.app, name="schedule")

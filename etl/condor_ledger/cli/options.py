@@ -24,4 +24,9 @@ ConfigOption = Annotated[
 def read_config(path: Path | None) -> "Config":
     from condor_ledger.config.loading import load_config
 
-    return load_config(path)
+    config = load_config(path)
+    if (config.warehouse / "ledger/erasing").exists():
+        from condor_ledger.operations.forget import finish_interrupted_erasure
+
+        finish_interrupted_erasure(config)
+    return config

@@ -26,6 +26,7 @@ from condor_ledger.config.keys import (
     key,
 )
 from condor_ledger.config.reports import Funder, FunderName, Reports
+from condor_ledger.config.retention import Retention
 from condor_ledger.config.schedule import Schedule
 from condor_ledger.errors import UsageError
 from condor_ledger.resources import constant
@@ -202,6 +203,7 @@ class Config(Section):
     funders: dict[FunderName, Funder] = key("A section for each funder that gets a report.", {})
     apel: Apel = Apel()
     alerts: Alerts = Alerts()
+    retention: Retention = Retention()
     benchmarks: Benchmarks = Benchmarks()
     sources: dict[Annotated[str, AfterValidator(source_name)], Source] = key(
         "A section for each source.", {}

@@ -1,5 +1,5 @@
 """The ledger's entries that are not loads: reversals, accepted holes, closings, publications,
-and the steps of the monthly job.
+erasures, and the steps of the monthly job.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from condor_ledger.ledger.journal import Journal, prefix_of
 from condor_ledger.storage.files import require_checksum, write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
-EntryKind = Literal["void", "resolve", "close", "publish", "month_end"]
+EntryKind = Literal["void", "resolve", "close", "publish", "month_end", "erase"]
 
 
 class Attachment(BaseModel):

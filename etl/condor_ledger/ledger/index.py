@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from condor_ledger.errors import DamageError
 from condor_ledger.ledger.entries import Entry, entry_journal, read_entries
+from condor_ledger.ledger.erasures import erasures_in
 from condor_ledger.ledger.loads import Load, QueueReading, Stream, streams_in
 from condor_ledger.storage.manifest import Head, Manifest
 from condor_ledger.storage.parquet import read_part
@@ -125,7 +126,10 @@ def read_index(
         ) from error
     if as_built:
         entries = entries[: manifest.entry_count]
-    if from_scratch:
+    # An erasure changes the records that the tables were cached from, and names the days to derive.
+    is_rewritten = bool(erasures_in(entries[manifest.entry_count :]).rewritings)
+    extends_manifest = bool(manifest.tables if is_rewritten else cached) and not from_scratch
+    if from_scratch or is_rewritten:
         cached = []
     if only:
         cached = [table.filter(pc.equal(table["stream"], str(only))) for table in cached]
@@ -144,4 +148,4 @@ def read_index(
     loads, files = _tables(new_loads)
     if cached:
         loads, files = pa.concat_tables([cached[0], loads]), pa.concat_tables([cached[1], files])
-    return Index(loads, files, heads, entries, bool(cached))
+    return Index(loads, files, heads, entries, extends_manifest)

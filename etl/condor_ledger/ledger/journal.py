@@ -24,6 +24,10 @@ def _checksum(body: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
 
 
+def record_bytes(body: dict[str, Any]) -> bytes:
+    return (json.dumps(body | {"checksum": _checksum(body)}) + "\n").encode()
+
+
 def _names_in(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)
@@ -98,9 +102,15 @@ class Journal:
                     self._discard_files(number)
                     pending.unlink()
 
+    def discard_uncommitted(self) -> None:
+        """Remove what a killed writer left. Needs the lock."""
+        if any(name.endswith(".pending") for name in _names_in(self.folder)):
+            with self.appending():
+                pass
+
     def commit(self, number: int, body: dict[str, Any]) -> None:
         pending = self.path(number, ".pending")
-        pending.write_text(json.dumps(body | {"checksum": _checksum(body)}) + "\n")
+        pending.write_bytes(record_bytes(body))
         sync(pending)
         os.replace(pending, self.path(number))
         sync(self.folder)

@@ -10,6 +10,9 @@ _PROVENANCE |= {"record_date": "bigint", "born_date": "bigint"}
 _TEXT = {"record_number": "bigint", "ad_hash": "ubigint", "ad": "text"}
 _SUMMARY = {"machine_attributes": "text", "attribute_count": "integer", "unevaluated": "text"}
 
+# What an erasure settled for a job. Only a rewritten file has these, so no ad can claim them.
+FIXED_COLUMNS = dict.fromkeys(("fixed_identity", "fixed_ce_job_id", "fixed_conditions"), "text")
+
 
 class RecordKind(NamedTuple):
     own_columns: dict[str, str]
@@ -23,13 +26,15 @@ class RecordKind(NamedTuple):
     def columns(self, fields: Sequence[Field] = FIELDS) -> dict[str, str]:
         """Each column's name and SQL type."""
         typed = {field.column: field.sql_type for field in fields if self.is_ad}
-        return _PROVENANCE | self.own_columns | typed
+        fixed = FIXED_COLUMNS if self.is_ad and fields is FIELDS else {}
+        return _PROVENANCE | self.own_columns | typed | fixed
 
 
 _AD = RecordKind(_TEXT | _SUMMARY, is_ad=True)
 _QUEUED_JOB = (
     {field.column: field.sql_type for field in FIELDS}
     | _SUMMARY
+    | FIXED_COLUMNS
     | {"ad_hash": "ubigint", "peak_date": "bigint", "peak_daemon_date": "bigint"}
     | dict.fromkeys(("suspension_date", "shadow_seconds", "peak_wall_seconds"), "double")
 )

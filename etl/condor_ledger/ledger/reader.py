@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal
 
@@ -9,8 +10,11 @@ import duckdb
 import pyarrow as pa
 
 from condor_ledger.classads.fields import FIELDS, Field
+from condor_ledger.config.model import Limits
 from condor_ledger.errors import DamageError
-from condor_ledger.ledger.kinds import KINDS
+from condor_ledger.ledger.kinds import FIXED_COLUMNS, KINDS
+from condor_ledger.sqlmodels.graph import BUILD
+from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
 from condor_ledger.storage.database import quoted
 from condor_ledger.storage.files import require_checksum, require_files
@@ -94,6 +98,8 @@ def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[
         present = database.column_names(database.parquet_scan(warehouse.root, paths[:1]))
     except duckdb.Error as error:
         raise DamageError(f"{warehouse.root / paths[0]} is unreadable") from error
+    if FIXED_COLUMNS.keys().isdisjoint(present):
+        scan = f"(select *, {', '.join(f'null::text as {name}' for name in FIXED_COLUMNS)} from {scan})"
     if not (lacking := [field for field in newer if field.column not in present]):
         return scan
     # One pass over each ad finds all the lines that are wanted.
@@ -152,3 +158,13 @@ def add_functions(connection: database.Connection) -> None:
             type="arrow",
             null_handling="special",
         )
+
+
+@contextmanager
+def record_connection(limits: Limits) -> Iterator[database.Connection]:
+    """One that can run any query of `scan_records`, and keeps the rows in their order."""
+    with Session(BUILD, database.new_connection(limits)) as session:
+        database.run(session.connection, "set enable_external_file_cache = false")
+        add_functions(session.connection)
+        session.create(TEXT_MACROS)
+        yield session.connection

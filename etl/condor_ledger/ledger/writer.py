@@ -17,7 +17,7 @@ from condor_ledger.classads.secrets import Scrubber
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.dedup import KnownRecords
 from condor_ledger.ledger.journal import prefix_of
-from condor_ledger.ledger.kinds import KINDS
+from condor_ledger.ledger.kinds import FIXED_COLUMNS, KINDS
 from condor_ledger.ledger.loads import LedgerFile, Load
 from condor_ledger.ledger.polls import days_in, digest_of_columns
 from condor_ledger.sqlmodels.graph import LOAD
@@ -75,7 +75,7 @@ def classify(records: pa.Table, input_name: str, load: Load, is_of_known_schedd:
 
 
 def _stored_form(kind: str, records: pa.Table) -> pa.Table:
-    names = list(KINDS[kind].columns())
+    names = [name for name in KINDS[kind].columns() if name not in FIXED_COLUMNS]
     stored = records.select(names)
     if "place" not in names:
         return stored

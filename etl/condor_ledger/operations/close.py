@@ -11,6 +11,7 @@ from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.operations.billing import billing_state
+from condor_ledger.operations.building import Building
 from condor_ledger.periods import Period, month_title, parse_month, this_month
 from condor_ledger.progress import Progress
 from condor_ledger.reports.completeness import assess
@@ -22,9 +23,7 @@ from condor_ledger.reports.window import Window
 from condor_ledger.storage.files import sha256_of
 from condor_ledger.storage.parquet import encode
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import finish
 from condor_ledger.transform.fingerprints import digest_of
-from condor_ledger.transform.plan import planned
 from condor_ledger.transform.rules import Rules
 
 
@@ -93,11 +92,6 @@ def _frozen_lines(
         }
 
 
-def _build(warehouse: Warehouse, rules: Rules, progress: Progress) -> None:
-    with planned(warehouse, rules) as plan:
-        finish(plan, {}, progress)
-
-
 def close_month(
     config: Config,
     month: str,
@@ -125,7 +119,7 @@ def close_month(
                 f"{month} is closed already. For today's figures, run: "
                 f"condor-ledger report {month} --restated"
             )
-        _build(warehouse, rules, progress)
+        Building(warehouse, rules, progress).build()
         window = Window.of(Period.of_month(month), built_manifest(warehouse), is_for_closing=True)
         assessment = assess(config, warehouse, window)
         completeness = assessment.completeness
@@ -148,7 +142,7 @@ def close_month(
         append_entry(
             warehouse, "close", month, note, details, lines | files | _rules_in_force(config)
         )
-        _build(warehouse, rules, progress)
+        Building(warehouse, rules, progress).build()
     return ClosedMonth(
         month,
         everyone[0].total,

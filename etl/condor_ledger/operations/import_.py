@@ -5,6 +5,7 @@ from pathlib import Path
 
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import import_files
@@ -13,7 +14,6 @@ from condor_ledger.sources.summaries.opening import store_totals
 from condor_ledger.sources.summaries.reading import read_totals
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, check_build
 from condor_ledger.operations.run import require_sources
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
 from condor_ledger.sources.polls.poll import is_polled
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.staleness import seal_if_current
 

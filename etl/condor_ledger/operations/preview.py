@@ -48,7 +48,7 @@ def _stand_in(warehouse: Warehouse, built: Manifest) -> Iterator[Warehouse]:
         yield stand_in
 
 
-def _figures(config: Config, warehouse: Warehouse, manifest: Manifest) -> list[list[Row]]:
+def figures_of(config: Config, warehouse: Warehouse, manifest: Manifest) -> list[list[Row]]:
     with QuerySession(warehouse, manifest, config.limits) as queries:
         return [queries.rows(model) for model in _KEY_COLUMNS]
 
@@ -69,6 +69,10 @@ def _changes(before: list[Row], after: list[Row], key_columns: int) -> list[Row]
     ]
 
 
+def changes_between(before: list[list[Row]], after: list[list[Row]]) -> list[list[Row]]:
+    return list(map(_changes, before, after, _KEY_COLUMNS.values()))
+
+
 def preview(config: Config, progress: Progress) -> Preview:
     rules = Rules.read(config)
     real = Warehouse.open(config.warehouse)
@@ -76,8 +80,8 @@ def preview(config: Config, progress: Progress) -> Preview:
     with _stand_in(real, built) as warehouse:
         with planned(warehouse, rules) as plan:
             manifest = assemble(plan, {}, progress)
-        sides = (_figures(config, warehouse, each) for each in (built, manifest))
-        usage, adjustments, charges = map(_changes, *sides, _KEY_COLUMNS.values())
+        sides = (figures_of(config, warehouse, each) for each in (built, manifest))
+        usage, adjustments, charges = changes_between(*sides)
         prices = billing_state(config, warehouse, manifest)
         warnings = unmatched_names(config, warehouse, manifest) + prices.unpriced
         warnings += unmatched_host_patterns(warehouse, manifest, rules)

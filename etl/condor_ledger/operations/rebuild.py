@@ -1,10 +1,10 @@
 """Derives every table again from the ledger."""
 
 from condor_ledger.config.model import Config
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 
 

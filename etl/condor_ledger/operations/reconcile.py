@@ -147,8 +147,8 @@ def _lines_of(month: Month, publications: list[Publication], shown: list[Row]) -
     has_job_list = not publications or publications[-1].path(JOBS) is not None
     for row in totals:
         key = row["ce"], row["vo"]
-        sides = (_figure(row, side) for side in ("book_", "published_", "portal_"))
-        line = Line(month.name, *key, *sides)
+        books, published, on_portal = (_figure(row, s) for s in ("book_", "published_", "portal_"))
+        line = Line(month.name, *key, books, published, on_portal)
         _explain_books(line, causes[key], has_job_list)
         _explain_portal(line, states[key])
         due = line.books

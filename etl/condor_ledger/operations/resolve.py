@@ -6,10 +6,10 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import append_entry
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 
 

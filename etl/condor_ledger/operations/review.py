@@ -12,11 +12,13 @@ from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
 from condor_ledger.operations.billing import billing_state
+from condor_ledger.operations.forget import expire
 from condor_ledger.operations.publishing import publishing_state
 from condor_ledger.operations.queues import counter_warnings
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.progress import Progress
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.text import counted
 from condor_ledger.transform.build import BuildResult
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.staleness import seal_if_current
@@ -75,6 +77,12 @@ def review(
         _publish(config, warehouse, outcome)
     elif built.days or built.has_new_rules:
         outcome.warnings += publishing_state(config, warehouse, manifest).problems.values()
+    if has_read and (expired := expire(config, warehouse, Progress())):
+        records = counted(expired.erased.records.total(), "record")
+        outcome.notes.append(
+            f"Erased the people in {records} that passed retention.personal_months."
+        )
+        outcome.problems += expired.problems
     seal_if_current(config, warehouse)
     return outcome
 

@@ -7,11 +7,11 @@ from condor_ledger.config.places import FILE_NAME
 from condor_ledger.errors import UsageError
 from condor_ledger.exports.apel.export import check_names
 from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 
 

@@ -14,7 +14,8 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.catalog.views import refresh_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.errors import DamageError, LedgerError
-from condor_ledger.ledger.entries import Entry, entry_journal
+from condor_ledger.ledger.entries import Entry, entry_journal, read_entries
+from condor_ledger.ledger.erasures import checksums_of, erasures_in
 from condor_ledger.ledger.index import read_index
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.kinds import KINDS
@@ -94,6 +95,17 @@ def _ledger_checksums(warehouse: Warehouse, result: Verification) -> dict[str, s
     for body in _read_records(entry_journal(warehouse), built.entry_count, result):
         checksums |= {a.path: a.sha256 for a in Entry.model_validate(body).attachments.values()}
     return checksums
+
+
+def _erased_checksums(warehouse: Warehouse, result: Verification) -> dict[str, str]:
+    """Each rewritten file must be as its last erasure left it, which began from the one before."""
+    latest: dict[str, str] = {}
+    for entry in erasures_in(read_entries(warehouse)).rewritings:
+        for path, checksums in checksums_of(warehouse, entry).items():
+            if latest.get(path, checksums["before"]) != checksums["before"]:
+                result.fail(f"{warehouse.root / path} was changed between two erasures.")
+            latest[path] = checksums["after"]
+    return {path: sum_ for path, sum_ in latest.items() if not path.startswith("ledger/queue/")}
 
 
 def _check_files(
@@ -213,7 +225,11 @@ def verify(config: Config, progress: Progress) -> Verification:
     warehouse = Warehouse.open(config.warehouse)
     refresh_catalog(warehouse)
     result = Verification()
-    _check_files(warehouse, _ledger_checksums(warehouse, result), _RESTORE, result, progress)
+    checksums = _ledger_checksums(warehouse, result)
+    if not result.has_errors:
+        # A record and its file from before an erasure would vouch for each other.
+        checksums |= _erased_checksums(warehouse, result)
+    _check_files(warehouse, checksums, _RESTORE, result, progress)
     if result.has_errors:
         return result
     # Nothing can build on a read-only copy, and no lock can be taken there.

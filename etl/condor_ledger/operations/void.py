@@ -8,11 +8,11 @@ from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.ledger.index import read_index, read_load
 from condor_ledger.ledger.loads import Stream
+from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.build import build
 from condor_ledger.transform.rules import Rules
 
 

@@ -215,7 +215,9 @@ def work(figures: Figures, most_rows: int) -> Table | None:
     is_scored = any(row.done_hepspec_hours or row.ended_hepspec_hours for row in rows)
     is_provisional = any(row.provisional_core_hours for row in rows)
     columns = [
-        Column(_group_header(figures), "text", group_name),
+        Column(
+            _group_header(figures), "text", group_name if figures.has_groups else lambda _: "All"
+        ),
         summed("Core-hours ended", "ended_core_hours"),
         summed("Core-hours done", "done_core_hours"),
         summed("Of those, provisional", "provisional_core_hours") if is_provisional else None,

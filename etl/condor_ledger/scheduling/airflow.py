@@ -49,7 +49,12 @@ def dag_options(config: Config) -> dict[str, Any]:
 def configured() -> Iterator[Config]:
     """The current configuration. Faults that no retry can mend fail the task for good."""
     try:
-        yield load_config()
+        config = load_config()
+        if (config.warehouse / "ledger/erasing").exists():
+            from condor_ledger.operations.forget import finish_interrupted_erasure
+
+            finish_interrupted_erasure(config)
+        yield config
     except (UsageError, DamageError) as error:
         raise AirflowFailException(str(error)) from None
 

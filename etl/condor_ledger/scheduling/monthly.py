@@ -12,6 +12,7 @@ from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
 from condor_ledger.ledger.month_ends import MonthEnd, read_month_ends, record_month_end
+from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.operations.close import IncompleteMonthError, close_month
 from condor_ledger.operations.report import write_reports
 from condor_ledger.operations.statement import WrittenStatements, write_statements
@@ -178,7 +179,14 @@ class _Job:
 
     def _send_once(self, key: str | None, mail: Mail, result: StepResult) -> None:
         addresses = {to.lower(): to for to in mail.to}
-        waiting = [to for low, to in addresses.items() if (key, low) not in self.earlier.deliveries]
+        pseudonyms = Pseudonyms.read(self.config, self.warehouse)
+        waiting = [
+            to
+            for low, to in addresses.items()
+            if self.earlier.deliveries.isdisjoint(
+                [(key, low), (key, pseudonyms and pseudonyms.of(low))]
+            )
+        ]
         if served := [to for to in addresses.values() if to not in waiting]:
             result.done.append(f"T{mail.name[1:]} went to {', '.join(served)} before.")
         if not waiting:

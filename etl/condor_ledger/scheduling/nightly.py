@@ -16,6 +16,7 @@ from condor_ledger.config.model import Config
 from condor_ledger.errors import SourceError
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.operations.building import Building
 from condor_ledger.operations.review import review
 from condor_ledger.operations.run import require_sources
 from condor_ledger.operations.unmatched import unmatched_host_patterns
@@ -97,7 +98,10 @@ def publish(config: Config, *, from_scratch: bool) -> list[str]:
     """Publish the staged days that still fit the ledger, deriving the rest. Returns the days."""
     warehouse = Warehouse.open(config.warehouse)
     rules = Rules.read(config)
-    with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
+    with (
+        warehouse.lock("build"),
+        Building(warehouse, rules, Progress(), from_scratch).planned() as plan,
+    ):
         staged = {
             name: day
             for path in (_staged(warehouse) / plan.key).glob("*.json")
@@ -121,6 +125,8 @@ def check(config: Config, days: list[str]) -> list[str]:
     """Check the build and publish it to APEL. Returns what newly needs attention."""
     built = BuildResult([date.fromisoformat(day) for day in days])
     outcome = review(config, Warehouse.open(config.warehouse), [], built, has_read=True)
+    for note in outcome.notes:
+        log.info("%s", note)
     for export in outcome.published:
         log.info("Published %s to APEL with %d jobs.", export.month, export.total.jobs)
     for warning in outcome.warnings:

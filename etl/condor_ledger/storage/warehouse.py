@@ -13,7 +13,9 @@ from filelock import FileLock, Timeout
 from condor_ledger.errors import DamageError, UsageError
 from condor_ledger.storage.files import make_folder, write_durably
 
-FORMAT_VERSION = 1
+# Version 2 can hold polls, imported totals and erasures.
+FORMAT_VERSION = 2
+_STAMP = json.dumps({"format": FORMAT_VERSION}).encode() + b"\n"
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +52,12 @@ class Warehouse:
             )
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"{self.root} is a file. Set warehouse to a folder.")
-        write_durably(stamp, json.dumps({"format": FORMAT_VERSION}).encode() + b"\n")
+        write_durably(stamp, _STAMP)
+
+    def require_newest_format(self) -> None:
+        """Call it before writing what an earlier release would misread. Nothing else changes."""
+        if (stamp := self.ledger / "format.json").read_bytes() != _STAMP:
+            write_durably(stamp, _STAMP)
 
     @property
     def ledger(self) -> Path:
@@ -59,6 +66,11 @@ class Warehouse:
     @property
     def loads(self) -> Path:
         return self.ledger / "loads"
+
+    @property
+    def erasing(self) -> Path:
+        """It exists while an erasure is unfinished."""
+        return self.ledger / "erasing"
 
     @property
     def derived(self) -> Path:

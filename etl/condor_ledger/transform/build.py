@@ -15,16 +15,14 @@ from condor_ledger.sqlmodels.graph import daily_tables, single_tables
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
 from condor_ledger.storage.parquet import write_part
-from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import empty_piece
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
-from condor_ledger.transform.plan import Plan, planned
+from condor_ledger.transform.plan import Plan
 from condor_ledger.transform.pricing import stored_prices
 from condor_ledger.transform.publications import add_publications
 from condor_ledger.transform.publish import publish
 from condor_ledger.transform.queues import derive_queue_tables
-from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.totals import moved_usage, stored_totals
 
 
@@ -120,10 +118,3 @@ def _moved(before: Manifest, after: Manifest) -> dict[str, tuple[Totals, Totals]
         if before.days.get(name, Day()).totals != after.days.get(name, Day()).totals
     }
     return {month: (before.totals(month), after.totals(month)) for month in sorted(months)}
-
-
-def build(
-    warehouse: Warehouse, rules: Rules, progress: Progress, *, from_scratch: bool = False
-) -> BuildResult:
-    with warehouse.lock("build"), planned(warehouse, rules, from_scratch=from_scratch) as plan:
-        return finish(plan, {}, progress)

@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 
 from condor_ledger.ledger import closings
+from condor_ledger.ledger.erasures import rewritten_days
 from condor_ledger.ledger.index import Index, read_index
 from condor_ledger.sqlmodels.graph import BUILD, daily_tables
 from condor_ledger.storage.manifest import Manifest, read_manifest
@@ -34,6 +35,7 @@ class Plan:
             return set(session.column("job_days")) | closings.days_of(closings.closings_in(entries))
         days = days_of_changed_ads(session)
         days |= closings.days_of(closings.closings_in(entries[built.entry_count :]))
+        days |= rewritten_days(entries[built.entry_count :])
         days |= {
             date.fromisoformat(name)
             for name, day in built.days.items()

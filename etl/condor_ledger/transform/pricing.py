@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
 from condor_ledger.errors import UsageError
+from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest, Part
 from condor_ledger.storage.parquet import read_part, write_part
@@ -18,10 +19,11 @@ from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
 
 PRICED_DAYS = "priced_days"
+_FIXED = "nullif(regexp_extract(fixed_conditions, '{}:([01])', 1), '') = '1'"
 _JOBS = "(select *, cpu_hours / nullif(core_hours, 0) as cpu_efficiency from ({}))"
 
 
-class _PricingSession(QuerySession):
+class PricingSession(QuerySession):
     """Its `judged_jobs` are the listed days' jobs, with the outcome of each rate's condition."""
 
     def __init__(self, warehouse: Warehouse, manifest: Manifest, rules: Rules) -> None:
@@ -30,8 +32,12 @@ class _PricingSession(QuerySession):
         self._lines = {
             r["condition_sql"]: r["line"] for r in rules.rows["rates"] if r["condition_sql"]
         }
-        numbered = enumerate(self._lines, start=1)
-        self.supply("conditions", [{"position": n, "condition_sql": sql} for n, sql in numbered])
+        # A condition can name a person, so an erased job knows it by a keyed digest.
+        pseudonyms = Pseudonyms.read(rules.config, warehouse) if self._lines else None
+        self._digests = {sql: pseudonyms and pseudonyms.digest(sql)[:8] for sql in self._lines}
+        numbered = enumerate(self._digests.items(), start=1)
+        rows = [{"position": n, "condition_sql": sql, "digest": d} for n, (sql, d) in numbered]
+        self.supply("conditions", rows)
         for sql, line in self._lines.items():
             try:
                 (kind,) = self.connection.sql(f"select {sql} from {self._jobs([])}").types
@@ -54,7 +60,12 @@ class _PricingSession(QuerySession):
         if name != "judged_jobs":
             return super().definition(name)
         # NULL stands for an error, which one job's odd value must not turn into a failed build.
-        outcomes = ", ".join(f"try({sql} is true)" for sql in self._lines)
+        outcomes = ", ".join(
+            f"coalesce({_FIXED.format(digest)}, try({sql} is true))"
+            if digest
+            else f"try({sql} is true)"
+            for sql, digest in self._digests.items()
+        )
         jobs = self._jobs(database.column(self.connection, "from listed_days"))
         return f"select ad_hash, [{outcomes}]::boolean[] as outcomes from {jobs}"
 
@@ -69,7 +80,7 @@ def price_days(
     """A month at a time, so that memory does not grow with the years."""
     months = [list(names) for _, names in groupby(sorted(days), lambda name: name[:7])]
     pieces = []
-    with _PricingSession(warehouse, manifest, rules) as session:
+    with PricingSession(warehouse, manifest, rules) as session:
         for names in months or [[]]:
             session.supply_values("listed_days", map(date.fromisoformat, names))
             pieces.append(session.table(PRICED_DAYS))

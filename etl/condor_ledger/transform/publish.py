@@ -81,6 +81,8 @@ def publish(warehouse: Warehouse, previous: Manifest, manifest: Manifest) -> lis
     unused = set(files_under(warehouse.root, "derived/parts")) - {p.path for p in manifest.parts()}
     since = {path: previous.retired.get(path, now) for path in sorted(unused)}
     manifest.retired = {p: at for p, at in since.items() if now - at < _kept_seconds(p)}
+    if warehouse.erasing.exists():
+        manifest.retired = {}
     write_manifest(warehouse, manifest)
     _link_partitions(warehouse.root, manifest)
     problems = write_catalog(warehouse, manifest)

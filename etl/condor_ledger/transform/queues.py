@@ -22,13 +22,13 @@ def has_polls(index: Index) -> bool:
 
 
 def _supply_last_build(session: BuildSession, plan: Plan) -> None:
-    """Hand the models what they extend. After a void they start from nothing."""
+    """Hand the models what they extend. After a void or an erasure they start from nothing."""
     built, entries = plan.built, session.index.entries[plan.built.entry_count :]
     if plan.is_whole or built.code_digest != code_and_models_digest():
         return
     names = [name for name in queue_tables() if f"built_{name}" in QUEUE.inputs]
     tables = {name: read_part(session.warehouse, built.tables.get(name)) for name in names}
-    if any(entry.kind == "void" for entry in entries) or any(t is None for t in tables.values()):
+    if any(e.kind in ("void", "erase") for e in entries) or any(t is None for t in tables.values()):
         return
     for name, table in tables.items():
         session.supply(f"built_{name}", table)

@@ -27,6 +27,7 @@ _BILLING_NAMES = {
     **{f"{name}s": f"the {name} table" for name in ("member", "rate", "allocation")},
 }
 _ENTRY_NAMES = {"void": "the void of", "resolve": "the acceptance of", "close": "the closing of"}
+_ENTRY_NAMES["erase"] = "an erasure:"
 _ADVICE = "Bring the tables up to date with: condor-ledger run (or rebuild, which reads no source)"
 
 

@@ -1,17 +1,12 @@
 -- One row per key of a section that is about to be published, or that the server holds.
 -- materialized: table
-with latest as (
-    select *
-    from month_key_changes
-    where section = (select apel_section.section from apel_section)
-    qualify row_number() over (partition by lower(key) order by publication desc) = 1
-),
-
-held as (select * from latest where not is_withdrawn),
-
-fresh as (
-    select * exclude (text), (md5_number_lower(text) >> 32)::uinteger as digest
+with fresh as (
+    select
+        apel_records.* exclude (text, key),
+        coalesce(erased.held_key, key) as key,
+        coalesce(erased.digest, (md5_number_lower(text) >> 32)::uinteger) as digest
     from apel_records
+    left join erased_matches as erased using (key)
     where fault is null
 )
 
@@ -24,7 +19,7 @@ select
         else 'changed'
     end as change,
     coalesce(fresh.key, held.key) as key,
-    coalesce(fresh.zeroed_text, held.zeroed_text) as zeroed_text,
+    case when held.key is null then fresh.zeroed_text else held.zeroed_text end as zeroed_text,
     fresh.digest,
     fresh.submit_host,
     fresh.vo,
@@ -36,4 +31,4 @@ select
     held.jobs as held_jobs,
     held.hepspec_hours as held_hepspec_hours
 from fresh
-full join held on lower(fresh.key) = lower(held.key)
+full join held_keys as held on lower(fresh.key) = lower(held.key)

@@ -37,6 +37,7 @@ choices as (
         jobs.credential_id,
         jobs.accounting_group,
         jobs.end_day,
+        jobs.fixed_identity,
         coalesce(project_names.project, rule_results.project, jobs.project_name) as claim,
         -- Anyone can write any ProjectName, so a project with members takes only their jobs.
         case
@@ -75,6 +76,21 @@ choices as (
         on project_names.spelling = lower(coalesce(rule_results.project, jobs.project_name))
     left join (select distinct project from members) as closed_projects
         on closed_projects.project = project_names.project
+),
+
+-- What an erased job was booked to followed from who it belonged to, so the erasure fixed it.
+settled as (
+    select * exclude (fixed_identity) from choices where fixed_identity is null
+    union all by name
+    select
+        credential_id,
+        end_day,
+        unnest(from_json(
+            fixed_identity,
+            '{"fqan": "text", "project": "text", "accounting_group": "text", "user_dn": "text"}'
+        ))
+    from credential_groups
+    where fixed_identity is not null
 )
 
 select
@@ -86,4 +102,4 @@ select
     case
         when starts_with(fqan, '/') then nullif(regexp_extract(fqan, '(?i)/(Role=[^/]*)', 1), '')
     end as vo_role
-from choices
+from settled

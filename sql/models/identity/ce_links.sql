@@ -7,6 +7,7 @@ with routed_jobs as materialized (
         routed_from_job_id,
         queued_unix,
         owner,
+        fixed_ce_job_id,
         job_id(cluster_id, proc_id) as own_job_id,
         lower(schedd) as schedd,
         coalesce(routed_by, '') as routed_by,
@@ -65,6 +66,7 @@ matches as materialized (
         case
             when incoming.owner_name != routed.owner
                 and (incoming.routed_to_job_id is distinct from routed.own_job_id)
+                and (incoming.global_job_id is distinct from routed.fixed_ce_job_id)
                 then concat(
                     'That job of ', routed.ce, ' belongs to ', incoming.owner_name,
                     ' and was routed to ', stated_text(incoming.routed_to_job_id)

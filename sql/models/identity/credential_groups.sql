@@ -6,6 +6,7 @@ with credentials as (
         jobs.ad_hash,
         jobs.schedd,
         jobs.owner,
+        jobs.fixed_identity,
         case
             when len(list_filter(portal_users, lambda pattern: lower(jobs.owner) glob pattern)) > 0
                 then jobs.accounting_user

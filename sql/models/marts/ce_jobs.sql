@@ -1,5 +1,6 @@
 -- One row per incoming CE job. Its usage only mirrors its last routed job, so it has no hours.
 -- partition: ended_at
+-- only if: incoming_copies
 -- order: ended_at, ad_hash
 -- unique: global_job_id, ad_hash
 select

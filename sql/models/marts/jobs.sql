@@ -90,6 +90,8 @@ select
     jobs.ad_hash,
     jobs.accounting_user,
     jobs.suspended_seconds,
+    jobs.fixed_identity is not null as is_erased,
+    jobs.fixed_conditions,
     site_lists.site_values
 from jobs_with_usage as jobs
 join job_credentials using (ad_hash)

@@ -83,5 +83,8 @@ select
     left(holds_by_reason, 10 * longest_identifier()) as holds_text,
     valid_count(coalesce(hold_code, last_hold_code)) as latest_hold_code,
     case when flag_text != '' then seen end as seen,
-    flag_text
+    flag_text,
+    fixed_identity,
+    fixed_ce_job_id,
+    fixed_conditions
 from job_flags as jobs

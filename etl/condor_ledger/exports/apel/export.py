@@ -6,7 +6,7 @@ from pathlib import Path
 
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.exports.apel.formats import JOBS
+from condor_ledger.exports.apel.formats import ERASED, JOBS
 from condor_ledger.exports.apel.outbox import Outbox, holds_dirq
 from condor_ledger.exports.apel.published_keys import PublishedKeys
 from condor_ledger.exports.apel.record_builder import RecordBuilder
@@ -21,6 +21,7 @@ from condor_ledger.transform.publications import show_publications
 from condor_ledger.transform.staleness import seal_if_current
 
 _NOUNS = {"summaries": "summary record", "jobs": "job record", "sync": "sync record"}
+_NOUNS[ERASED] = "erased person's record"
 
 
 def export_apel(
@@ -172,7 +173,7 @@ def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bo
             examples += f"\n  and {old.records - len(old.example_keys):,} more"
         if policy == "forget":
             export.warnings.append(f"Old keys taken as gone from the server: {subject}.{examples}")
-        elif policy == "zero" and name != JOBS.name:
+        elif policy == "zero" and name not in (JOBS.name, ERASED):
             export.warnings.append(f"Old keys replaced with zeros: {subject}.{examples}")
         elif is_trial:
             export.warnings.append(f"Old keys would double-count if this were sent: {subject}.")
@@ -180,7 +181,7 @@ def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bo
             may_publish = False
             remedy = (
                 "Ask APEL support to delete them, then add --old-keys forget."
-                if name == JOBS.name
+                if name in (JOBS.name, ERASED)
                 else "Agree the correction with APEL support, then add --old-keys zero."
             )
             export.problems.append(

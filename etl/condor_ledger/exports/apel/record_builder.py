@@ -4,9 +4,10 @@ The work goes by section: the summaries, the sync records, or one day's job reco
 """
 
 import math
+from datetime import date
 
 from condor_ledger.errors import LedgerError
-from condor_ledger.exports.apel.formats import JOBS, SUMMARIES, SYNC, Format
+from condor_ledger.exports.apel.formats import ERASED, JOBS, SUMMARIES, SYNC, Format
 from condor_ledger.exports.apel.outbox import ZEROED, Outbox, messages_of
 from condor_ledger.exports.apel.published_keys import PublishedKeys
 from condor_ledger.exports.apel.result import ApelExport, Faults
@@ -15,6 +16,7 @@ from condor_ledger.progress import Task
 from condor_ledger.sqlmodels.session import Row
 
 _MOST_EXAMPLES = 5
+_SPAN_JOBS = 100_000
 
 
 class RecordBuilder:
@@ -39,23 +41,38 @@ class RecordBuilder:
         held_days = queries.column("held_days")
         queries.supply("apel_month_usage", [])
         task.expect(len(days := self._month.days()))
-        for day in days:
-            jobs = 0
-            if self._month.has("jobs", day) or str(day) in held_sections or day in held_days:
-                queries.supply_period(day, day)
-                self._published.note_jobs()
-                export.add_findings(findings := queries.rows("apel_coverage"))
-                jobs = sum(row["jobs"] for row in findings if row["finding"] == "published")
-                queries.collect("apel_month_usage", "apel_day_usage")
-                if wants_jobs or str(day) in held_sections:
-                    self._add_section(JOBS, str(day), is_wanted=wants_jobs)
-            task.advance(jobs, 1)
+        has_job_records = wants_jobs or bool({*map(str, days)} & {*held_sections})
+        busy = [
+            d
+            for d in days
+            if self._month.has("jobs", d) or str(d) in held_sections or d in held_days
+        ]
+        for span in self._spans(busy, most_jobs=0 if has_job_records else _SPAN_JOBS):
+            queries.supply_period(span[0], span[-1])
+            self._published.note_jobs()
+            export.add_findings(findings := queries.rows("apel_coverage"))
+            queries.collect("apel_month_usage", "apel_day_usage")
+            if has_job_records:
+                self._add_section(JOBS, str(span[0]), is_wanted=wants_jobs)
+            task.advance(sum(r["jobs"] for r in findings if r["finding"] == "published"), len(span))
         task.finish()
         self._add_section(SUMMARIES, SUMMARIES.name, is_wanted=not wants_jobs)
         counts = [{"submit_host": host, "jobs": w.jobs} for (host, _), w in export.totals.items()]
         queries.supply("apel_job_counts", counts)
         self._add_section(SYNC, SYNC.name, is_wanted=True)
         self._check_balance()
+
+    def _spans(self, days: list[date], most_jobs: int) -> list[list[date]]:
+        """Quiet days go together, since each query has a fixed cost."""
+        spans: list[list[date]] = []
+        jobs = most_jobs
+        for day in days:
+            jobs += (own := self._month.manifest.totals(str(day)).jobs + 1)
+            if jobs > most_jobs:
+                spans.append([])
+                jobs = own
+            spans[-1].append(day)
+        return spans
 
     def _add_section(self, form: Format, section: str, *, is_wanted: bool) -> None:
         """A section that is not wanted has no records, which makes its published keys old."""
@@ -70,7 +87,7 @@ class RecordBuilder:
         for row in queries.rows("apel_change_counts"):
             export.changes[row["change"]] += row["records"]
             if row["change"] == "old":
-                _add(export.old_keys[form.name], row)
+                _add(export.old_keys[ERASED if row["is_erased"] else form.name], row)
             if form is JOBS:
                 export.corrected_jobs += row["corrected_records"]
         for row in queries.rows("apel_totals") if form is not SYNC else ():

@@ -115,6 +115,10 @@ def configuration_text(survey: Survey, site: str) -> str:
     lines += _sources(survey) + _apel(survey)
     lines += [
         "",
+        "[retention]",
+        "# Erase the people behind jobs after this many months. Totals stay. It cannot be undone.",
+        "# personal_months = 18",
+        "",
         "[alerts]",
         "# Who hears once of each problem, and once of its end. It uses the relay under [schedule].",
         '# email = ["admin@example.org"]',

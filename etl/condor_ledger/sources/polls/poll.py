@@ -51,6 +51,7 @@ def poll_stream(
         else partial(read_queue, config, config.source(of.source))
     )
     journal = stream.journal(warehouse)
+    warehouse.require_newest_format()
     with warehouse.lock(f"load-{stream.folder_name}"), journal.appending() as number:
         load = Load(
             source=stream.source,

@@ -27,14 +27,17 @@ from condor_ledger.storage.warehouse import Warehouse
 _WRITE_IT = "Write it with: condor_q -allusers -long > NEW && mv NEW"
 
 
-def asked_attributes(config: Config) -> list[str]:
-    """What the rules read, with each score and site as a schedd may have copied it into a job."""
+def copied_attributes(config: Config) -> list[str]:
+    """Each score and site that the rules read, as a schedd may have copied it into a job."""
     with Session(BUILD, database.new_connection()) as session:
         session.supply_row("settings", default_type="")
         names = [{"attribute": name} for name in config.benchmarks.score_attributes]
         session.supply("site_score_attributes", names)
-        copied = session.column("copied_attributes")
-    return [*(field.attribute for field in QUEUE_FIELDS), *copied]
+        return session.column("copied_attributes")
+
+
+def asked_attributes(config: Config) -> list[str]:
+    return [*(field.attribute for field in QUEUE_FIELDS), *copied_attributes(config)]
 
 
 def _ask_schedd(config: Config, source: Source, schedd: str | None) -> Listing:

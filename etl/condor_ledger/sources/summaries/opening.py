@@ -20,6 +20,7 @@ _SCHEMA = pa.schema(
 
 
 def store_totals(warehouse: Warehouse, found: SiteTotals) -> Load:
+    warehouse.require_newest_format()
     journal = _STREAM.journal(warehouse)
     with warehouse.lock(f"load-{_STREAM.folder_name}"), journal.appending() as number:
         load = Load(

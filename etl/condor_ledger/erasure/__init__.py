@@ -1,0 +1,1 @@
+"""Takes people out of the ledger, and leaves every figure as it was."""

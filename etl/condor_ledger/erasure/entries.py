@@ -1,0 +1,146 @@
+"""Takes the same people out of what entries froze: closings, publications, notes and deliveries."""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from condor_ledger.config.model import Config
+from condor_ledger.erasure.names import Names
+from condor_ledger.ledger import publications
+from condor_ledger.ledger.entries import Entry, entry_journal
+from condor_ledger.ledger.erasures import Rewriting
+from condor_ledger.ledger.journal import record_bytes
+from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.reports.figures import Figures
+from condor_ledger.reports.render import render
+from condor_ledger.storage.parquet import encode
+from condor_ledger.text import decode_file
+
+# sql/macros/apel.sql has the same line.
+_ERASED_KEY = "Erased: true\n"
+_KEY_FIELD = re.compile(r"(?m)^(GlobalUserName|LocalJobId): (.*)$")
+
+
+@dataclass(frozen=True)
+class EntryEraser:
+    config: Config
+    rewriting: Rewriting
+    pseudonyms: Pseudonyms
+    # The accounts that go from every month, and the first month in which the others stay.
+    accounts: Collection[str]
+    before_month: str
+    groups: dict[str, str]
+    # What goes from any text, and what goes from the texts of months that have expired.
+    names: Names
+    expired_names: Names
+    # For a month, each erased subject and job id as APEL's keys spell it, with what replaces it.
+    apel_names: Callable[[str], dict[str, str]]
+
+    def _read(self, entry: Entry, name: str) -> bytes:
+        return entry.read_attachment(self.rewriting.warehouse, name)
+
+    def _account(self, name: str | None, month: str) -> str | None:
+        is_erased = name and (name in self.accounts or month < self.before_month)
+        return self.pseudonyms.of(str(name)) if is_erased else name
+
+    def _lines(self, entry: Entry, name: str) -> bytes | None:
+        """A table of a closing. Its rows keep their order and every figure."""
+        rows = pq.ParquetFile(pa.BufferReader(self._read(entry, name))).read()
+        if "owner" not in rows.column_names or not len(rows):
+            return None
+        has_month = "month" in rows.column_names
+        months = rows["month"] if has_month else pa.repeat(entry.subject, len(rows))
+        pairs = pc.binary_join_element_wise(months, rows["owner"], "")
+        distinct = pc.unique(pairs).drop_null()
+        erased = [self._account(pair[7:], pair[:7]) for pair in distinct.to_pylist()]
+        owners = pa.array(erased, pa.string()).take(pc.index_in(pairs, distinct))
+        changed = rows.filter(pc.not_equal(owners, rows["owner"]))
+        if not len(changed):
+            return None
+        if "ended_at" in rows.column_names:
+            self.rewriting.days.update(pc.unique(changed["ended_at"].cast(pa.date32())).to_pylist())
+        return bytes(encode(rows.set_column(rows.column_names.index("owner"), "owner", owners)))
+
+    def _report(self, entry: Entry, report: dict[str, Any]) -> dict[str, bytes]:
+        """The figures name users. The files do not, so they change only if a group or a caveat does."""
+        content = self._read(entry, report["figures"])
+        figures = json.loads(content)
+        for row in (*figures["users"], *figures["groups"]):
+            if group := row.get("accounting_group"):
+                row["accounting_group"] = self.groups.get(group, group)
+            if "owner" in row:
+                row["owner"] = self._account(row["owner"], entry.subject)
+        figures["completeness"] = self.names.erased_from_all(figures["completeness"])
+        report["caveats"] = self.names.erased_from_all(report["caveats"])
+        before, after = Figures.model_validate_json(content), Figures.model_validate(figures)
+        if before == after:
+            return {}
+        files = {report["figures"]: after.as_json().encode()}
+        if before.without_users() != after.without_users():
+            rendered = render(self.config, after.without_users()).files
+            by_suffix = {name.rpartition(".")[2]: data for name, data in rendered.items()}
+            files |= {at: by_suffix[at.rpartition(".")[2]] for at in report["files"].values()}
+        return files
+
+    def _closing(self, entry: Entry) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        names = self.expired_names if entry.subject < self.before_month else self.names
+        for name in entry.attachments:
+            if name.endswith(".parquet"):
+                files |= {name: lines} if (lines := self._lines(entry, name)) else {}
+            elif not name.startswith(("report-", "figures-")):
+                text = decode_file(self._read(entry, name)) or ""
+                files |= {name: names.erased_from(text).encode()} if names.occur_in(text) else {}
+        for report in entry.details["reports"]:
+            files |= self._report(entry, report)
+        return files
+
+    def _publication(self, entry: Entry) -> dict[str, bytes]:
+        """The server keeps the real key, so ours is marked as one that no record can replace."""
+        if publications.KEYS not in entry.attachments or not (
+            erased := self.apel_names(entry.subject)
+        ):
+            return {}
+        rows = pq.ParquetFile(pa.BufferReader(self._read(entry, publications.KEYS))).read()
+        keys, zeroed = rows["key"].to_pylist(), rows["zeroed_text"].to_pylist()
+        is_changed = False
+        for number, key in enumerate(keys):
+            found = _KEY_FIELD.search(key)
+            if found and found[2].lower() in erased and not key.endswith(_ERASED_KEY):
+                keys[number] = key.replace(found[0], f"{found[1]}: {erased[found[2].lower()]}")
+                keys[number] += _ERASED_KEY
+                zeroed[number], is_changed = None, True
+        for name, values in (("key", keys), ("zeroed_text", zeroed)):
+            rows = rows.set_column(
+                rows.column_names.index(name), name, pa.array(values, pa.string())
+            )
+        return {publications.KEYS: bytes(encode(rows))} if is_changed else {}
+
+    def _address(self, entry: Entry, address: str) -> str:
+        is_erased = self.names.occur_in(address) or entry.subject < self.before_month
+        return self.pseudonyms.of(address.lower()) if is_erased else address
+
+    def erase(self, original: Entry) -> None:
+        entry = original.model_copy(deep=True)
+        entry.note = self.names.erased_from(entry.note)
+        files = {}
+        if entry.kind == "close":
+            files = self._closing(entry)
+        elif entry.kind == "publish":
+            files = self._publication(entry)
+        elif mailed := entry.details.get("mailed"):
+            entry.details["mailed"] = list(map(partial(self._address, entry), mailed))
+        for name, content in files.items():
+            attachment = entry.attachments[name]
+            attachment.sha256 = self.rewriting.stage(attachment.path, content)
+        if entry != original:
+            warehouse = self.rewriting.warehouse
+            path = entry_journal(warehouse).path(entry.number).relative_to(warehouse.root)
+            self.rewriting.stage(path.as_posix(), record_bytes(entry.model_dump(mode="json")))

@@ -1,0 +1,42 @@
+-- One row per record that is to be erased, with what is fixed in it.
+-- materialized: table
+with judged as (
+    select
+        records.* exclude (subjects),
+        jobs.is_chosen,
+        coalesce(jobs.is_expired, has_expired(utc_time(record_date))) as is_expired,
+        jobs.is_forgotten is true
+        or (records.filename, records.ad_hash) in (select (filename, ad_hash) from named_records)
+        or records.global_job_id in (select ce_job_id from person_links) is true as is_forgotten,
+        coalesce(jobs.fixed_identity, '{}') as fixed_identity,
+        jobs.ce_job_id as fixed_ce_job_id,
+        jobs.fixed_conditions
+    from record_names as records
+    left join job_verdicts as jobs
+        on jobs.global_job_id = records.global_job_id
+        and (jobs.owner = records.owner or jobs.owner is null or records.owner is null)
+),
+
+due as (
+    select
+        judged.*,
+        is_expired or owners.name is not null as erases_owner,
+        is_expired or users.name is not null as erases_acct_group_user
+    from judged
+    left join people as owners on owners.name = judged.owner
+    left join people as users on users.name = judged.acct_group_user
+    where
+        is_forgotten
+        -- A CE's ad waits for the last job that takes its VO from it.
+        or is_expired and global_job_id not in (
+            select ce_job_id from job_verdicts where not is_chosen and ce_job_id is not null
+        ) is not false
+)
+
+select distinct on (filename, ad_hash) *
+from due
+where
+    not is_erased
+    or erases_owner and not is_pseudonym(owner)
+    or erases_acct_group_user and not is_pseudonym(acct_group_user)
+order by filename, ad_hash, is_chosen desc

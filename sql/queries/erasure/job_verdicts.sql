@@ -1,0 +1,56 @@
+-- One row per job that is to be erased, or that must stay although it has old records.
+-- materialized: table
+with verdicts as (
+    select
+        *,
+        (global_job_id, owner) in (select (global_job_id, owner) from named_records)
+        or ce_job_id in (select person_links.ce_job_id from person_links) is true as is_forgotten
+    from erasable_jobs
+),
+
+relevant as materialized (
+    select *, is_forgotten is true or has_expired(ended_at) as is_chosen
+    from verdicts
+    where
+        is_forgotten
+        or has_expired(least(queued_at, ended_at))
+        and global_job_id in (select global_job_id from record_names where not is_settled(is_erased, owner))
+        or (has_expired(least(queued_at, ended_at) - interval 31 day) and not has_expired(ended_at))
+),
+
+-- A copy that is read again takes what was fixed at first, and not what today's rules would give.
+first_fixed as (
+    select global_job_id, ended_at, any_value(built_jobs) as job
+    from built_jobs
+    semi join relevant using (global_job_id)
+    where is_erased
+    group by global_job_id, ended_at
+),
+
+outcomes as (
+    select ad_hash, string_agg(digest || ':' || outcomes[position]::integer, ' ' order by position) as text
+    from judged_jobs
+    semi join relevant using (ad_hash)
+    cross join conditions
+    group by ad_hash
+)
+
+select
+    global_job_id,
+    owner,
+    ended_at,
+    is_chosen,
+    is_forgotten is true as is_forgotten,
+    has_expired(ended_at) as is_expired,
+    ce_job_id,
+    to_json(case
+        when job is null then identity
+        else struct_update(
+            identity, fqan := job.fqan, project := job.project,
+            accounting_group := job.accounting_group, user_dn := job.user_dn
+        )
+    end)::text as fixed_identity,
+    coalesce(job.fixed_conditions, outcomes.text) as fixed_conditions
+from relevant
+left join first_fixed using (global_job_id, ended_at)
+left join outcomes using (ad_hash)
