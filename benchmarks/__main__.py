@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from benchmarks.bench import Bench
 from benchmarks.billing import statements
+from benchmarks.dashboard import dashboard
 from benchmarks.erasure import forgetting
 from benchmarks.growth import nights, questions, totals, years
 from benchmarks.measuring import show
@@ -29,8 +30,9 @@ _ORDER = (
     totals,
     questions,
     nights,
-    statements,
+    dashboard,
     forgetting,
+    statements,
 )
 SCENARIOS = {scenario.__name__: scenario for scenario in _ORDER}
 

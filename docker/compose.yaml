@@ -63,6 +63,20 @@ services:
     <<: *airflow
     command: [airflow, scheduler, --skip-serve-logs]
 
+  # It listens beyond the container's loopback, so it needs [dashboard]. See docs/dashboard.md.
+  dashboard:
+    <<: *airflow
+    profiles: [dashboard]
+    command: [condor-ledger, serve, --host, 0.0.0.0]
+    environment:
+      CONDOR_LEDGER_CONFIG: /etc/condor-ledger/condor-ledger.toml
+    volumes:
+      - ${CONFIG_DIR:-./config}:/etc/condor-ledger:ro
+      - warehouse:/var/lib/condor-ledger:ro
+    depends_on: {}
+    ports:
+      - 127.0.0.1:8618:8618
+
   redis:
     image: docker.io/library/redis:7
     profiles: [celery]

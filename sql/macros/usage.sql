@@ -42,3 +42,9 @@ create macro waste_cause(outcome, holds) as
         when holds > 0 then 'held and restarted'
         else 'evicted and restarted'
     end;
+
+-- Before NumHoldsByReason existed, only the last hold's code was kept.
+create macro hold_reasons(holds_by_reason, hold_code, holds) as coalesce(
+    map_entries(holds_by_reason),
+    [{key: coalesce('Code' || hold_code, 'Unknown'), value: greatest(holds, 1)}]
+);

@@ -43,8 +43,9 @@ verdicts as (
         jobs.used_memory_mib,
         jobs.wall_seconds as job_wall_seconds,
         list_contains(jobs.flags, 'cores_assumed') as has_assumed_cores,
-        case when coalesce(routed_from_job_id, configured_submit_host) is not null then 'grid' else 'local' end
-            as infrastructure,
+        case
+            when coalesce(routed_from_job_id, configured_submit_host) is not null then 'grid' else 'local'
+        end as infrastructure,
         configured_submit_host,
         coalesce(runs.run_number, 0) as run_number,
         runs.host,
@@ -58,7 +59,8 @@ verdicts as (
         runs.hepspec_hours,
         runs.is_estimated,
         case
-            when infrastructure = 'local' and not (settings.include_local or last_choices.include_local is true)
+            when infrastructure = 'local'
+                and not (settings.include_local or last_choices.include_local is true)
                 then 'local'
             when not jobs.is_billable then 'not_billable'
             when jobs.is_offsite then 'offsite'

@@ -17,7 +17,8 @@ with sides as (
         select *, -1 as sign from held_jobs
     )
     where month not in (
-        select month from stored.publications group by month having arg_max_null(jobs_file, publication) is null
+        select month from stored.publications group by month
+        having arg_max_null(jobs_file, publication) is null
     )
     group by all
 ),

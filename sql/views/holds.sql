@@ -3,11 +3,7 @@ with reasons as (
     select
         month,
         owner,
-        -- Before NumHoldsByReason existed, only the last hold's code was kept.
-        unnest(coalesce(
-            map_entries(holds_by_reason),
-            [{key: coalesce('Code' || hold_code, 'Unknown'), value: greatest(holds, 1)}]
-        )) as held
+        unnest(hold_reasons(holds_by_reason, hold_code, holds)) as held
     from stored.jobs
     where holds > 0 or hold_code > 0
 )

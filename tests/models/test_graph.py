@@ -14,6 +14,7 @@ from condor_ledger.sqlmodels.files import leading_comment, read_inputs, read_mac
 from condor_ledger.sqlmodels.graph import (
     BUILD,
     LOAD,
+    PAGES,
     QUERIES,
     QUEUE,
     daily_tables,
@@ -26,7 +27,7 @@ from condor_ledger.transform.publications import APEL_TABLES, publication_files
 from support.models import build_session, rows_of
 from support.site import ROOT, Site
 
-GRAPHS = [LOAD, BUILD, QUEUE, QUERIES]
+GRAPHS = [LOAD, BUILD, QUEUE, QUERIES, PAGES]
 STORED = [
     *daily_tables(),
     *single_tables(),
@@ -44,7 +45,7 @@ STORED = [
 
 @pytest.mark.parametrize("graph", GRAPHS, ids=lambda graph: graph.name)
 def test_every_name_is_a_model_an_input_or_a_scan_and_there_is_no_cycle(graph):
-    stored = [f"stored.{name}" for name in (*STORED, JOBS_WITH_SITE_COLUMNS) if graph is QUERIES]
+    stored = [f"stored.{name}" for name in (*STORED, JOBS_WITH_SITE_COLUMNS) if graph in GRAPHS[3:]]
     declared = [*graph.models, *graph.inputs, *graph.scans, *stored]
     assert len(declared) == len(set(declared))
     used = {name for name in graph.upstream(graph.models) if not name.endswith("()")}
@@ -128,4 +129,6 @@ def test_python_holds_no_rule_in_sql():
         "operations/verify.py",
         "storage/database.py",
         "transform/pricing.py",
+        "web/access.py",
+        "web/choice.py",
     }

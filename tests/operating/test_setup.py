@@ -1,6 +1,7 @@
 """From nothing to a scheduled run: installing, `init`, systemd and the compose file."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import yaml
 
 from condor_ledger.scheduling.systemd import calendar_events
+from support.dashboard import DIRECT, serving
 from support.pool import CE1, COLLECTOR, folder
 from support.services import BIN, program
 from support.site import ROOT
@@ -27,6 +29,11 @@ def test_a_wheel_built_from_the_sdist_runs_the_demo_anywhere_without_airflow(tmp
     command = tmp_path / "env/bin/condor-ledger"
     subprocess.run([command, "demo", "--jobs", "100"], check=True, cwd=tmp_path)
     assert list(tmp_path.glob("demo/**/*.pdf"))
+    with serving(tmp_path / "demo", command) as link:
+        page = DIRECT.open(link).read().decode()
+        assert "atlas" in page
+        for path in re.findall(r'(?:href|src)="/(static/[^"]*)', page):
+            assert DIRECT.open(link.replace("?", f"{path}?")).read()
     for kind in ("airflow", "systemd"):
         subprocess.run(
             [command, "schedule", kind, "--out", kind], check=True, cwd=tmp_path / "demo"

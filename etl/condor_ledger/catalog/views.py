@@ -13,7 +13,7 @@ from condor_ledger.catalog.site_views import select_in
 from condor_ledger.catalog.stored import StoredTables, built_manifest
 from condor_ledger.config.model import Limits
 from condor_ledger.sqlmodels.columns import describe_column
-from condor_ledger.sqlmodels.files import leading_comment
+from condor_ledger.sqlmodels.files import leading_comment, read_macros
 from condor_ledger.sqlmodels.graph import VIEWS, public_views
 from condor_ledger.sqlmodels.parsing import References, references_in, words_in
 from condor_ledger.sqlmodels.session import Session
@@ -84,6 +84,7 @@ class _Catalog(Session):
         found = references_in(query) if query else None
         if found and self._names_all_that_it_reads(found):
             self._create_views(found.relations)
+            self.create(f"{name}()" for name in found.functions & read_macros().keys())
         else:
             self._create_views([*public_views(), *self._site_views])
             self._add_comments()
@@ -149,6 +150,13 @@ def open_views(
     catalog.create_for(query)
     for problem in catalog.problems:
         log.warning("%s", problem)
+    return catalog.connection
+
+
+def own_views(warehouse: Warehouse, manifest: Manifest, limits: Limits) -> Connection:
+    """Our views alone. It writes nothing."""
+    catalog = _Catalog(database.new_connection(limits), StoredTables(warehouse, manifest), {})
+    catalog.create([*public_views(), "state_text()"])
     return catalog.connection
 
 

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from condor_ledger import __version__
 from condor_ledger.cli.commands import (
@@ -25,6 +26,7 @@ from condor_ledger.cli.commands import (
     resolve,
     run,
     schedule,
+    serve,
     sql,
     statement,
     status,
@@ -33,22 +35,41 @@ from condor_ledger.cli.commands import (
 )
 from condor_ledger.cli.options import ConfigOption
 
+
+class _ByTask(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, commands in TASKS.items():
+            names = [getattr(c, "__name__", None) or c.info.name for c in commands]
+            listed = [self.commands[name.removesuffix("_")] for name in names]
+            with formatter.section(task):
+                formatter.write_dl([(f"{c.name:<9}", c.get_short_help_str(84)) for c in listed])
+
+
 app = typer.Typer(
+    cls=_ByTask,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 complete; 1 something needs attention; 2 wrong usage or configuration.",
 )
-for command in (
-    *(demo.demo, hook.hook, init.init, monthly.monthly),
-    *(run.run, poll.poll, import_.import_, rebuild.rebuild, void.void, resolve.resolve),
-    *(sql.sql, explain.explain, status.status, verify.verify, report.report, close.close),
-    *(statement.statement, reconcile.reconcile, alert.alert, forget.forget),
-):
-    app.command(command.__name__.removesuffix("_"))(command)
-app.add_typer(schedule.app, name="schedule")
-app.add_typer(export.app, name="export")
+# As --help lists them.
+TASKS: dict[str, list[Any]] = {
+    "Start": [demo.demo, init.init, schedule.app],
+    "Keep the books": [run.run, poll.poll, import_.import_, alert.alert, hook.hook],
+    "Look": [serve.serve, status.status, sql.sql, explain.explain, verify.verify],
+    "Report and publish": [
+        *(report.report, statement.statement, close.close, monthly.monthly),
+        *(export.app, reconcile.reconcile),
+    ],
+    "Put right": [resolve.resolve, void.void, rebuild.rebuild, forget.forget],
+}
+for commands in TASKS.values():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command)
+        else:
+            app.command(command.__name__.removesuffix("_"))(command)
 
 
 class _ToStderr(logging.Handler):

@@ -16,6 +16,7 @@ from pydantic import (
 from condor_ledger.config.alerts import Alerts
 from condor_ledger.config.apel import Apel
 from condor_ledger.config.billing import Billing
+from condor_ledger.config.dashboard import Dashboard
 from condor_ledger.config.keys import (
     AttributeName,
     Attributes,
@@ -204,6 +205,7 @@ class Config(Section):
     apel: Apel = Apel()
     alerts: Alerts = Alerts()
     retention: Retention = Retention()
+    dashboard: Dashboard = Dashboard()
     benchmarks: Benchmarks = Benchmarks()
     sources: dict[Annotated[str, AfterValidator(source_name)], Source] = key(
         "A section for each source.", {}
@@ -239,6 +241,14 @@ class Config(Section):
                 raise ValueError(
                     f"funders.{name}.departments needs projects, the table that gives them"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _viewers_have_a_funder(self) -> Self:
+        for name in self.dashboard.funders.keys() - self.funders.keys():
+            raise ValueError(
+                f"dashboard.funders names {name}, which has no section [funders.{name}]"
+            )
         return self
 
     @property

@@ -171,10 +171,11 @@ def _name_concerns(
     status.concerns |= {key: describe(hole) for key, hole in holes.items()}
 
 
-def read_status(config: Config, max_age_hours: float) -> Status:
+def read_status(config: Config, max_age_hours: float, *, refreshes_catalog: bool = True) -> Status:
     warehouse = Warehouse.open(config.warehouse)
     manifest = built_manifest(warehouse)
-    refresh_catalog(warehouse)
+    if refreshes_catalog:
+        refresh_catalog(warehouse)
     with QuerySession(warehouse, manifest, config.limits) as queries:
         queries.supply_sources(config)
         status = Status(**{part: queries.rows(model) for part, model in _MODELS.items()})  # type: ignore[arg-type]

@@ -36,6 +36,15 @@ def year_start_month(config: Config, funder: str | None) -> int:
     return own or config.reports.pledge_year_start_month
 
 
+def projects_of(funder: Funder, rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Those that it names, in any spelling, and those of its departments in the project table."""
+    departments = {name.lower() for name in funder.departments}
+    names = {alias.lower(): row["project"] for row in rows for alias in row["aliases"]}
+    named = [names.get(name.lower(), name) for name in funder.projects]
+    named += [row["project"] for row in rows if (row["department"] or "").lower() in departments]
+    return list({name.lower(): name for name in named}.values())
+
+
 def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
     on_site = [origin for origin in origins if origin.origin != "offsite"]
     core_hours = fsum(origin.core_hours for origin in on_site)
@@ -84,15 +93,7 @@ class _Books:
         return self.queries.rows(model)
 
     def _projects_of(self, funder: Funder) -> list[str]:
-        """Those that it names, in any spelling, and those of its departments."""
-        departments = {name.lower() for name in funder.departments}
-        rows = self.queries.rows("stored.projects")
-        names = {alias.lower(): row["project"] for row in rows for alias in row["aliases"]}
-        named = [names.get(name.lower(), name) for name in funder.projects]
-        named += [
-            row["project"] for row in rows if (row["department"] or "").lower() in departments
-        ]
-        return list({name.lower(): name for name in named}.values())
+        return projects_of(funder, self.queries.rows("stored.projects"))
 
     def _cover(self, funder: str | None) -> None:
         names = {}

@@ -45,6 +45,7 @@ def write_units(config: Config, folder: Path, user: str) -> list[Path]:
         ("condor-ledger-poll", "poll", schedule.poll),
         ("condor-ledger-monthly", "monthly --scheduled", schedule.monthly),
         ("condor-ledger-verify", "verify", schedule.verify),
+        ("condor-ledger-dashboard", "serve", None),
     ):
         settings = {
             "User": [user],
@@ -52,9 +53,9 @@ def write_units(config: Config, folder: Path, user: str) -> list[Path]:
             "ExecStart": [f"{_quoted(sys.executable)} -P -m condor_ledger {command}"],
             "ExecStopPost": [f"-{_quoted(sys.executable)} -P -m condor_ledger alert --unit %n"],
             "TimeoutStartSec": [f"{schedule.timeout_hours * 3600:.0f}"],
-            "OnCalendar": calendar_events(cron),
+            "OnCalendar": calendar_events(cron) if cron else [],
         }
-        for unit in (f"{name}.service", f"{name}.timer"):
+        for unit in (f"{name}.service", *[f"{name}.timer"] * bool(cron)):
             lines = []
             for line in (SYSTEMD_FOLDER / unit).read_text(encoding="utf-8").splitlines():
                 setting = line.partition("=")[0]

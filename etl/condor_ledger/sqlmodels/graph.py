@@ -105,6 +105,8 @@ QUERIES = Graph(
     ),
     "models/closing/closing_lines.sql",
 )
+# The dashboard's queries, which read the public views.
+PAGES = Graph("pages", "pages/*.sql", base=VIEWS)
 
 
 def public_views() -> dict[str, Model]:

@@ -31,7 +31,7 @@ def alert(
     ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Mail what is new or has cleared, and write the metrics, as [alerts] says. Each run does too."""
+    """Mail what is new or has cleared, and write the metrics. Each run does this too."""
     from condor_ledger.cli.output import say
     from condor_ledger.errors import UsageError
     from condor_ledger.scheduling.alerts import alert

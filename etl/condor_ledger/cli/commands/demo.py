@@ -21,10 +21,13 @@ def demo(
 ) -> None:
     """Make up a site, run the whole pipeline on it, and show the results."""
     import shlex
+    import shutil
+    import sys
 
     from condor_ledger.cli.outcome import print_outcome
     from condor_ledger.cli.output import print_table, say
     from condor_ledger.cli.progress_bars import showing_progress
+    from condor_ledger.config.places import FILE_NAME
     from condor_ledger.demo.play import play_demo
     from condor_ledger.operations.report import write_reports
     from condor_ledger.operations.sql import answering
@@ -48,5 +51,8 @@ def demo(
     say(f"Last month's statements for {len(written.paths)} projects: {folder / 'statements'}")
     (report,) = write_reports(config, None, folder / "reports", only=[None])
     pdf, page = (next(p for p in report.paths if p.suffix == end) for end in (".pdf", ".html"))
-    say(f"Last month's report: {pdf} and {page}", "bold")
+    say(f"Last month's report: {pdf} and {page}")
+    program = "condor-ledger" if shutil.which("condor-ledger") else sys.argv[0]
+    command = shlex.join([program, "serve", "-c", str(folder / FILE_NAME)])
+    say(f"\nOpen the dashboard with: {command}", "bold")
     raise typer.Exit(1 if outcome.problems else 0)

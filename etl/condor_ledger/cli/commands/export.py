@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from condor_ledger.exports.apel.result import ApelExport
     from condor_ledger.exports.result import Export
 
-app = typer.Typer(no_args_is_help=True, help="Write the books in another system's format.")
+app = typer.Typer(
+    name="export", no_args_is_help=True, help="Write the books in another system's format."
+)
 
 MonthArgument = Annotated[
     str, typer.Argument(metavar="MONTH", help="The UTC month in which the jobs ended, as 2026-03.")

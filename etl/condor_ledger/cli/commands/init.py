@@ -29,7 +29,7 @@ def init(
         ),
     ] = None,
 ) -> None:
-    """Write a configuration from what HTCondor says, and point out settings that lose data.
+    """Write a configuration, and point out HTCondor settings that lose data.
 
     Example: condor-ledger init --collector cm.example.org
     """

@@ -7,7 +7,7 @@ import typer
 
 from condor_ledger.cli.options import ConfigOption, read_config
 
-app = typer.Typer(no_args_is_help=True, help="Set up unattended runs.")
+app = typer.Typer(name="schedule", no_args_is_help=True, help="Set up unattended runs.")
 
 
 @app.command()
@@ -31,6 +31,7 @@ def systemd(
     say("Start the nightly run with: systemctl enable --now condor-ledger.timer")
     if any(source.queue for source in settings.sources.values()):
         say("Poll the queues in between with: systemctl enable --now condor-ledger-poll.timer")
+    say("Serve the dashboard with: systemctl enable --now condor-ledger-dashboard.service")
     say("Once the reports look right, enable condor-ledger-monthly.timer too.")
 
 

@@ -115,6 +115,12 @@ def configuration_text(survey: Survey, site: str) -> str:
     lines += _sources(survey) + _apel(survey)
     lines += [
         "",
+        "[dashboard]",
+        "# condor-ledger serve needs none of these. They open it to everyone behind a login proxy.",
+        '# url = "https://example.org/ledger"',
+        '# proxy_secret_file = "proxy.secret"',
+        '# admins = ["LOGIN"]',
+        "",
         "[retention]",
         "# Erase the people behind jobs after this many months. Totals stay. It cannot be undone.",
         "# personal_months = 18",

@@ -1,0 +1,1 @@
+"""The dashboard: a read-only site on the warehouse."""

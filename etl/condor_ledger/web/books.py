@@ -1,0 +1,141 @@
+"""The latest build, open for many readers. It takes no lock, so it can hold up no run."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import pyarrow as pa
+
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.catalog.views import own_views
+from condor_ledger.config.loading import load_config
+from condor_ledger.config.model import Config, Limits
+from condor_ledger.config.tables.pledges import Pledge
+from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.errors import UsageError
+from condor_ledger.operations.status import Status, read_status
+from condor_ledger.periods import Period, months_between, year_start
+from condor_ledger.reports.window import Window
+from condor_ledger.sqlmodels.graph import PAGES
+from condor_ledger.sqlmodels.session import Row
+from condor_ledger.storage import database
+from condor_ledger.storage.warehouse import Warehouse
+
+log = logging.getLogger(__name__)
+# Whether a source is overdue depends on the time, and not only on the build.
+_LONGEST_LIFE_SECONDS = 900
+# Three databases can be at work at once: the old build's, the new one's, and a download's.
+_MEMORY_MIB = 600
+
+
+class Books:
+    def __init__(self, config: Config) -> None:
+        limits = Limits(threads=config.limits.threads, memory_mib=_MEMORY_MIB)
+        self.config = config.model_copy(update={"limits": limits})
+        self.warehouse = Warehouse.open(config.warehouse)
+        self.manifest = built_manifest(self.warehouse)
+        self._connection = own_views(self.warehouse, self.manifest, limits)
+        database.run(self._connection, "set parquet_metadata_cache = true")
+        database.run(self._connection, "set enable_external_file_cache = false")
+        today = datetime.now(UTC).date()
+        days = [date.fromisoformat(n) for n, day in self.manifest.days.items() if day.totals.jobs]
+        self.last_day = max((day for day in days if day <= today), default=today)
+        self.first_day = min([*days, self.last_day])
+        self.remembered_rows = lru_cache(256)(self.rows)
+        self.projects = self.rows("from projects")
+        self._supplying, self._supplied = threading.RLock(), set[str]()
+        self._suppliers: dict[str, Callable[[], list[Row]]] = {
+            "pledges": self._pledges,
+            "pledge_fulfilment": self._pledge_fulfilment,
+            "month_states": lambda: self.rows(PAGES.text("state_of_months")),
+            "attention": self._attention,
+            "source_health": lambda: self.status.sources,
+            "unscaled_hosts": lambda: self.status.unscaled_hosts,
+        }
+
+    def rows(self, query: str) -> list[Row]:
+        with self._connection.cursor() as cursor:
+            database.run(cursor, "set TimeZone = 'UTC'")
+            return database.rows(cursor, query)
+
+    def supply(self, name: str) -> None:
+        """Make one of the tables that no view gives, the first time that it is asked for."""
+        if name not in self._suppliers or name in self._supplied:
+            return
+        with self._supplying, self._connection.cursor() as cursor:
+            if name not in self._supplied:
+                types = PAGES.inputs[name].types
+                rows = [
+                    {column: row[column] for column in types} for row in self._suppliers[name]()
+                ]
+                database.run(cursor, f"create table {name} as {database.no_rows(types)}")
+                if rows:
+                    with database.registered(cursor, pa.Table.from_pylist(rows)) as source:
+                        database.run(cursor, f"insert into {name} from {source}")
+                self._supplied.add(name)
+
+    @cached_property
+    def status(self) -> Status:
+        return read_status(self.config, self.config.alerts.max_age_hours, refreshes_catalog=False)
+
+    def _attention(self) -> list[Row]:
+        found = dict.fromkeys(self.status.warnings, "worth knowing")
+        found = dict.fromkeys(self.status.problems, "needs attention") | found
+        return [{"level": level, "finding": text} for text, level in found.items()]
+
+    def _pledges(self) -> list[Row]:
+        path = self.config.pledges
+        return [
+            pledge.model_dump(exclude={"line"})
+            for pledge in (read_table(path, Pledge) if path else ())
+        ]
+
+    @property
+    def pledge_year(self) -> Period:
+        last = f"{self.last_day:%Y-%m}"
+        return Period("", year_start(last, self.config.reports.pledge_year_start_month), last)
+
+    def _pledge_fulfilment(self) -> list[Row]:
+        """From the report's own model."""
+        if not (pledges := self._pledges()):
+            return []
+        year = self.pledge_year
+        window = Window.of(year, self.manifest).with_imports(self.warehouse)
+        with window.queries(self.warehouse, self.config.limits, "days_shown") as queries:
+            queries.supply("pledges", pledges)
+            queries.supply_row("coverage", is_whole_site=True)
+            queries.supply_values(
+                "listed_months", months_between(year.first_month, year.last_month)
+            )
+            return queries.rows("fulfilment")[:-1]
+
+
+class Shelf:
+    """Hands out the newest Books."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._opening = threading.Lock()
+        self._stamp = self._present_stamp()
+        self._books = Books(config)
+
+    def _present_stamp(self) -> list[int]:
+        paths: list[Path | None] = [Warehouse(self._config.warehouse).manifest, self._config.file]
+        changed = [path.stat().st_mtime_ns for path in paths if path and path.exists()]
+        return [*changed, int(time.monotonic() // _LONGEST_LIFE_SECONDS)]
+
+    def newest(self) -> Books:
+        with self._opening:
+            if (stamp := self._present_stamp()) != self._stamp:
+                try:
+                    self._config = (
+                        load_config(self._config.file) if self._config.file else self._config
+                    )
+                except UsageError as error:
+                    log.warning("%s The last good configuration stays in use.", error)
+                self._books, self._stamp = Books(self._config), stamp
+            return self._books

@@ -1,0 +1,7 @@
+-- One row per flag of the chosen days.
+-- materialized: table
+select flag, count(*) as jobs, sum(core_hours_at_stake) as core_hours_at_stake, max(ended_at) as newest_at
+from disputed_jobs
+semi join choice on ended_at::date between first_day and last_day
+group by flag
+order by core_hours_at_stake desc, flag

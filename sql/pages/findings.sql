@@ -1,0 +1,3 @@
+-- One row per thing that `status` says.
+select level, finding
+from attention

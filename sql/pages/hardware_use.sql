@@ -1,0 +1,12 @@
+-- One row per hardware generation, over the whole months of the chosen days.
+-- materialized: table
+select
+    generation as hardware,
+    sum(core_hours) / sum(installed_core_hours) as utilisation,
+    count(distinct host) as hosts,
+    sum(core_hours) as core_hours,
+    sum(installed_core_hours) as installed_core_hours
+from utilisation
+semi join choice on month between strftime(first_day, '%Y-%m') and strftime(last_day, '%Y-%m')
+group by generation
+order by installed_core_hours desc, generation

@@ -1,0 +1,3 @@
+-- One row per source.
+select *
+from source_health
