@@ -9,7 +9,7 @@ from benchmarks.bench import Bench
 from benchmarks.billing import statements
 from benchmarks.dashboard import dashboard
 from benchmarks.erasure import forgetting
-from benchmarks.growth import nights, questions, totals, years
+from benchmarks.growth import nights, portal, questions, totals, years
 from benchmarks.measuring import show
 from benchmarks.queues import day_of_polls, one_poll, year_of_polls
 from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote, threads
@@ -26,6 +26,7 @@ _ORDER = (
     one_poll,
     day_of_polls,
     year_of_polls,
+    portal,
     years,
     totals,
     questions,

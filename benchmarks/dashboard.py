@@ -37,7 +37,7 @@ def _pages(site: Path) -> dict[str, str]:
         "user": f"user?user={user}",
         "host": f"host?host={host}",
         "jobs": f"jobs?vo={vo}",
-        "job": f"job?job={quote(job)}&from={day}&to={day}",
+        "job": f"job?id={quote(job)}&from={day}&to={day}",
         "farm": "farm?",
         "books": "books?",
     }

@@ -1,5 +1,7 @@
 """What three years of jobs cost: to load, to ask about, and to add a night to."""
 
+import itertools
+import json
 import os
 import shutil
 import sys
@@ -175,3 +177,37 @@ def nights(bench: Bench) -> None:
         "on the recorded site",
         2,
     )
+
+
+def portal(bench: Bench) -> None:
+    """`reconcile` on a file of 500 MB, of which one row in 400 is the site's."""
+    site = bench.site("portal", 'site = "SITE-0"')
+    ledger(site, "import", write_history(site / "history", 0, evenly(1000, START, 1)))
+    columns = "time benchmark ce country federation infrastructure site tier vo ngi number_of_jobs"
+    columns += " raw_cpu_eff raw_cpu_time raw_cpu_work raw_wc_time raw_wc_work"
+    with (site / "portal.json").open("w") as file:
+        file.write(f'{{"results":[{{"series":[{{"columns":{json.dumps(columns.split())},"values":[')
+        for number in itertools.count():
+            names = [
+                "HEPSCORE23",
+                "ce",
+                "Country",
+                "XX-T2",
+                "Grid",
+                f"SITE-{number % 400}",
+                "2",
+                "vo",
+            ]
+            row = [
+                "2023-01-01T00:00:00Z",
+                *names,
+                "NGI_XX",
+                *[0 if number % 400 == 0 else 12345.678] * 6,
+            ]
+            file.write("," * bool(number) + json.dumps(row))
+            if number % 1000 == 0 and file.tell() > 500 * bench.million:
+                break
+        file.write("]}]}]}")
+    cost = ledger(site, "reconcile", "portal.json", statuses=(0, 1))
+    measured = f"{cost.seconds:.0f} s, {cost.peak_gb:.2f} GB"
+    show("`reconcile` of a 500 MB file", measured, "at most 1 GB", cost.peak_gb <= 1)

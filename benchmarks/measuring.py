@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +54,7 @@ def evict(path: Path) -> Path:
     return path
 
 
-def measure(*command: object, cwd: Path | None = None) -> Cost:
+def measure(*command: object, cwd: Path | None = None, statuses: Collection[int] = (0,)) -> Cost:
     with tempfile.TemporaryFile() as errors:
         began, cpu_before = time.perf_counter(), _children_cpu_seconds()
         process = psutil.Popen(
@@ -67,14 +67,14 @@ def measure(*command: object, cwd: Path | None = None) -> Cost:
             peak = max(peak, _resident_bytes(process))
         seconds, status = time.perf_counter() - began, process.wait()
         os.close(ending)
-        if status:
+        if status not in statuses:
             errors.seek(0)
             raise RuntimeError(f"{command} ended with {status}:\n{errors.read().decode()[-2000:]}")
     return Cost(seconds, peak / 1e9, _children_cpu_seconds() - cpu_before)
 
 
-def ledger(site: Path, *arguments: object) -> Cost:
-    return measure(COMMAND, *arguments, cwd=site)
+def ledger(site: Path, *arguments: object, statuses: Collection[int] = (0,)) -> Cost:
+    return measure(COMMAND, *arguments, cwd=site, statuses=statuses)
 
 
 def median_seconds(action: Callable[[], Cost], times: int = 3) -> float:

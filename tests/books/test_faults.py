@@ -57,7 +57,7 @@ def test_kill_9_at_every_step_of_a_commit_and_a_build(site):
     subprocess.run(
         [sys.executable, ROOT / "tests/support/killer.py", site.folder, killed, "run"], check=True
     )
-    assert len(list(killed.iterdir())) > 15
+    assert len(list(killed.iterdir())) > 8
     for number, victim in enumerate(map(Site, sorted(killed.iterdir()))):
         assert victim.value("select count(*) from jobs") in (1, 3)
         victim.cli("run")

@@ -173,7 +173,7 @@ def test_an_erasure_is_killed_at_each_step_and_the_next_command_finishes_it(temp
     before, killed = figures(template, FIGURES[:3]), tmp_path / "killed"
     killer = [sys.executable, ROOT / "tests/support/killer.py", template.folder, killed]
     subprocess.run(
-        [*killer, "forget", NAME, "--yes"], env={"KILL_EVERY": "37"} | os.environ, check=True
+        [*killer, "forget", NAME, "--yes"], env={"KILL_EVERY": "14"} | os.environ, check=True
     )
     ordered = 0
     for victim in map(Site, sorted(killed.iterdir())):

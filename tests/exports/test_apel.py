@@ -347,7 +347,7 @@ def test_a_crash_in_the_hand_over_forgets_no_key_and_no_withdrawal(grid, monkeyp
 def test_damaged_keys_are_not_taken_for_none(grid):
     grid.load(routed())
     export(grid)
-    (keys,) = (grid.warehouse / "ledger/attachments").iterdir()
+    (keys,) = grid.warehouse.glob("ledger/attachments/*-keys.parquet")
     keys.write_bytes(b"")
     assert "missing or was changed" in export(grid, out="again", status=1).err
     assert records(grid, SUMMARY, "again") == []
@@ -387,7 +387,7 @@ def test_the_demo_sites_summaries_add_up_to_its_jobs(demo, tmp_path):
         from jobs
         where routed_from_job_id is not null and not is_offsite and hepspec_hours > 0
         group by month order by month desc limit 1""")
-    export(site, month=month)
+    export(site, "--layout", "flat", month=month)
     summaries = records(site, SUMMARY)
     rounding_hours = sum(int(r["Processors"]) for r in summaries) * 0.5 / 3600
     assert summary_hours(summaries) == pytest.approx(hours, abs=rounding_hours)

@@ -44,6 +44,7 @@ def totals(site, content):
         as_csv(COLUMNS, ROWS).encode("utf-8-sig"),
         as_csv(["name", *COLUMNS], [["x", at("2026-01-01") * 10**9, *row[1:]] for row in ROWS]),
         as_csv(COLUMNS, ROWS, delimiter=";").replace("800.5", "800,5"),
+        as_csv(COLUMNS, ROWS).replace("2026-01-01T00:00:00Z", "2025-12-31T19:00:00-05:00"),
         DUMP,
         MESSAGE.replace("NumberOfJobs: 4", "NumberOfJobs: 3") + MESSAGE,
     ],

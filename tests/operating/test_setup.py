@@ -10,6 +10,10 @@ import tomllib
 import pytest
 import yaml
 
+from condor_ledger.config.loading import load_config
+from condor_ledger.config.ssm import read_spool
+from condor_ledger.operations.init.drafts import configuration_text
+from condor_ledger.operations.init.survey import Schedd, Survey
 from condor_ledger.scheduling.systemd import calendar_events
 from support.dashboard import DIRECT, serving
 from support.pool import CE1, COLLECTOR, folder
@@ -55,7 +59,7 @@ def test_shell_completion_offers_the_commands(site):
         "COMP_WORDS": "condor-ledger re",
         "COMP_CWORD": "1",
     }
-    assert set(site.process(env=asked).out.split()) == {"rebuild", "resolve", "report"}
+    assert set(site.process(env=asked).out.split()) == {"rebuild", "reconcile", "resolve", "report"}
 
 
 def every_job(pool):
@@ -169,3 +173,19 @@ def test_the_compose_file_has_no_default_password_and_binds_to_localhost(tmp_pat
     assert [
         port["host_ip"] for service in services.values() for port in service.get("ports", ())
     ] == ["127.0.0.1"]
+
+
+def test_init_takes_apels_settings_from_the_ce_and_from_ssm(site):
+    settings = {
+        "DAEMON_LIST": "JOB_ROUTER",
+        "JOB_ROUTER_NAME": "htcondor-ce",
+        "APEL_CE_ID": "ce:9619/x",
+    }
+    sender = site.write("sender.cfg", "[messaging]\n# A comment\npath: /var/spool/apel/outgoing\n")
+    survey = Survey(
+        [Schedd("ce.example.org", "ce.example.org", settings)], spool=read_spool(sender)
+    )
+    site.configure(configuration_text(survey, "T2"))
+    config = load_config(site.config)
+    assert config.sources["ce-ce"].submit_host == "ce:9619/x"
+    assert (str(config.apel.outgoing), config.apel.layout) == ("/var/spool/apel/outgoing", "dirq")

@@ -27,10 +27,11 @@ def submit_ordinary_jobs(pool):
     pool.submit("ap1", "gpu", "wn1", "sleep 2", "request_gpus = 2")
     pool.submit("ap1", "glidein", "pilot", "sleep 2")
     pool.submit("ap1", "flocked", "far", "sleep 2")
+    # On a full machine it can claim one node, give it up, and start again for ever.
     pool.submit(
         "ap1",
         "parallel",
-        "wn2",
+        "big",
         "sleep 3",
         "universe = parallel",
         "machine_count = 2",

@@ -39,7 +39,8 @@ def report(demo):
 
 
 def test_the_demo_ends_by_naming_a_complete_report(demo, report):
-    assert f"demo/reports/DEMO-T2-{LAST_MONTH}.pdf" in demo.output.splitlines()[-1]
+    assert f"demo/reports/DEMO-T2-{LAST_MONTH}.pdf" in demo.output.splitlines()[-3]
+    assert "serve -c demo/condor-ledger.toml" in demo.output.splitlines()[-1]
     assert report["completeness"]["is_complete"]
     assert 0.8 < report["pledges"]["total"]["fulfilment"] < 1.4
 

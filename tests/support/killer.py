@@ -1,8 +1,8 @@
 """killer.py TEMPLATE OUT COMMAND...: copy a site to OUT/N, and SIGKILL the command at each step N.
 
-A step is any call that changes a name on disk or makes the ledger durable. Derived parts are named
-by nothing until a build is published, so only the first of them counts. The modules are imported
-once and each command is a fork, which halves the time. KILL_EVERY=5 takes every fifth step.
+A step is any call that changes a name on disk, or fills a record of the ledger. Derived parts and
+an erasure's waiting files are named by nothing until their commit, so only the first of each counts.
+Each command is a fork, which saves the imports. KILL_EVERY=5 takes every fifth step.
 """
 
 import os
@@ -16,7 +16,7 @@ from condor_ledger.cli import main
 
 
 def die_at(step):
-    steps, parts = count(1), count()
+    steps, unnamed = count(1), {"/parts/": count(), "/erasing/": count()}
 
     def deadly(function, counts=lambda *_: True):
         def call(*arguments, **options):
@@ -26,15 +26,19 @@ def die_at(step):
 
         return call
 
-    os.replace = deadly(os.replace, lambda _, to: "/parts/" not in str(to) or not next(parts))
-    os.link = deadly(os.link)
-    os.unlink = deadly(os.unlink, lambda path: os.path.exists(path) and "/parts/" not in str(path))
-    os.fsync = deadly(os.fsync, lambda fd: "/ledger/" in os.readlink(f"/proc/self/fd/{fd}"))
+    def is_new_state(path):
+        folder = next((name for name in unnamed if name in str(path)), None)
+        return not folder or not next(unnamed[folder])
+
+    os.replace, os.link = deadly(os.replace, lambda _, to: is_new_state(to)), deadly(os.link)
+    os.unlink = deadly(os.unlink, lambda path: os.path.exists(path) and is_new_state(path))
+    os.fsync = deadly(os.fsync, lambda fd: os.readlink(f"/proc/self/fd/{fd}").endswith(".pending"))
 
 
 if __name__ == "__main__":
     template, out = sys.argv.pop(1), sys.argv.pop(1)
-    for step in count(1, int(os.environ.get("KILL_EVERY", 1))):
+    every = int(os.environ.get("KILL_EVERY", 1))
+    for step in count(every, every):
         folder = shutil.copytree(template, f"{out}/{step}")
         if (child := os.fork()) == 0:
             os.chdir(folder)

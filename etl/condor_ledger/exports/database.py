@@ -25,6 +25,7 @@ _BY_PROJECT = (
     *("jobs", "job_runs", "run_days", "queued_jobs", "missing_jobs", "adjustments"),
     *("usage_daily", "usage_monthly", "usage_totals", "usage_to_date"),
     *("projects", "project_efficiency", "project_waste", "project_waits", "allocation_balances"),
+    "allocation_history",
     *("charges", "closed_charges", "charge_corrections", "unpriced_usage"),
 )
 _FROM_ITS_JOBS = ("user_efficiency", "waste", "holds", "queue_waits")

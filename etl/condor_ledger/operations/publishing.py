@@ -26,9 +26,11 @@ def latest_due_month(config: Config) -> str:
     return add_months(f"{now:%Y-%m}", -1 if now.day > config.schedule.monthly_day else -2)
 
 
-def publishing_state(config: Config, warehouse: Warehouse, manifest: Manifest) -> PublishingState:
+def publishing_state(
+    config: Config, warehouse: Warehouse, manifest: Manifest, *, may_write: bool = True
+) -> PublishingState:
     state = PublishingState()
-    currency = Currency(config, warehouse, manifest)
+    currency = Currency(config, warehouse, manifest, may_write=may_write)
     for month in currency.outdated() if config.site else ():
         state.outdated_months.append(month.month)
         text = f"{month.finding} Run: condor-ledger export apel {month.month}"

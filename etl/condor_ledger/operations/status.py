@@ -19,7 +19,7 @@ from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.month_ends import read_month_ends
 from condor_ledger.operations.billing import billing_state
-from condor_ledger.operations.publishing import latest_due_month, publishing_state
+from condor_ledger.operations.publishing import PublishingState, latest_due_month, publishing_state
 from condor_ledger.operations.queues import counter_warnings, queue_problem
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
 from condor_ledger.periods import add_months, months_between
@@ -134,11 +134,11 @@ def _unclosed_months(config: Config, closed: set[str]) -> dict[str, str]:
 
 
 def _name_concerns(
-    status: Status, config: Config, warehouse: Warehouse, manifest: Manifest, max_age_hours: float
+    status: Status, config: Config, manifest: Manifest, apel: PublishingState, max_age_hours: float
 ) -> None:
+    warehouse = Warehouse.open(config.warehouse)
     stale = staleness(config, warehouse, manifest)
     prices = billing_state(config, warehouse, manifest)
-    apel = publishing_state(config, warehouse, manifest)
     closed = {entry.subject for entry in read_entries(warehouse, "close")}
     # A source is held to the age that the caller allows.
     holes = {f"hole:{h['hole_id']}": h for h in status.holes if h["kind"] not in SOURCE_KINDS}
@@ -171,10 +171,10 @@ def _name_concerns(
     status.concerns |= {key: describe(hole) for key, hole in holes.items()}
 
 
-def read_status(config: Config, max_age_hours: float, *, refreshes_catalog: bool = True) -> Status:
+def read_status(config: Config, max_age_hours: float, *, may_write: bool = True) -> Status:
     warehouse = Warehouse.open(config.warehouse)
     manifest = built_manifest(warehouse)
-    if refreshes_catalog:
+    if may_write:
         refresh_catalog(warehouse)
     with QuerySession(warehouse, manifest, config.limits) as queries:
         queries.supply_sources(config)
@@ -192,5 +192,6 @@ def read_status(config: Config, max_age_hours: float, *, refreshes_catalog: bool
         rejects[row["load_id"].rpartition(":")[0]] += row["records"]
     status.sources = [_source_row(row, gaps, rejects) for row in status.sources]
     status.queues = [row for row in status.queues if config.source(row.pop("section")).queue]
-    _name_concerns(status, config, warehouse, manifest, max_age_hours)
+    apel = publishing_state(config, warehouse, manifest, may_write=may_write)
+    _name_concerns(status, config, manifest, apel, max_age_hours)
     return status

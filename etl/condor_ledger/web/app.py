@@ -77,7 +77,7 @@ def _with_days(choice: Choice, books: Books) -> Choice:
     last = choice.last or max(books.last_day, choice.first or books.last_day)
     year_ago = first_day(add_months(f"{last:%Y-%m}", -11))
     first = choice.first or min(
-        books.first_day if choice.job else max(year_ago, books.first_day), last
+        books.first_day if choice.job or choice.id else max(year_ago, books.first_day), last
     )
     if last < first:
         raise BadRequest("The period ends before it starts. Swap from and to.")
@@ -180,7 +180,7 @@ def create_app(config: Config, admission: Admission) -> Flask:
 
     @app.context_processor
     def addresses() -> dict[str, Any]:
-        here = {name: value for name, value in request.args.items() if name != "token"}
+        here = {name: value for name, value in request.args.items() if value and name != "token"}
         name = str(request.endpoint).removeprefix("page_")
         return {
             "link": link,

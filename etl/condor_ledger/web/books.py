@@ -1,5 +1,6 @@
 """The latest build, open for many readers. It takes no lock, so it can hold up no run."""
 
+import gc
 import logging
 import threading
 import time
@@ -80,7 +81,7 @@ class Books:
 
     @cached_property
     def status(self) -> Status:
-        return read_status(self.config, self.config.alerts.max_age_hours, refreshes_catalog=False)
+        return read_status(self.config, self.config.alerts.max_age_hours, may_write=False)
 
     def _attention(self) -> list[Row]:
         found = dict.fromkeys(self.status.warnings, "worth knowing")
@@ -138,4 +139,6 @@ class Shelf:
                 except UsageError as error:
                     log.warning("%s The last good configuration stays in use.", error)
                 self._books, self._stamp = Books(self._config), stamp
+                # The old database goes only with the cycle that holds it.
+                gc.collect()
             return self._books

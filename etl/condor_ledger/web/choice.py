@@ -34,12 +34,13 @@ _JOB_TESTS = {
     "waste": "wasted_core_hours > 0 and waste_cause(outcome, holds) = {}",
     "hold": "list_contains(list_transform(hold_reasons(holds_by_reason, hold_code, holds), "
     "lambda held: held.key), {}) and (holds > 0 or hold_code > 0)",
+    "id": "global_job_id = {}",
     "flag": "list_contains(flags, {})",
 }
 MEASURES = (*measures(), "jobs")
 
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
-Day = Annotated[date, Field(ge=date(1971, 1, 1), lt=date(2100, 1, 1))]
+Day = Annotated[date, Field(ge=date(1970, 1, 1), lt=date(2100, 1, 1))]
 
 
 def a_year_before(day: date) -> date:
@@ -71,8 +72,9 @@ class Choice(BaseModel):
     waste: Text | None = None
     hold: Text | None = None
     flag: Text | None = None
-    # A job's id, or a part of one.
+    # What is typed to find a job, and a whole GlobalJobId.
     job: Text | None = None
+    id: Text | None = None
     queued: bool = False
     page: int = Field(1, ge=1, le=1000)
     rows: Literal["50", "500", "5000"] = "50"

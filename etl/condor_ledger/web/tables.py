@@ -101,7 +101,7 @@ class Table:
             return Cell(text, kind=f"state {text.split()[-1]}")
         if name == "global_job_id":
             day = (row.get("ended_at") or self.choice.days[1]).strftime("%Y-%m-%d")
-            return Cell(text, link("job", job=value, to=day, **{"from": day}), "id")
+            return Cell(text, link("job", id=value, to=day, **{"from": day}), "id")
         if name == "pledge":
             against = self._jobs_of(row).changed(against="pledge", cumulative=True, by="size")
             return Cell(text, link("usage", against), "name")

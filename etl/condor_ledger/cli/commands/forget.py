@@ -23,11 +23,10 @@ def _describe(person: "Person") -> None:
     from condor_ledger.cli.output import say
     from condor_ledger.text import counted
 
-    span = ""
-    if person.first_ended_at and person.last_ended_at:
-        span = (
-            f" that ended from {person.first_ended_at:%Y-%m-%d} to {person.last_ended_at:%Y-%m-%d}"
-        )
+    days = dict.fromkeys(
+        f"{at:%Y-%m-%d}" for at in (person.first_ended_at, person.last_ended_at) if at
+    )
+    span = f" ({' to '.join(days)})" if days else ""
     say(f"This erases the person behind {counted(person.jobs, 'job')}{span}.", "bold")
     say(f"- These names become pseudonyms: {'; '.join(person.names)}")
     records = ", ".join(f"{_NOUNS[kind]}: {count:,}" for kind, count in person.records.items())

@@ -49,7 +49,10 @@ _STATES = TypeAdapter(dict[str, MonthState])
 class Currency:
     """Comparing a month costs as much as exporting it, so each verdict is kept until its basis moves."""
 
-    def __init__(self, config: Config, warehouse: Warehouse, manifest: Manifest) -> None:
+    def __init__(
+        self, config: Config, warehouse: Warehouse, manifest: Manifest, *, may_write: bool = True
+    ) -> None:
+        self._may_write = may_write
         self._books = Month("", config, warehouse, manifest)
         self._path = warehouse.derived / "apel.json"
         self._states: dict[str, MonthState] = {}
@@ -132,8 +135,9 @@ class Currency:
             hepspec_hours=export.total.hepspec_hours - sum(work.hepspec_hours for work in before),
         )
         self._states[name] = state
-        with suppress(OSError):
-            write_durably(self._path, _STATES.dump_json(self._states))
+        if self._may_write:
+            with suppress(OSError):
+                write_durably(self._path, _STATES.dump_json(self._states))
         return state
 
     def outdated(self) -> Iterator[MonthState]:

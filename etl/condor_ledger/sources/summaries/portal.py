@@ -1,7 +1,7 @@
 """The EGI portal's whole data set, as its JSON or its CSV. Only one row is in memory at a time."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 import ijson
@@ -46,12 +46,17 @@ def json_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
 def _month(time: Any) -> str:
     """InfluxDB's CSV gives nanoseconds, which a spreadsheet saves as 1.77E+18 and so rounds."""
     text = str(time).strip()
+    if len(text) == len("2026-03") and text[4] == "-":
+        return text
     if text[4:5] == "-":
-        return text[:7]
-    seconds = float(text)
-    while seconds > 1e10:
-        seconds /= 1000
-    moment = datetime.fromtimestamp(seconds + 86_400, UTC)
+        moment = datetime.fromisoformat(text)
+    else:
+        seconds = float(text)
+        while seconds > 1e10:
+            seconds /= 1000
+        moment = datetime.fromtimestamp(seconds, UTC)
+    # In another time zone, a month can start on the evening before.
+    moment += timedelta(days=1)
     if moment.day > 2:
         raise ValueError(f"the time {text} is not the first of a month")
     return f"{moment:%Y-%m}"

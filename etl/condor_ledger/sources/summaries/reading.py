@@ -17,7 +17,7 @@ from condor_ledger.sources.summaries.totals import SiteTotals
 _LONGEST_LINE = 2**20
 _LAYOUTS = (
     "Give the file of accounting.egi.eu/json or /csv as it was downloaded. import --summaries also "
-    "takes APEL's summary messages, and the output of: mysql --batch -e 'select * from VSuperSummaries'"
+    "takes APEL's summary messages, and all of VSuperSummaries as mysql --batch prints it."
 )
 
 

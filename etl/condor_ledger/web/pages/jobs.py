@@ -71,8 +71,8 @@ def _arithmetic(run: Row) -> tuple[str, str, list[tuple[str, str]]]:
 
 
 def _sought(reading: Reading, choice: Choice) -> Row:
-    if not choice.job:
-        raise BadRequest("Name the job in the address, as job=ID.")
+    if not (choice.id or choice.job):
+        raise BadRequest("Name the job in the address, as id=ID.")
     if not (found := reading.rows("job_facts_shown", choice)):
         raise NotFound(
             "No job that you may see has this id on these days. Search for it under Jobs."
@@ -83,7 +83,7 @@ def _sought(reading: Reading, choice: Choice) -> Row:
 def job(reading: Reading, choice: Choice) -> Page:
     found = _sought(reading, choice)
     day = found["ended_at"].date()
-    choice = Choice.model_validate({"job": found["global_job_id"], "from": day, "to": day})
+    choice = Choice.model_validate({"id": found["global_job_id"], "from": day, "to": day})
     runs = Table(reading, "runs_of_job", "Runs", choice, hidden=("origin",), leads_to_jobs=False)
     run_rows = reading.rows("runs_of_job", choice)
     sums = [_arithmetic(run) for run in run_rows] or [
