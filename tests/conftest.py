@@ -94,16 +94,18 @@ def demo(shared_folder):
     return site
 
 
-def runs_on_both_releases(item):
-    """Airflow does the same whichever daemons it reads. The rest would take CI past half an hour."""
-    if "pool" not in item.fixturenames or item.path.name == "test_live_site.py":
-        return True
-    return bool(os.environ.get("BOTH_RELEASES")) and item.path.name != "test_airflow.py"
+def is_wanted(item):
+    """On two cores, the whole suite takes longer than CI may. THOROUGH=1 runs all of it."""
+    is_on_newer_daemons = "pool" in item.fixturenames and "[25" in item.name
+    if os.environ.get("THOROUGH"):
+        # Airflow does the same whichever daemons it reads.
+        return not (is_on_newer_daemons and item.path.name == "test_airflow.py")
+    return not (is_on_newer_daemons or item.get_closest_marker("thorough"))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if "[25" not in item.name or runs_on_both_releases(item)]
+    items[:] = [item for item in items if is_wanted(item)]
     # One worker runs the pool, and its tests in order, while the others do the rest.
     for item in items:
         if "pool" in item.fixturenames:

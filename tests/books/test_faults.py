@@ -42,7 +42,7 @@ def start(site, *arguments):
     return subprocess.Popen([COMMAND, *arguments], cwd=site.folder, stdout=quiet, stderr=quiet)
 
 
-def test_kill_9_at_every_step_of_a_commit_and_a_build(site):
+def test_kill_9_at_the_steps_of_a_commit_and_a_build(site):
     site.configure(
         '[sources.ap1]\nhistory = "history"\nper_job_dir = "each"\ndelete_per_job_files = true\n'
     )
@@ -55,9 +55,11 @@ def test_kill_9_at_every_step_of_a_commit_and_a_build(site):
     expected = clean_books(site)
     killed = site.folder.with_name("killed")
     subprocess.run(
-        [sys.executable, ROOT / "tests/support/killer.py", site.folder, killed, "run"], check=True
+        [sys.executable, ROOT / "tests/support/killer.py", site.folder, killed, "run"],
+        env=os.environ | {"KILL_EVERY": "3"},
+        check=True,
     )
-    assert len(list(killed.iterdir())) > 8
+    assert len(list(killed.iterdir())) > 2
     for number, victim in enumerate(map(Site, sorted(killed.iterdir()))):
         assert victim.value("select count(*) from jobs") in (1, 3)
         victim.cli("run")

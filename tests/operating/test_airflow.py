@@ -181,6 +181,7 @@ def holder_of(lock):
 
 
 @pytest.mark.xdist_group("cluster")
+@pytest.mark.thorough
 def test_celery_workers_share_the_work_and_survive_the_loss_of_one(cluster):
     site = cluster.site
     start = at(f"{MONTH}-01 12:00")

@@ -155,6 +155,7 @@ def test_each_job_is_billed_rightly_or_flagged_whatever_its_owner_sets(pool, sit
     assert files.rows(bills) == site.rows(bills)
 
 
+@pytest.mark.thorough
 def test_with_the_advised_settings_jobs_run_and_owners_are_refused(pool, site):
     advice = site.cli("init", "--collector", COLLECTOR).out
     own = advice.partition("On ap2.example.org, ")[2].partition("\n\n")[0].partition("\n")[2]

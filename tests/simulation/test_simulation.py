@@ -17,6 +17,7 @@ def test_a_gap_waits_for_its_next_job_across_a(seed, tmp_path):
     assert played(seed, tmp_path, schedds=2).tried
 
 
+@pytest.mark.thorough
 def test_no_loss_stays_silent(tmp_path):
     verdict = played(25, tmp_path, schedds=10)
     assert verdict.tried["missing jobs with an open hole"]

@@ -2,7 +2,8 @@
 
 A step is any call that changes a name on disk, or fills a record of the ledger. Derived parts and
 an erasure's waiting files are named by nothing until their commit, so only the first of each counts.
-Each command is a fork, which saves the imports. KILL_EVERY=5 takes every fifth step.
+Each command is a fork, which saves the imports. KILL_EVERY=5 takes every fifth step,
+unless THOROUGH is set.
 """
 
 import os
@@ -37,7 +38,7 @@ def die_at(step):
 
 if __name__ == "__main__":
     template, out = sys.argv.pop(1), sys.argv.pop(1)
-    every = int(os.environ.get("KILL_EVERY", 1))
+    every = 1 if os.environ.get("THOROUGH") else int(os.environ["KILL_EVERY"])
     for step in count(every, every):
         folder = shutil.copytree(template, f"{out}/{step}")
         if (child := os.fork()) == 0:
