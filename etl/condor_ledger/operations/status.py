@@ -12,8 +12,7 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.catalog.views import refresh_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.config.schedule import MONTHLY_STEPS
-from condor_ledger.config.tables.pledges import Pledge
-from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.loads import Stream
@@ -183,8 +182,8 @@ def read_status(config: Config, max_age_hours: float, *, may_write: bool = True)
         status.holes = [hole for hole in all_holes(queries) if hole["is_open"]]
         # A pledge table that cannot be read is the report's to complain of.
         with suppress(UsageError):
-            pledges = read_table(config.pledges, Pledge) if config.pledges else []
-            queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])
+            pledges = pledge_rows(config.pledges)
+            queries.supply("pledges", pledges)
             status.pledge_paces = queries.rows("pledge_paces") if pledges else []
     gaps = Counter(hole["source"] for hole in status.holes if hole["kind"] in _GAP_KINDS)
     rejects: Counter[str] = Counter()

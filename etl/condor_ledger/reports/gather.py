@@ -10,8 +10,7 @@ from typing import Any
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
 from condor_ledger.config.reports import Funder, Reports
-from condor_ledger.config.tables.pledges import Pledge
-from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.periods import months_between, year_start
 from condor_ledger.reports.figures import (
     Completeness,
@@ -207,11 +206,11 @@ def gather(
     is_restated: bool = False,
 ) -> list[Figures]:
     """Today's figures for each of `funders`, where None is the whole site. They name users."""
-    pledges = read_table(config.pledges, Pledge) if config.pledges else []
+    pledges = pledge_rows(config.pledges)
     window = window.with_imports(warehouse)
     generations = _generations(config, warehouse, window)
     with window.queries(warehouse, config.limits, "days_shown") as queries:
-        queries.supply("pledges", [pledge.model_dump(exclude={"line"}) for pledge in pledges])
+        queries.supply("pledges", pledges)
         _warn_of_misspelling(
             queries, str(config.pledges), "vo or project", queries.column("pledged_vos")
         )

@@ -15,8 +15,7 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.catalog.views import own_views
 from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config, Limits
-from condor_ledger.config.tables.pledges import Pledge
-from condor_ledger.config.tables.spreadsheet import read_table
+from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.errors import UsageError
 from condor_ledger.operations.status import Status, read_status
 from condor_ledger.periods import Period, months_between, year_start
@@ -50,7 +49,7 @@ class Books:
         self.projects = self.rows("from projects")
         self._supplying, self._supplied = threading.RLock(), set[str]()
         self._suppliers: dict[str, Callable[[], list[Row]]] = {
-            "pledges": self._pledges,
+            "pledges": lambda: pledge_rows(self.config.pledges),
             "pledge_fulfilment": self._pledge_fulfilment,
             "month_states": lambda: self.rows(PAGES.text("state_of_months")),
             "attention": self._attention,
@@ -88,13 +87,6 @@ class Books:
         found = dict.fromkeys(self.status.problems, "needs attention") | found
         return [{"level": level, "finding": text} for text, level in found.items()]
 
-    def _pledges(self) -> list[Row]:
-        path = self.config.pledges
-        return [
-            pledge.model_dump(exclude={"line"})
-            for pledge in (read_table(path, Pledge) if path else ())
-        ]
-
     @property
     def pledge_year(self) -> Period:
         last = f"{self.last_day:%Y-%m}"
@@ -102,7 +94,7 @@ class Books:
 
     def _pledge_fulfilment(self) -> list[Row]:
         """From the report's own model."""
-        if not (pledges := self._pledges()):
+        if not (pledges := pledge_rows(self.config.pledges)):
             return []
         year = self.pledge_year
         window = Window.of(year, self.manifest).with_imports(self.warehouse)

@@ -1,9 +1,13 @@
 """The admin's table of the capacity pledged to each VO."""
 
+from pathlib import Path
+from typing import Any
+
 from pydantic import field_validator
 
 from condor_ledger.config.tables.cells import Number
 from condor_ledger.config.tables.rows import DatedRow
+from condor_ledger.config.tables.spreadsheet import read_table
 
 # All of WLCG pledges some tens of millions.
 _HIGHEST_PLEDGE = 1e9
@@ -35,3 +39,10 @@ class Pledge(DatedRow):
                 f"{hepspec:,.0f} is too high. Give the capacity, not capacity x hours."
             )
         return hepspec
+
+
+def pledge_rows(path: Path | None) -> list[dict[str, Any]]:
+    """The table as the models' input `pledges`. A site without one has no rows."""
+    return (
+        [pledge.model_dump(exclude={"line"}) for pledge in read_table(path, Pledge)] if path else []
+    )

@@ -20,8 +20,12 @@ from condor_ledger.text import counted
 from condor_ledger.transform.publications import show_publications
 from condor_ledger.transform.staleness import seal_if_current
 
-_NOUNS = {"summaries": "summary record", "jobs": "job record", "sync": "sync record"}
-_NOUNS[ERASED] = "erased person's record"
+_NOUNS = {
+    "summaries": "summary record",
+    "jobs": "job record",
+    "sync": "sync record",
+    ERASED: "erased person's record",
+}
 
 
 def export_apel(
