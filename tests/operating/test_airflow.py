@@ -100,6 +100,9 @@ class Cluster:
             f"smtp://127.0.0.1:{self.mailbox.port}?{options}"
         )
         self.site.configure(SETTINGS)
+        for name in ("ap1", "ap2"):
+            first = job(1, schedd=name, end=at(f"{MONTH}-01 12:00"), ProjectName="P")
+            self.site.write(name, history(first))
         self.airflow("db", "migrate")
         self.airflow("dags", "reserialize")
 
