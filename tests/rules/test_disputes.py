@@ -144,6 +144,11 @@ CASES = {
     "as an epoch": ({"EpochWriteDate": NOON}, "disputed_kind", {}),
     "as DAGMan": ({"JobUniverse": 7}, "disputed_universe", {}),
     "as a CE job": ({"RoutedToJobId": "1.0", "LastRemoteHost": None}, "disputed_ce_job", {}),
+    "epoch as a CE job without a slot": (
+        {"RoutedToJobId": "1.0", "LastRemoteHost": None, "MachineAttrCpus0": None},
+        "disputed_ce_job disputed_host",
+        {},
+    ),
     "routed": (ROUTED | TOKEN | {"Owner": "pilot"}, None, {"vo": "atlas", "ce": "ce1"}),
     "routed to another account": (
         ROUTED | {"RoutedFromJobId": "2.0"},
@@ -243,13 +248,14 @@ def test_the_bill_and_the_flag(books, name):
     _, flag, differences = CASES[name]
     flags, *bill = books.bills[CLUSTERS[name]]
     assert dict(zip(HONEST, bill, strict=True)) == pytest.approx(HONEST | differences)
-    assert flags == [flag] * bool(flag)
+    assert flags == (flag or "").split()
 
 
 def test_every_flag_is_listed_in_words_and_described_in_the_manual(books):
     listed = books.rows("""select cluster_id, flag, attribute || claim || evidence || billed is not null
                            from disputed_jobs join jobs using (ad_hash) order by all""")
-    assert listed == [(CLUSTERS[name], flag, True) for name, (_, flag, _) in CASES.items() if flag]
+    flagged = {CLUSTERS[name]: flags.split() for name, (_, flags, _) in CASES.items() if flags}
+    assert listed == [(cluster, flag, True) for cluster in flagged for flag in flagged[cluster]]
     manual = (ROOT / "docs/rules.md").read_text()
     assert [flag for _, flag, _ in listed if f"`{flag}`" not in manual] == []
 

@@ -1,6 +1,12 @@
 -- One row per stored copy of a job that this time slice needs.
 -- materialized: table
 -- unique: load_id, ad_hash
+with started_jobs as (
+    select distinct global_job_id, routed_from_job_id is not null as was_routed
+    from epoch_ads
+    where remote_host is not null
+)
+
 select
     ads.global_job_id,
     ads.born_date,
@@ -18,9 +24,14 @@ select
     ads.routed_from_job_id is not null as is_routed,
     case
         when ce_loads.ce is not null then ads.routed_to_job_id is not null or not is_routed
+        -- An owner can erase the signs of a slot from the final ad, and not from the epochs.
         else ads.routed_to_job_id is not null and not had_a_slot(ads.last_remote_host, ads.slot_cpus)
+            and started_jobs.global_job_id is null
     end as is_incoming,
     ce_loads.ce
 from related_ads as ads
 left join ce_loads using (load_id)
 semi join batch_job_ids using (global_job_id)
+left join started_jobs
+    on started_jobs.global_job_id = ads.global_job_id
+    and started_jobs.was_routed = (ads.routed_from_job_id is not null)
