@@ -1,7 +1,6 @@
 -- One row per month and host that failed more runs than the same owners' runs elsewhere.
 -- materialized: table
 select host, month, runs, failed_runs, fast_failed_runs, expected_failed_runs
-from host_failures
-semi join choice on month between strftime(first_day, '%Y-%m') and strftime(last_day, '%Y-%m')
+from chosen_host_failures
 where is_unusual
 order by month desc, failed_runs desc, host

@@ -6,7 +6,6 @@ select
     count(distinct host) as hosts,
     sum(core_hours) as core_hours,
     sum(installed_core_hours) as installed_core_hours
-from utilisation
-semi join choice on month between strftime(first_day, '%Y-%m') and strftime(last_day, '%Y-%m')
+from chosen_utilisation
 group by generation
 order by installed_core_hours desc, generation

@@ -1,7 +1,7 @@
 -- One row per day and installed host, with the work that ran on it. A suspended job uses nothing.
 with days as (
     select unnest(generate_series(min(ended_at)::date, max(ended_at)::date, interval 1 day))::date as day
-    from job_runs
+    from stored.job_runs
 ),
 
 used_days as (

@@ -65,6 +65,13 @@ def test_from_the_years_total_to_one_jobs_arithmetic(demo):
         page.get_by_role("link", name="The loads and ads").click()
         assert "This copy counts" in page.inner_text("main")
 
+        # The farm reads only the chosen months' runs, and must agree with the whole view.
+        page.goto(f"{link.partition('?')[0]}farm?from={MONTH}-01&to={MONTH}-28")
+        shown = [row[3:] for row in demo.rows(page.text_content("#hardware_use pre"))]
+        whole = demo.rows(f"""select sum(core_hours), sum(installed_core_hours) from utilisation
+                              where month = '{MONTH}' group by generation order by 2 desc, generation""")
+        assert whole and shown == [pytest.approx(row) for row in whole]
+
         page.set_viewport_size({"width": 360, "height": 800})
         for path in ("", "usage", "project?project=Genomics", "jobs", "farm", "books", "reports"):
             page.goto(link.partition("?")[0] + path)

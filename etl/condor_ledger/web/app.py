@@ -44,6 +44,10 @@ def _party(kind: str, reading: Reading, choice: Choice) -> Page:
     return usage.party(kind, reading, choice, has_own_days="from" in request.args)
 
 
+def _farm(reading: Reading, choice: Choice) -> Page:
+    return site.farm(reading, choice, has_own_days="from" in request.args)
+
+
 PAGES: dict[str, Callable[[Reading, Choice], Page]] = {
     "overview": usage.overview,
     "usage": usage.usage,
@@ -51,7 +55,7 @@ PAGES: dict[str, Callable[[Reading, Choice], Page]] = {
     "jobs": jobs.jobs,
     "job": jobs.job,
     "records": jobs.records,
-    "farm": site.farm,
+    "farm": _farm,
     "books": site.books,
     "reports": site.reports,
 }

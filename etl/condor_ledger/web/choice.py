@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from condor_ledger.periods import add_months, first_day
 from condor_ledger.resources import constant
 from condor_ledger.sqlmodels.columns import measures
+from condor_ledger.sqlmodels.graph import VIEWS
 from condor_ledger.storage.database import quoted
 
 # Stands in a URL for a VO, a project or the like that a job does not have.
 NONE = "(none)"
 MOST_PERIODS = 1100
+_RECENT_DAYS = 30
 _REACH_DAYS = constant("reach_days")
 _STEP_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _GENERATION = "(select arg_max(generation, last_day) from capacity where capacity.host = jobs.host)"
@@ -98,6 +100,11 @@ class Choice(BaseModel):
         assert self.first and self.last
         return self.first, self.last
 
+    def recent(self) -> Self:
+        """For what is read from the jobs themselves, and so grows with the days."""
+        first, last = self.days
+        return self.changed(first=max(first, last - timedelta(_RECENT_DAYS - 1)))
+
     @property
     def is_in_totals(self) -> bool:
         return self.filters.keys() <= {*DIMENSIONS, "pledge"} - {"hardware", "host"}
@@ -113,8 +120,7 @@ class Choice(BaseModel):
         return [(a, b - timedelta(1)) for a, b in pairwise([*starts, last + timedelta(1)])]
 
     def _tests(self, first: date, last: date) -> str:
-        tests = [f"month between '{first:%Y-%m}' and '{last:%Y-%m}'"]
-        tests.append(f"day between date '{first}' and date '{last}'")
+        tests = [_in_months(first, last), f"day between date '{first}' and date '{last}'"]
         tests += [_test(name, value) for name, value in self.filters.items()]
         return "\n    and ".join(tests)
 
@@ -148,10 +154,12 @@ class Choice(BaseModel):
                     f"from job_runs where month = '{last:%Y-%m}' and job_ended_at::date = '{last}'"
                 )
             case "later_ce_jobs":
-                months = (
-                    f"'{first - timedelta(2):%Y-%m}' and '{last + timedelta(_REACH_DAYS):%Y-%m}'"
-                )
-                return f"from ce_jobs where month between {months}"
+                months = _in_months(first - timedelta(2), last + timedelta(_REACH_DAYS))
+                return f"from ce_jobs where {months}"
+            case "chosen_host_failures":
+                return f"from host_failures where {_in_months(first, last)}"
+            case "chosen_utilisation":
+                return _utilisation(first, last)
             case "chosen_queued_jobs":
                 names = self.filters.keys() & {"job", "vo", "project", "user", "schedd", "ce"}
                 tests = [_test(name, self.filters[name]) for name in sorted(names)]
@@ -173,6 +181,18 @@ class Choice(BaseModel):
                     f"{', '.join(values)}"
                 )
         return None
+
+
+def _in_months(first: date, last: date) -> str:
+    return f"month between '{first:%Y-%m}' and '{last:%Y-%m}'"
+
+
+def _utilisation(first: date, last: date) -> str:
+    """The view's own SQL, kept from reading the runs of jobs that ended before these months."""
+    texts = {"job_runs": f"from main.job_runs where month >= '{first:%Y-%m}'"}
+    texts |= {name: VIEWS.text(name) for name in ("run_days", "host_days", "utilisation")}
+    ctes = ",\n".join(f"{name} as not materialized (\n{text})" for name, text in texts.items())
+    return f"with {ctes}\nfrom utilisation where {_in_months(first, last)}"
 
 
 def _test(name: str, value: str) -> str:

@@ -11,7 +11,10 @@ from condor_ledger.web.tables import Table
 _FORMATS = ("pdf", "html", "xlsx", "csv", "json")
 
 
-def farm(reading: Reading, choice: Choice) -> Page:
+def farm(reading: Reading, choice: Choice, *, has_own_days: bool) -> Page:
+    if not has_own_days:
+        choice = choice.changed(first=choice.recent().days[0].replace(day=1))
+
     def table(model: str, title: str, note: str = "", if_empty: str = "") -> Table:
         return Table(reading, model, title, choice, note, if_empty, leads_to_jobs=False)
 
@@ -29,14 +32,15 @@ def farm(reading: Reading, choice: Choice) -> Page:
     )
     readings.shown_rows = 6
     no_capacity = "No host's cores are known. Give them in the host table, or store machine ads."
+    months = "This covers the whole of each month that the days touch."
     failing = table(
-        "failing_hosts", "Hosts that fail jobs", "", "No host fails more than chance would."
+        "failing_hosts", "Hosts that fail jobs", months, "No host fails more than chance would."
     )
     failing.leads_to_jobs = True
     blocks = [
         farm_chart(states[::-1]),
         readings,
-        Table(reading, "hardware_use", "How full each generation was", choice, "", no_capacity),
+        Table(reading, "hardware_use", "How full each generation was", choice, months, no_capacity),
         failing,
         table(
             "hosts_without_scores",

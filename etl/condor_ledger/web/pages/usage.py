@@ -1,7 +1,5 @@
 """The overview, usage in any cut, and the page of one VO, project, user or host."""
 
-from datetime import timedelta
-
 from werkzeug.exceptions import BadRequest
 
 from condor_ledger.periods import add_months, first_day, month_title
@@ -12,7 +10,6 @@ from condor_ledger.web.page import Block, Listing, Page, Tile, span_of, state_of
 from condor_ledger.web.reading import Reading
 from condor_ledger.web.tables import Table
 
-RECENT_DAYS = 30
 _NO_JOBS = "No job that you may see ended on these days. Choose other days, or fewer filters."
 _PARTS = {"vo": "user", "project": "user", "user": "project", "host": "vo"}
 
@@ -126,12 +123,7 @@ def party(kind: str, reading: Reading, choice: Choice, *, has_own_days: bool) ->
     """Its details are read from the jobs, so they cover only the last days unless others are chosen."""
     if not (name := getattr(choice, kind)):
         raise BadRequest(f"Name the {kind} in the address, as {kind}=NAME.")
-    first, last = choice.days
-    recent = (
-        choice
-        if has_own_days
-        else choice.changed(first=max(first, last - timedelta(RECENT_DAYS - 1)))
-    )
+    recent = choice if has_own_days else choice.recent()
     choice = (
         recent.changed(step="day") if kind == "host" and not has_own_days else choice
     ).changed(by=_PARTS[kind])
