@@ -22,8 +22,11 @@ def verify() -> None:
     with configured() as config:
         errors = [str(each) for each in verify_books(config, Progress()).findings if each.is_error]
         failure = f"verify found that the books do not balance: {errors[0]}" if errors else None
-        alert(config, Ending("condor_ledger_verify", failure), send_through_connection)
-    fail_on(errors)
+        try:
+            alert(config, Ending("condor_ledger_verify", failure), send_through_connection)
+        finally:
+            # Damage matters more than a mail that could not be sent.
+            fail_on(errors)
 
 
 with DAG(
