@@ -2,7 +2,9 @@
 create macro host_of(slot) as nullif(
     case
         when starts_with(slot, '<') then regexp_extract(slot, '^<(\[[^\]]*\]|[^:?>]*)', 1)
-        else rtrim(lower(split_part(slot, '@', -1)), '.')
+        -- rtrim is slow, and few names need it.
+        when ends_with(slot, '.') then rtrim(lower(split_part(slot, '@', -1)), '.')
+        else lower(split_part(slot, '@', -1))
     end,
     ''
 );

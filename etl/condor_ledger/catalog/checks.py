@@ -1,14 +1,19 @@
 """Runs the models in sql/checks. Each starts `-- SEVERITY: message` and returns what offends."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
 
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.config.model import Limits
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import BUILD, QUERIES
 from condor_ledger.sqlmodels.session import Session
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
 
@@ -36,6 +41,16 @@ def run_checks(queries: Session) -> Iterator[Finding]:
     for name, model in QUERIES.layer("checks").items():
         severity, _, message = leading_comment(model.text).partition(": ")
         yield from _findings(name, severity == "error", message, queries.table(name))
+
+
+def check_days(
+    warehouse: Warehouse, manifest: Manifest, limits: Limits, days: Collection[date]
+) -> list[Finding]:
+    if not days:
+        return []
+    with QuerySession(warehouse, manifest, limits, "days_listed") as queries:
+        queries.supply_values("listed_days", days)
+        return list(run_checks(queries))
 
 
 def check_unique_keys(queries: Session) -> Iterator[Finding]:

@@ -61,13 +61,13 @@ class Building:
         if self.warehouse.erasing.exists():
             end_erasure(self.warehouse)
 
-    def build(self) -> BuildResult:
+    def build(self, *, is_checked: bool = False) -> BuildResult:
         with self.planned() as plan:
-            return finish(plan, {}, self.progress)
+            return finish(plan, {}, self.progress, is_checked=is_checked)
 
 
 def build(
     warehouse: Warehouse, rules: Rules, progress: Progress, *, from_scratch: bool = False
 ) -> BuildResult:
     with warehouse.lock("build"):
-        return Building(warehouse, rules, progress, from_scratch).build()
+        return Building(warehouse, rules, progress, from_scratch).build(is_checked=True)

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from condor_ledger.catalog.checks import run_checks
-from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.catalog.checks import check_days
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import LedgerError
@@ -43,12 +42,11 @@ def check_build(
     outcome.problems = [f"{ld.stream}: {error}" for ld in loads for error in ld.errors]
     outcome.problems += built.problems
     outcome.warnings = [warning for load in loads for warning in load.warnings]
-    manifest = built_manifest(warehouse)
-    if built.days:
-        with QuerySession(warehouse, manifest, config.limits, "days_listed") as queries:
-            queries.supply_values("listed_days", built.days)
-            for finding in run_checks(queries):
-                (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
+    findings = built.findings
+    if findings is None:
+        findings = check_days(warehouse, built_manifest(warehouse), config.limits, built.days)
+    for finding in findings:
+        (outcome.problems if finding.is_error else outcome.warnings).append(str(finding))
     return outcome
 
 

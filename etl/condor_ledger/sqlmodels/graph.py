@@ -109,11 +109,13 @@ QUERIES = Graph(
 PAGES = Graph("pages", "pages/*.sql", base=VIEWS)
 
 
+@cache
 def public_views() -> dict[str, Model]:
     """The other models of their graph are parts of these, and have no name in the catalog."""
     return VIEWS.layer("views")
 
 
+@cache
 def total_tables() -> list[str]:
     """Sums of the daily tables. A build stores them, and their models stand in where it has not."""
     return list(VIEWS.layer("totals"))

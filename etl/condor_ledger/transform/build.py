@@ -7,6 +7,10 @@ and publishing replaces the manifest, so a build that dies leaves the last one w
 from dataclasses import dataclass, field
 from datetime import date
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from condor_ledger.catalog.checks import Finding, check_days
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.polls import delete_replaced_listings
 from condor_ledger.progress import Progress
@@ -35,9 +39,18 @@ class BuildResult:
     # The rows of moved_usage: work that went from one VO or project to another.
     moved_usage: list[Row] = field(default_factory=list)
     has_new_rules: bool = False
+    # What the checks found on those days. None if they have yet to run.
+    findings: list[Finding] | None = None
 
 
-def _empty_tables(plan: Plan) -> dict[str, Part]:
+def _without_rows(plan: Plan, days: dict[str, Day], name: str) -> pa.Table:
+    """Reading a day's file is far quicker than planning the model."""
+    if part := next((day.parts[name] for day in days.values() if name in day.parts), None):
+        return pq.read_schema(plan.session.warehouse.root / part.path).empty_table()
+    return empty_piece(plan.session, name)
+
+
+def _empty_tables(plan: Plan, days: dict[str, Day]) -> dict[str, Part]:
     """A file with the columns of each daily table, so that a view without rows still has them."""
     warehouse = plan.session.warehouse
     # The tables that came after the first release declare all their columns.
@@ -47,7 +60,7 @@ def _empty_tables(plan: Plan) -> dict[str, Part]:
     if not plan.is_whole and present == kept:
         return present
     return {
-        f"no_{name}": write_part(warehouse, f"no_{name}", empty_piece(plan.session, name))
+        f"no_{name}": write_part(warehouse, f"no_{name}", _without_rows(plan, days, name))
         for name in names
     }
 
@@ -75,7 +88,7 @@ def assemble(plan: Plan, derived: dict[str, Day], progress: Progress) -> Manifes
         heads=index.heads,
         entry_count=len(index.entries),
         days={name: days[name] for name in sorted(days) if days[name].parts},
-        tables=tables | _empty_tables(plan),
+        tables=tables | _empty_tables(plan, days),
         stored_kinds=sorted(set(index.files["kind"].to_pylist())),
         booked_adjustments=[
             entry.checked_path(warehouse, closings.ADJUSTMENT_LINES)
@@ -100,15 +113,24 @@ def assemble(plan: Plan, derived: dict[str, Day], progress: Progress) -> Manifes
     return manifest
 
 
-def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResult:
+def finish(
+    plan: Plan, derived: dict[str, Day], progress: Progress, *, is_checked: bool = False
+) -> BuildResult:
     """Assemble the build, and publish it. Needs the build lock."""
     session, warehouse, built = plan.session, plan.session.warehouse, plan.built
     manifest = assemble(plan, derived, progress)
-    moved = moved_usage(warehouse, built, manifest, session.budget.limits)
-    problems = publish(warehouse, built, manifest)
+    # The checks need the memory that the last batch holds.
+    session.drop("batch_days")
+    days, limits = sorted(plan.days), session.budget.limits
+    moved = moved_usage(warehouse, built, manifest, limits)
+    # Writing the catalog keeps only one core busy.
+    with session.budget.helpers() as helpers:
+        publishing = helpers.submit(publish, warehouse, built, manifest)
+        findings = check_days(warehouse, manifest, limits, days) if is_checked else None
+        problems = publishing.result()
     delete_replaced_listings(warehouse, session.index)
     has_new_rules = manifest.rule_digests != built.rule_digests
-    return BuildResult(sorted(plan.days), _moved(built, manifest), problems, moved, has_new_rules)
+    return BuildResult(days, _moved(built, manifest), problems, moved, has_new_rules, findings)
 
 
 def _moved(before: Manifest, after: Manifest) -> dict[str, tuple[Totals, Totals]]:

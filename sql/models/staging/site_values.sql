@@ -9,7 +9,10 @@ with attributes as (
         unnest(site_attributes, recursive := true),
         generate_subscripts(site_attributes, 1) as position
     from slice_ads
-    semi join (select * from counted_copies where not is_incoming) using (load_id, ad_hash)
+    -- Without columns this side is empty, and no ad is read.
+    semi join (
+        select * from counted_copies where not is_incoming and exists (select 1 from site_columns)
+    ) using (load_id, ad_hash)
 )
 
 select
