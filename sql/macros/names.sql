@@ -2,7 +2,7 @@
 -- DuckDB copies an argument for each use, so these use theirs sparingly.
 create macro clean_name(text, most) as
     case
-        when regexp_full_match(text, '[!-~]{1,100}') then text
+        when regexp_full_match(text, '[!-~]{1,100}') is not false then text
         else left(regexp_extract_all(text, '(?s)[^\s\pZ](?:.*[^\s\pZ])?')[1], most)
     end;
 
