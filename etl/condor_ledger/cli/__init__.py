@@ -1,5 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -13,6 +15,8 @@ def main() -> None:
 
     # NumPy's linear algebra is never used, and would start more threads than `limits` allows.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Python would spend its last fifth of a second looking for garbage.
+    atexit.register(gc.freeze)
     from condor_ledger.cli.ending import reporting_errors
 
     with reporting_errors():
