@@ -1,10 +1,7 @@
 -- A name that a job's owner chose. A blank one is none, and padding makes no new one.
 -- DuckDB copies an argument for each use, so these use theirs sparingly.
 create macro clean_name(text, most) as
-    case
-        when regexp_full_match(text, '[!-~]{1,100}') is not false then text
-        else left(regexp_extract_all(text, '(?s)[^\s\pZ](?:.*[^\s\pZ])?')[1], most)
-    end;
+    nullif(left(regexp_extract(text, '(?s)[^\s\pZ](?:.*[^\s\pZ])?'), most), '');
 
 create macro label(text) as clean_name(text, longest_label());
 
