@@ -1,8 +1,8 @@
--- One row per reading of the farm in the last month of the chosen days, newest first.
+-- One row per reading of the farm in the last two months of the chosen days, newest first.
 -- materialized: table
 select
     seen_at, installed_cores, busy_cores, idle_cores,
     closed_cores, starved_cores, draining_cores, absent_cores
 from farm_states
-semi join choice on seen_at::date between greatest(first_day, last_day - 31) and last_day + 1
+semi join choice on seen_at::date between greatest(first_day, last_day - 62) and last_day + 1
 order by seen_at desc

@@ -27,7 +27,8 @@ def farm(reading: Reading, choice: Choice, *, has_own_days: bool) -> Page:
     readings = table(
         "farm_readings",
         "Why it was not full",
-        "Of the idle cores, the closed ones take no jobs, and the starved ones lack the memory.",
+        "This and the chart cover the last two months of the chosen days. Idle cores are also"
+        " counted as closed if they take no jobs, and as starved if they lack the memory.",
         "No poll has read the machines on these days. Set benchmarks.collector, and poll the queues.",
     )
     readings.shown_rows = 6
