@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from datetime import UTC, datetime
 
@@ -11,6 +12,7 @@ from dirq.QueueSimple import QueueSimple
 from condor_ledger.config.loading import load_config
 from condor_ledger.exports.apel import outbox
 from condor_ledger.exports.apel.export import export_apel
+from condor_ledger.exports.result import Export, Finding
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.storage.warehouse import Warehouse
 from support.ads import NOON, at, epoch, job
@@ -393,3 +395,12 @@ def test_the_demo_sites_summaries_add_up_to_its_jobs(demo, tmp_path):
     assert summary_hours(summaries) == pytest.approx(hours, abs=rounding_hours)
     for found in (summaries, records(site, SYNC)):
         assert sum(int(r["NumberOfJobs"]) for r in found) == jobs
+
+
+def test_a_job_id_in_a_suggested_command_stays_one_argument():
+    job_id = "ap1#1.0#1'; echo $HOME '"
+    result = Export("2026-03")
+    result.findings["no_wall_time"] = Finding(jobs=1, example=job_id)
+    result.word_findings()
+    (problem,) = result.problems
+    assert shlex.split(problem.partition("See: ")[2]) == ["condor-ledger", "explain", job_id]

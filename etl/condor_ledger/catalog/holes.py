@@ -1,5 +1,6 @@
 """The rows of the view `holes`, in the words that the admin's commands share."""
 
+import shlex
 from collections.abc import Mapping
 from datetime import date, timedelta
 from math import floor
@@ -72,7 +73,7 @@ def finding_of(hole: Hole) -> str:
 def advice_for(hole: Hole) -> str:
     if hole["kind"] in SOURCE_KINDS:
         return "Read it with: condor-ledger run"
-    accept = f"condor-ledger resolve {hole['hole_id']} --note TEXT"
+    accept = f"condor-ledger resolve {shlex.quote(hole['hole_id'])} --note TEXT"
     return f"{_REMEDIES[hole['kind']]}, or accept the loss with: {accept}"
 
 

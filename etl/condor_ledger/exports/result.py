@@ -1,5 +1,6 @@
 """What an export did, and the words for what it left out or assumed."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ _PROBLEMS = {
     "held_elsewhere": "Left out: {work} whose end has moved, and which APEL still counts in "
     "{example}. Export that month, and then this one again.",
     "no_wall_time": "Left out: {jobs} without a credible wall time. "
-    "See: condor-ledger explain '{example}'",
+    "See: condor-ledger explain {shell_example}",
 }
 _WARNINGS = {
     "assumed_score": "Assumed: the site's default score for {work}.",
@@ -72,4 +73,9 @@ class Export:
                 if found := self.findings.get(name):
                     jobs = counted(found.jobs, "job")
                     work = f"{found.core_hours:,.2f} core-hours of {jobs}"
-                    messages.append(template.format_map(vars(found) | {"jobs": jobs, "work": work}))
+                    words = {
+                        "jobs": jobs,
+                        "work": work,
+                        "shell_example": shlex.quote(found.example),
+                    }
+                    messages.append(template.format_map(vars(found) | words))

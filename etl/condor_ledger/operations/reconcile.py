@@ -1,5 +1,6 @@
 """Sets the portal's figures beside our books and our publications, and explains each difference."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -191,7 +192,7 @@ def reconcile(config: Config, path: Path, only_month: str | None = None) -> Reco
     if not months:
         raise UsageError(
             f"{path} ends with {max(shown)}, before the books begin. Download it again, or keep its "
-            f"totals with: condor-ledger import --summaries {path}"
+            f"totals with: condor-ledger import --summaries {shlex.quote(str(path))}"
         )
     lines = []
     for name in months:

@@ -7,6 +7,7 @@ for each file, and the mark of the newest must be found again, or something went
 import hashlib
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -127,7 +128,7 @@ class _File:
         if is_export:
             raise SourceError(
                 f"{self._path} has no *** banners, so it is not a schedd's own file. "
-                f"Load an export with: condor-ledger import {self._path}"
+                f"Load an export with: condor-ledger import {shlex.quote(str(self._path))}"
             )
 
     def _tail_before(self, offset: int) -> str:

@@ -1,5 +1,6 @@
 """One reading of the machines: what each host's cores and GPUs are doing."""
 
+import shlex
 import time
 
 from condor_ledger.classads.fields import SLOT_FIELDS
@@ -29,7 +30,7 @@ def read_farm(config: Config, warehouse: Warehouse, load: Load) -> None:
         if is_cut and len(listing.ads) > 1:
             raise SourceError(
                 f"{path} is cut short, so hosts would look absent. "
-                f"Write it with: condor_status -long > NEW && mv NEW {path}"
+                f"Write it with: condor_status -long > NEW && mv NEW {shlex.quote(str(path))}"
             )
     load.records_read = load.not_final = len(listing.ads)
     with Session(LOAD, database.new_connection(config.limits)) as session:

@@ -1,5 +1,7 @@
 """The search for jobs, and one job from its runs to its arithmetic."""
 
+import shlex
+
 from werkzeug.exceptions import BadRequest, NotFound
 
 from condor_ledger.operations.explain import explain
@@ -121,5 +123,5 @@ def records(reading: Reading, choice: Choice) -> Page:
         for found in explain(reading.books.config, job_id).jobs
         for copy in found.copies
     ]
-    note = f"In a terminal: condor-ledger explain '{job_id}'"
+    note = f"In a terminal: condor-ledger explain {shlex.quote(job_id)}"
     return Page("Records of a job", job_id, [Listing("Stored copies", lines, note)])
