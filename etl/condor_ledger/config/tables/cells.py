@@ -41,10 +41,16 @@ def decimal_mark(cell: str) -> str | None:
     return str(marks[-1]) if marks else None
 
 
-def currency_in(cell: str) -> str:
+def _word_in(cell: str) -> str:
     """The sign, code or word before or after a number."""
     found = _WITH_CURRENCY.fullmatch(cell)
     return (found["before"] or found["after"] or "") if found else ""
+
+
+def currencies_in(cell: str) -> list[str]:
+    """The codes that the cell's sign or word can stand for."""
+    word = _word_in(cell).lower().rstrip(".")
+    return _CURRENCY_SIGNS.get(word, word if re.fullmatch("[a-z]{3}", word) else "").upper().split()
 
 
 def bare_number(cell: str) -> str:
@@ -78,17 +84,19 @@ def _decimal(cell: str, info: ValidationInfo) -> Decimal:
 
 
 def _number(cell: str, info: ValidationInfo) -> float:
-    if currency_in(cell):
+    if _word_in(cell):
         raise ValueError(f"{cell!r} is not a number. Write it like 12.5.")
     return float(_decimal(cell, info))
 
 
 def _amount(cell: str, info: ValidationInfo) -> Decimal:
     """A word that is not the configured currency may be a unit, such as k or cents."""
-    written, ours = currency_in(cell), (info.context or {}).get("currency") or ""
-    codes = _CURRENCY_SIGNS.get(written.lower().rstrip("."), written).upper().split()
-    is_known = ours.upper() in codes if ours else written in _CURRENCY_SIGNS
-    if written and not is_known:
+    written, ours = _word_in(cell), (info.context or {}).get("currency") or ""
+    if written.lower().rstrip(".") in ("", ours.lower()):
+        return _decimal(cell, info)
+    if not (codes := currencies_in(cell)):
+        raise ValueError(f"{cell!r} is not a plain number. Write it like 12.5.")
+    if not (ours.upper() in codes if ours else written in _CURRENCY_SIGNS):
         configured = f"billing.currency is {ours}" if ours else "billing.currency is not set"
         raise ValueError(f"{cell!r} is in {written}, and {configured}. Write the plain number.")
     return _decimal(cell, info)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
-from condor_ledger.config.tables.cells import Amount, currency_in
+from condor_ledger.config.tables.cells import Amount, currencies_in
 from condor_ledger.config.tables.host_table import HostPattern
 from condor_ledger.config.tables.rows import DatedRow
 
@@ -72,7 +72,7 @@ class Allocation(DatedRow):
     @field_validator("amount", mode="before")
     @classmethod
     def _is_in_its_unit(cls, cell: str, info: ValidationInfo) -> str:
-        if currency_in(cell) and info.data.get("unit", "money") != "money":
+        if currencies_in(cell) and info.data.get("unit", "money") != "money":
             raise ValueError(f"{cell!r} is money, and its unit is hours. Correct one of them.")
         return cell
 
