@@ -7,6 +7,8 @@ from typing import Any
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 
 _SHORTEST_NAME = 2
+# Searching for more fragments takes longer than searching for the whole pattern.
+_MOST_FRAGMENTS = 8
 
 
 def _spelt(name: str) -> str:
@@ -44,6 +46,14 @@ class Names:
         """It matches wherever `occur_in` does, for DuckDB to search with."""
         plain = (re.sub(r"[^\w\x80-\U0010ffff]", ".", name) for name in self._names)
         return f"(?i)(?:^|[^a-z0-9])(?:{'|'.join(plain)})(?:[^a-z0-9]|$)"
+
+    @property
+    def sql_fragments(self) -> list[str]:
+        """Patterns that DuckDB finds ten times as fast. Wherever a name stands, one of them matches."""
+        # It skips ahead only to plain ASCII, and Unicode has further cases of k and s.
+        runs = (re.findall("[0-9a-jl-rt-z]+", name) for name in self._names)
+        longest = {max(found, key=len, default="") for found in runs}
+        return [f"(?i){run}" for run in longest] if len(longest) <= _MOST_FRAGMENTS else [""]
 
     def _replacement(self, found: re.Match[str]) -> str:
         name = self._names.get(found[0].replace("\\", "").lower())

@@ -52,10 +52,11 @@ class Selection(PricingSession):
         self.supply("matching_ads", [])
         if names and in_ads:
             # As a parameter the pattern is compiled once. From a table it would be for each row.
-            search = f"from ({self.query('ad_texts')}) select filename, ad_hash where regexp_matches(ad, ?)"
-            self.supply(
-                "matching_ads", database.table(self.connection, search, [names.sql_pattern])
-            )
+            patterns = [*names.sql_fragments, names.sql_pattern]
+            has_fragment = " or ".join(["regexp_matches(ad, ?)"] * (len(patterns) - 1))
+            search = f"""from ({self.query("ad_texts")}) select filename, ad_hash
+                where case when {has_fragment} then regexp_matches(ad, ?) end"""
+            self.supply("matching_ads", database.table(self.connection, search, patterns))
 
     def verdicts_of(self, path: str, model: str) -> pa.Table:
         self.supply_row("file_in_hand", filename=f"{self.warehouse.root}/{path}")
