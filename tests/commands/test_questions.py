@@ -8,12 +8,24 @@ import pty
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
-from support.ads import Raw, job
+import condor_ledger
+from support.ads import Raw, at, job
 from support.site import COMMAND
 
 HOSTILE = "=1+1 \x1b[31m[red] '); drop view jobs; -- ../ü"
+
+
+def test_a_window_function_sees_only_the_chosen_month(site):
+    site.load(job(1), job(2, cores=3), job(3, cores=8, end=at("2026-04-10 12:00")))
+    query = """select core_hours / sum(core_hours) over (partition by owner) as share
+               from jobs where month = '2026-03' order by share"""
+    assert site.process("sql", query, "--format", "csv").out.split() == ["share", "0.25", "0.75"]
+    assert condor_ledger.connect(site.warehouse).sql(query).fetchall() == [(0.25,), (0.75,)]
+    with duckdb.connect(site.warehouse / "ledger.duckdb", read_only=True) as bare:
+        assert bare.sql(query).fetchall() == [(0.25,), (0.75,)]
 
 
 def test_job_text_stays_text_in_every_format(site):

@@ -30,7 +30,10 @@ _COLUMNS = """select table_name, column_name from duckdb_columns()
 
 
 def _guard(warehouse: Warehouse) -> str:
-    """The views name their files in full, so a copy of ledger.duckdb would read the original's."""
+    """The views name their files in full, so a copy of ledger.duckdb would read the original's.
+
+    Since error() is volatile, it also keeps other clients from using UNSAFE_OPTIMIZERS.
+    """
     place = quoted(str(warehouse.catalog))
     message = quoted(
         f"This file was made for {warehouse.root}, and holds no data. In a copied warehouse, run "

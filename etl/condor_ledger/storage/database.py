@@ -18,10 +18,15 @@ from condor_ledger.storage.budget import ResourceBudget
 
 Connection = duckdb.DuckDBPyConnection
 _SHARING = threading.Lock()
+# In DuckDB 2.0 it drops a filter on `month` from under a window function, which gives wrong sums.
+UNSAFE_OPTIMIZERS = "window_self_join"
 
 
 def settings_for(limits: Limits | None) -> dict[str, Any]:
-    settings: dict[str, Any] = {"autoinstall_known_extensions": False}
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "disabled_optimizers": UNSAFE_OPTIMIZERS,
+    }
     if limits:
         budget = ResourceBudget(limits)
         settings |= {"threads": budget.threads, "memory_limit": f"{budget.database_bytes}B"}

@@ -14,9 +14,9 @@ from condor_ledger.transform.rules import Rules
 
 # The SQL puts each join's narrow side on the right. DuckDB's guesses would often swap the sides.
 # The other optimizers and the cache cost more than they save on wide rows that are read once.
-_SETTINGS = """set preserve_insertion_order = false; set enable_external_file_cache = false;
-    set disabled_optimizers =
-        'build_side_probe_side,common_subplan,compressed_materialization,join_filter_pushdown'"""
+_SETTINGS = f"""set preserve_insertion_order = false; set enable_external_file_cache = false;
+    set disabled_optimizers = '{database.UNSAFE_OPTIMIZERS},build_side_probe_side,common_subplan,'
+        'compressed_materialization,join_filter_pushdown'"""
 
 
 class BuildSession(Session):
