@@ -168,6 +168,11 @@ def test_no_build_uses_a_ledger_file_with_a_flipped_bit(ten_jobs):
     assert result.status and path.name in result.err
     assert ten_jobs.row("select count(*), sum(core_hours) from jobs") == (10, 10)
 
+    # To void it would stop every later build too.
+    refusal = ten_jobs.cli("void", "ap:1", status=None)
+    assert refusal.status and path.name in refusal.err
+    assert not list(ten_jobs.warehouse.glob("ledger/entries/*.json"))
+
 
 def test_one_job_with_an_odd_date_does_not_open_the_books_earlier(site):
     site.configure(HISTORY)

@@ -1,8 +1,11 @@
 """A dry run says what the real one then does."""
 
+from unittest import mock
+
 import pytest
 
 from condor_ledger.config.loading import load_config
+from condor_ledger.operations import building
 from condor_ledger.operations.preview import preview
 from condor_ledger.progress import Progress
 from support.ads import at, job
@@ -71,3 +74,24 @@ def test_it_writes_nothing_and_equals_the_real_run(site):
     (state,) = found.to_republish
     assert (state.month, state.hepspec_hours) == ("2026-03", pytest.approx(16))
     assert server.collect() == {3}
+
+
+def test_it_does_not_apply_the_change_by_finishing_an_erasure(site):
+    settings = 'benchmarks.table = "hosts.csv"\nsources.ap.history = "history"\n'
+    site.configure(settings)
+    site.write("hosts.csv", "host,score\nwn1,10\n")
+    site.append("history", job(1, Owner="bob"))
+    site.cli("run")
+    killed = mock.patch.object(building, "end_erasure", side_effect=SystemExit(9))
+    with killed:
+        site.cli("forget", "bob", "--yes", status=9)
+
+    site.write("hosts.csv", "host,score\nwn1,12\n")
+    untouched = files(site)
+    assert "An erasure is unfinished" in site.cli("run", "--dry-run", status=1).err
+    assert files(site) == untouched
+
+    site.write("hosts.csv", "host,score\nwn1,10\n")
+    site.cli("status")
+    site.write("hosts.csv", "host,score\nwn1,12\n")
+    assert "+2.00" in site.cli("run", "--dry-run").out

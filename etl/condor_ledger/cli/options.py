@@ -21,11 +21,11 @@ ConfigOption = Annotated[
 ]
 
 
-def read_config(path: Path | None) -> "Config":
+def read_config(path: Path | None, *, finishes_erasure: bool = True) -> "Config":
     from condor_ledger.config.loading import load_config
 
     config = load_config(path)
-    if (config.warehouse / "ledger/erasing").exists():
+    if finishes_erasure and (config.warehouse / "ledger/erasing").exists():
         from condor_ledger.operations.forget import finish_interrupted_erasure
 
         finish_interrupted_erasure(config)

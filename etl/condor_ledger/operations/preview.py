@@ -9,6 +9,7 @@ from pathlib import Path
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
+from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.currency import Currency, MonthState
 from condor_ledger.operations.billing import billing_state
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
@@ -76,6 +77,12 @@ def changes_between(before: list[list[Row]], after: list[list[Row]]) -> list[lis
 def preview(config: Config, progress: Progress) -> Preview:
     rules = Rules.read(config)
     real = Warehouse.open(config.warehouse)
+    if real.erasing.exists():
+        raise LedgerError(
+            "An erasure is unfinished, and a dry run writes nothing. Any other command finishes "
+            "it, and builds with the configuration as it then stands. So set your change aside, "
+            "and run: condor-ledger status"
+        )
     built = built_manifest(real)
     with _stand_in(real, built) as warehouse:
         with planned(warehouse, rules) as plan:

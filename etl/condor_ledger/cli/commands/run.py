@@ -27,7 +27,8 @@ def run(
     from condor_ledger.cli.progress_bars import showing_progress
     from condor_ledger.errors import UsageError
 
-    settings = read_config(config)
+    # Finishing an erasure builds, which would apply the very change that is being tried.
+    settings = read_config(config, finishes_erasure=not dry_run)
     if dry_run:
         from condor_ledger.cli.preview import print_preview
         from condor_ledger.operations.preview import preview
