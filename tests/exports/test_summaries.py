@@ -65,6 +65,8 @@ def test_every_layout_gives_the_same_totals(site, content):
         ("APEL-individual-job-message: v0.3\nSite: T2\n%%\n", "no layout"),
         (portal_json(ROWS)[:-30], "cannot be read"),
         (MESSAGE[:-3], "cut short"),
+        ("\n" + DUMP.replace("288180", "n/a"), "n/a.*line 3"),
+        (MESSAGE + MESSAGE.replace("144090\n", "n/a\n"), "n/a.*line 24"),
         (portal_json([portal_row("2026-01", "cms", 1, -5)]), "cannot be a total"),
         (portal_json(ROWS[1:]), "no row for the site"),
     ],

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -21,12 +22,24 @@ _LAYOUTS = (
 )
 
 
-def _lines(file: IO[bytes]) -> Iterator[str]:
+@contextmanager
+def _lines(file: IO[bytes]) -> Iterator[Iterator[str]]:
+    """A ValueError in the block is raised again with the number of the last line that was read."""
     text = io.TextIOWrapper(file, "utf-8", "windows-1252", newline="")
-    for line in iter(lambda: text.readline(_LONGEST_LINE), ""):
-        if len(line) >= _LONGEST_LINE:
-            raise LookupError
-        yield line
+    line_number = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal line_number
+        for line in iter(lambda: text.readline(_LONGEST_LINE), ""):
+            if len(line) >= _LONGEST_LINE:
+                raise LookupError
+            line_number += 1
+            yield line
+
+    try:
+        yield counted()
+    except ValueError as error:
+        raise ValueError(f"{error} (line {line_number})") from error
 
 
 def _read_table(lines: Iterator[str], totals: SiteTotals) -> None:
@@ -59,10 +72,12 @@ def _read(path: Path, totals: SiteTotals) -> None:
                 portal.add_portal_row(totals, row)
         elif start.startswith(b"APEL-"):
             totals.layout = apel.MESSAGES
-            for record in apel.message_records(_lines(file)):
-                apel.add_summary(totals, record)
+            with _lines(file) as lines:
+                for record in apel.message_records(lines):
+                    apel.add_summary(totals, record)
         else:
-            _read_table(_lines(file), totals)
+            with _lines(file) as lines:
+                _read_table(lines, totals)
 
 
 def read_totals(config: Config, path: Path) -> SiteTotals:
