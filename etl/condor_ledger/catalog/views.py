@@ -175,8 +175,10 @@ def write_catalog(warehouse: Warehouse, manifest: Manifest) -> list[str]:
         leftover.unlink()
     with (
         replacing(warehouse.catalog) as temporary,
-        closing(database.new_connection()) as connection,
+        closing(database.new_connection(Limits(threads=1))) as connection,
     ):
+        # Its hundreds of statements read no rows.
+        database.run(connection, "set enable_optimizer = false; set parquet_metadata_cache = true")
         options = "storage_version 'v1.4.0', block_size 16384, recovery_mode no_wal_writes"
         database.run(
             connection, f"attach {quoted(str(temporary))} as ledger ({options}); use ledger"

@@ -1,10 +1,10 @@
 """The one way into the ledger's files of records, whichever version wrote them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -67,47 +67,60 @@ def scan_records(
         groups[file["kind"], file.get("columns_digest") or ""].append(file["path"])
     selects = []
     for kind in kinds:
-        columns = KINDS[kind].columns(fields)
+        columns, is_ad = KINDS[kind].columns(fields), KINDS[kind].is_ad
         sources = [
-            _source(warehouse, kind, sorted(paths), fields if KINDS[kind].is_ad else ())
+            _source(warehouse, kind, sorted(paths), fields if is_ad else ())
             for (of_kind, _), paths in sorted(groups.items())
             if of_kind == kind
         ]
-        listed = [f"{quoted(kind)} as kind", *map(database.identifier, columns)]
-        if KINDS[kind].is_sparse:
-            parts = [database.no_rows(columns), *(f"from {source}" for source in sources)]
-            sources = [f"({' union all by name '.join(parts)})"]
-        for source in sources or [f"({database.no_rows(columns)})"]:
-            if KINDS[kind].is_ad:
-                selects.append(_with_site_attributes(listed, source, site_attributes))
+        if sources and KINDS[kind].is_sparse:
+            parts = [database.no_rows(columns), *(f"from {source.sql}" for source in sources)]
+            sources = [_Source(f"({' union all by name '.join(parts)})")]
+        # Each subquery of so many columns takes milliseconds to plan, in every query that reads it.
+        for source, absent in sources or [_Source("(select 1 where false)", columns)]:
+            listed = [f"{quoted(kind)} as kind"] + [
+                (f"null::{sql_type} as " if name in absent else "") + database.identifier(name)
+                for name, sql_type in columns.items()
+            ]
+            if is_ad:
+                attributes = site_attributes if sources else ()
+                selects.append(_with_site_attributes(listed, source, attributes))
             else:
                 selects.append(f"select {', '.join(listed)} from {source}")
     return " union all by name ".join(selects)
 
 
-def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[Field]) -> str:
+class _Source(NamedTuple):
+    sql: str
+    # The columns that it lacks, which read as NULL.
+    absent: Collection[str] = ()
+
+
+def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[Field]) -> _Source:
     """Files that have the same columns, with those added that came after they were written."""
     if paths == [None]:
         pattern = database.path_literal(warehouse.ledger / kind)[:-1] + "/*/[0-9]*.parquet'"
-        return f"read_parquet({pattern}, hive_partitioning = false)"
+        return _Source(f"read_parquet({pattern}, hive_partitioning = false)")
     require_files(warehouse.root, paths)
     scan = database.parquet_scan(warehouse.root, paths)
     if not (newer := [field for field in fields if field not in NAMING_FIELDS]):
-        return scan
+        return _Source(scan)
     try:
         present = database.column_names(database.parquet_scan(warehouse.root, paths[:1]))
     except duckdb.Error as error:
         raise DamageError(f"{warehouse.root / paths[0]} is unreadable") from error
-    if FIXED_COLUMNS.keys().isdisjoint(present):
-        scan = f"(select *, {', '.join(f'null::text as {name}' for name in FIXED_COLUMNS)} from {scan})"
-    if not (lacking := [field for field in newer if field.column not in present]):
-        return scan
+    if lacking := [field for field in newer if field.column not in present]:
+        scan = _with_fields_from_text(scan, lacking)
+    return _Source(scan, FIXED_COLUMNS.keys() - present)
+
+
+def _with_fields_from_text(scan: str, fields: Sequence[Field]) -> str:
     # One pass over each ad finds all the lines that are wanted.
-    pattern = quoted(f"(?i)\\n(?:{'|'.join(field.attribute for field in lacking)}) = .*")
+    pattern = quoted(f"(?i)\\n(?:{'|'.join(field.attribute for field in fields)}) = .*")
     lines = f"array_to_string(regexp_extract_all(chr(10) || ad, {pattern}), '')"
-    sources = (f"ad_source(lines, {quoted(f.attribute)}) as {f.column}_source" for f in lacking)
+    sources = (f"ad_source(lines, {quoted(f.attribute)}) as {f.column}_source" for f in fields)
     with_sources = f"select *, {', '.join(sources)} from (select *, {lines} as lines from {scan})"
-    return f"(select *, {', '.join(map(_typed_value, lacking))} from ({with_sources}))"
+    return f"(select *, {', '.join(map(_typed_value, fields))} from ({with_sources}))"
 
 
 def _typed_value(field: Field) -> str:
@@ -117,10 +130,11 @@ def _typed_value(field: Field) -> str:
 
 def _with_site_attributes(listed: list[str], source: str, attributes: Sequence[str]) -> str:
     names = dict(enumerate(map(quoted, attributes)))
-    sources = ["*", *(f"ad_source(ad, {name}) as source_{n}" for n, name in names.items())]
+    if texts := ", ".join(f"ad_source(ad, {name}) as source_{n}" for n, name in names.items()):
+        source = f"(select *, {texts} from {source})"
     values = ", ".join(f"site_attribute(source_{n}, ad, {name})" for n, name in names.items())
-    return f"""select {", ".join(listed)}, [{values}]::{_SITE_ATTRIBUTES_TYPE} as site_attributes
-               from (select {", ".join(sources)} from {source})"""
+    attributes_list = f"[{values}]::{_SITE_ATTRIBUTES_TYPE} as site_attributes"
+    return f"select {', '.join(listed)}, {attributes_list} from {source}"
 
 
 def read_records(warehouse: Warehouse, file: File, columns: Sequence[str]) -> Iterator[pa.Table]:

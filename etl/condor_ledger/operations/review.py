@@ -11,7 +11,6 @@ from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.ledger.loads import Load
 from condor_ledger.operations.alarms import new_alarms
 from condor_ledger.operations.billing import billing_state
-from condor_ledger.operations.forget import expire
 from condor_ledger.operations.publishing import publishing_state
 from condor_ledger.operations.queues import counter_warnings
 from condor_ledger.operations.unmatched import unmatched_host_patterns, unmatched_names
@@ -75,14 +74,22 @@ def review(
         _publish(config, warehouse, outcome)
     elif built.days or built.has_new_rules:
         outcome.warnings += publishing_state(config, warehouse, manifest).problems.values()
-    if has_read and (expired := expire(config, warehouse, Progress())):
+    if has_read and config.retention.personal_months:
+        _expire(config, warehouse, outcome)
+    seal_if_current(config, warehouse)
+    return outcome
+
+
+def _expire(config: Config, warehouse: Warehouse, outcome: Outcome) -> None:
+    # It is slow to import, and most runs have no use for it.
+    from condor_ledger.operations.forget import expire
+
+    if expired := expire(config, warehouse, Progress()):
         records = counted(expired.erased.records.total(), "record")
         outcome.notes.append(
             f"Erased the people in {records} that passed retention.personal_months."
         )
         outcome.problems += expired.problems
-    seal_if_current(config, warehouse)
-    return outcome
 
 
 def _publish(config: Config, warehouse: Warehouse, outcome: Outcome) -> None:

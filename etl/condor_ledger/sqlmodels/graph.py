@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.files import Input, Model, read_inputs, read_macros
-from condor_ledger.sqlmodels.parsing import references_in
+from condor_ledger.sqlmodels.parsing import references_in_each
+
+_NEEDS_BY_SQL: dict[str, set[str]] = {}
 
 
 class Scan(NamedTuple):
@@ -57,10 +59,14 @@ class Graph:
     def needs(self, name: str) -> set[str]:
         """The relations and macros that must exist before this node can be made."""
         if name.endswith("()"):
-            return needs_of(f"select {read_macros()[name[:-2]].body}")
+            return needs_of(_as_query(name[:-2]))
         if name in self.models:
             return needs_of(self.models[name].text)
         return {self.scans[name].files_model} if name in self.scans else set()
+
+    def parse_all(self) -> None:
+        """Only saves time, for a caller that is about to ask what most nodes need."""
+        _parse([*(model.text for model in self.models.values()), *map(_as_query, read_macros())])
 
     def parents(self, name: str) -> set[str]:
         """What a node needs, and the models whose rows Python hands on to it."""
@@ -82,12 +88,23 @@ class Graph:
         return list(TopologicalSorter(parents).static_order())
 
 
-@cache
+def _as_query(macro: str) -> str:
+    return f"select {read_macros()[macro].body}"
+
+
+def _parse(texts: Iterable[str]) -> None:
+    if not (unknown := [sql for sql in texts if sql not in _NEEDS_BY_SQL]):
+        return
+    for sql, found in zip(unknown, references_in_each(unknown), strict=True):
+        if found is None or found.statements != 1:
+            raise ValueError(f"This is not one valid SELECT:\n{sql}")
+        macros = found.functions & read_macros().keys()
+        _NEEDS_BY_SQL[sql] = found.relations | {f"{name}()" for name in macros}
+
+
 def needs_of(sql: str) -> set[str]:
-    found = references_in(sql)
-    if found is None or found.statements != 1:
-        raise ValueError(f"This is not one valid SELECT:\n{sql}")
-    return found.relations | {f"{name}()" for name in found.functions & read_macros().keys()}
+    _parse([sql])
+    return _NEEDS_BY_SQL[sql]
 
 
 LOAD = Graph("load", "load/*.sql")

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from condor_ledger.storage import database
 
-_SERIALIZE = "select json_serialize_sql(?, skip_null := true, skip_empty := true)"
+_SERIALIZE = "select json_serialize_sql(unnest(?), skip_null := true, skip_empty := true)"
 # A table's name as it is written, without the alias that its range in the parse tree includes.
 _TABLE_NAME = re.compile(rb"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[^\s,;)]+""")
 _FILE_SUFFIX = re.compile(r".+\.(csv|tsv|txt|parquet|json|jsonl|ndjson|gz|zst|xlsx)", re.IGNORECASE)
@@ -29,8 +29,15 @@ class References:
 
 def parse_tree(sql: str) -> dict[str, Any] | None:
     """None unless `sql` is valid and holds only SELECT statements."""
+    return _decoded(_serialized([sql])[0])
+
+
+def _serialized(texts: Sequence[str]) -> list[str]:
     with database.shared_cursor() as cursor:
-        (serialized,) = database.column(cursor, _SERIALIZE, [sql])
+        return database.column(cursor, _SERIALIZE, [list(texts)])
+
+
+def _decoded(serialized: str) -> dict[str, Any] | None:
     try:
         tree: dict[str, Any] = json.loads(serialized)
     except RecursionError:
@@ -41,7 +48,16 @@ def parse_tree(sql: str) -> dict[str, Any] | None:
 @lru_cache(maxsize=1024)
 def references_in(sql: str) -> References | None:
     """None where `parse_tree` gives None."""
-    if (tree := parse_tree(sql)) is None:
+    return _references(sql, parse_tree(sql))
+
+
+def references_in_each(texts: Sequence[str]) -> Iterator[References | None]:
+    """Several times quicker than one text at a time."""
+    return map(_references, texts, map(_decoded, _serialized(texts)))
+
+
+def _references(sql: str, tree: dict[str, Any] | None) -> References | None:
+    if tree is None:
         return None
     found = References(sql.encode(), statements=len(tree.get("statements", ())))
     try:

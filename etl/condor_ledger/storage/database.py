@@ -20,6 +20,8 @@ Connection = duckdb.DuckDBPyConnection
 _SHARING = threading.Lock()
 # In DuckDB 2.0 it drops a filter on `month` from under a window function, which gives wrong sums.
 UNSAFE_OPTIMIZERS = "window_self_join"
+# More than a batch of jobs has, since rows in several chunks must be copied before they are sorted.
+_CHUNK_ROWS = 2**19
 
 
 def settings_for(limits: Limits | None) -> dict[str, Any]:
@@ -46,7 +48,7 @@ def run(connection: Connection, statements: str, parameters: Any = None) -> None
 
 
 def table(connection: Connection, query: str, parameters: Any = None) -> pa.Table:
-    return connection.sql(query, params=parameters).to_arrow_table()
+    return connection.sql(query, params=parameters).to_arrow_table(_CHUNK_ROWS)
 
 
 def rows(connection: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:

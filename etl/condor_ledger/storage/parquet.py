@@ -43,6 +43,7 @@ def _new_writer(sink: pa.BufferOutputStream, schema: pa.Schema) -> pq.ParquetWri
             if pa.types.is_temporal(field.type) or field.name in ("cluster_id", "record_date")
         ],
         data_page_size=2**20,
+        write_batch_size=1024 if is_ledger else 2**14,
         store_schema=False,
     )
 

@@ -4,13 +4,13 @@ DuckDB gives one thread to each 120,000 rows, and plans with one alone. So small
 parallel use the cores better than large ones, one after another.
 """
 
+import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from math import ceil
-from queue import SimpleQueue
 
 from condor_ledger.storage.manifest import Day
 from condor_ledger.transform.day_files import write_days
@@ -61,22 +61,20 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
 
     share = session.budget.share(workers)
     shared = {name: session.table(name) for name in ("machine_spans", "corrected_ends")}
-    idle: SimpleQueue[BuildSession] = SimpleQueue()
+    own = threading.local()
 
     def derive(batch: list[date]) -> dict[str, Day]:
-        worker = idle.get()
-        try:
-            return derive_batch(worker, batch)
-        finally:
-            idle.put(worker)
-
-    with ExitStack() as stack:
-        for _ in range(workers):
+        if not hasattr(own, "session"):
             worker = BuildSession(session.warehouse, session.rules, session.index, share)
+            own.session = workers_open.enter_context(worker)
             worker.checksums = session.checksums
-            idle.put(stack.enter_context(worker))
             for name, table in shared.items():
                 worker.supply(name, table)
-        pool = ThreadPoolExecutor(workers)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))
+        return derive_batch(own.session, batch)
+
+    pool = ThreadPoolExecutor(workers)
+    with ExitStack() as workers_open:
+        try:
+            yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))
+        finally:
+            pool.shutdown(cancel_futures=True)

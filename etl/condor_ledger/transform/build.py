@@ -15,10 +15,10 @@ from condor_ledger.ledger import closings
 from condor_ledger.ledger.polls import delete_replaced_listings
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.columns import added_columns
-from condor_ledger.sqlmodels.graph import daily_tables, single_tables
+from condor_ledger.sqlmodels.graph import VIEWS, daily_tables, single_tables
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
-from condor_ledger.storage.parquet import write_part
+from condor_ledger.storage.parquet import read_part, write_part
 from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import empty_piece
 from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
@@ -44,9 +44,13 @@ class BuildResult:
 
 
 def _without_rows(plan: Plan, days: dict[str, Day], name: str) -> pa.Table:
-    """Reading a day's file is far quicker than planning the model."""
+    """Reading a file is far quicker than planning the model."""
+    warehouse, built = plan.session.warehouse, plan.built
+    earlier = read_part(warehouse, built.tables.get(f"no_{name}"))
+    if earlier is not None and built.fingerprints.get(name) == plan.fingerprints[name]:
+        return earlier
     if part := next((day.parts[name] for day in days.values() if name in day.parts), None):
-        return pq.read_schema(plan.session.warehouse.root / part.path).empty_table()
+        return pq.read_schema(warehouse.root / part.path).empty_table()
     return empty_piece(plan.session, name)
 
 
@@ -55,10 +59,6 @@ def _empty_tables(plan: Plan, days: dict[str, Day]) -> dict[str, Part]:
     warehouse = plan.session.warehouse
     # The tables that came after the first release declare all their columns.
     names = [name for name in daily_tables() if "ended_at" not in added_columns(name)]
-    kept = {f"no_{name}": plan.built.tables.get(f"no_{name}") for name in names}
-    present = {name: part for name, part in kept.items() if part and part.is_present(warehouse)}
-    if not plan.is_whole and present == kept:
-        return present
     return {
         f"no_{name}": write_part(warehouse, f"no_{name}", _without_rows(plan, days, name))
         for name in names
@@ -73,6 +73,8 @@ def assemble(plan: Plan, derived: dict[str, Day], progress: Progress) -> Manifes
     days = ({} if plan.is_whole else built.days) | derived
     with deriving(session, waiting) as batches:
         tables = {n: write_part(warehouse, n, session.table(n)) for n in single_tables()}
+        # Only one thread writes the catalog, so this is better done beside the workers.
+        VIEWS.parse_all()
         if waiting:
             task = progress.task("build", "days")
             task.expect(len(waiting))
@@ -123,10 +125,11 @@ def finish(
     session.drop("batch_days")
     days, limits = sorted(plan.days), session.budget.limits
     moved = moved_usage(warehouse, built, manifest, limits)
-    # Writing the catalog keeps only one core busy.
+    # Writing the catalog keeps one core busy, and the checks get the others.
+    check_limits = limits.model_copy(update={"threads": max(session.budget.threads - 1, 1)})
     with session.budget.helpers() as helpers:
         publishing = helpers.submit(publish, warehouse, built, manifest)
-        findings = check_days(warehouse, manifest, limits, days) if is_checked else None
+        findings = check_days(warehouse, manifest, check_limits, days) if is_checked else None
         problems = publishing.result()
     delete_replaced_listings(warehouse, session.index)
     has_new_rules = manifest.rule_digests != built.rule_digests

@@ -50,6 +50,7 @@ def rule_digests(rules: Rules) -> dict[str, str]:
 
 def fingerprints(session: BuildSession) -> dict[str, str]:
     """Of each table's models and macros, all that they come from, and the settings among those."""
+    BUILD.parse_all()
     rows: dict[str, Any] = dict(session.rules.rows)
     for name, model in BUILD.models.items():
         if "fingerprint" in model.tags:

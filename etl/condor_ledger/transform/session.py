@@ -16,7 +16,7 @@ from condor_ledger.transform.rules import Rules
 # The other optimizers and the cache cost more than they save on wide rows that are read once.
 _SETTINGS = f"""set preserve_insertion_order = false; set enable_external_file_cache = false;
     set disabled_optimizers = '{database.UNSAFE_OPTIMIZERS},build_side_probe_side,common_subplan,'
-        'compressed_materialization,join_filter_pushdown'"""
+        'compressed_materialization,join_filter_pushdown,projection_pullup'"""
 
 
 class BuildSession(Session):
