@@ -1,3 +1,6 @@
+-- Counting bytes is far quicker than counting characters, and few texts are too long.
+create macro cut_text(text, most) as case when strlen(text) > most then left(text, most) else text end;
+
 -- A name that a job's owner chose. A blank one is none, and padding makes no new one.
 -- DuckDB copies an argument for each use, so these use theirs sparingly.
 create macro clean_name(text, most) as

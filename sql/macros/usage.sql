@@ -29,6 +29,13 @@ create macro node_count(job_universe, all_remote_hosts, max_hosts) as
         else 1
     end;
 
+create macro universe_name(job_universe) as
+    case job_universe
+        when 1 then 'standard' when 5 then 'vanilla' when 7 then 'scheduler' when 9 then 'grid'
+        when 10 then 'java' when 11 then 'parallel' when 12 then 'local' when 13 then 'vm'
+        else try_cast(job_universe as integer)::text
+    end;
+
 create macro size_class(cores, gpus) as
     case when gpus > 0 then 'GPU' when cores > 1 then 'multi-core' else 'single-core' end;
 

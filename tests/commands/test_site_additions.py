@@ -6,6 +6,17 @@ import pytest
 from support.ads import Raw, job
 
 
+def test_a_site_column_is_read_from_the_billed_copy_alone(site):
+    site.configure('[columns]\nracks = { attribute = "Racks", type = "integer" }\n')
+    billed, ce_job = job(1, Racks=2), job(2, Racks=1.5, RoutedToJobId="9.0", LastRemoteHost=None)
+    # The CE job has no routed job, which is an alarm.
+    site.load(billed, ce_job, job(1, Racks=0.5, RemoteWallClockTime=1.0), status=1)
+    site.load(billed, job(3, Racks=3))
+    assert site.rows("select cluster_id, racks from jobs order by all") == [(1, 2), (3, 3)]
+    assert site.value("select count(*) from ce_jobs") == 1
+    assert site.value("select count(*) from unfit_values") == 0
+
+
 def test_a_site_column_cannot_capture_one_of_our_names(site):
     names = ("user_name", "size", "cause", "origin", "finding", "x_hours", "day", "period_month")
     site.configure("[columns]\n" + "".join(f'{name} = "Foo"\n' for name in names))

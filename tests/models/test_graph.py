@@ -24,6 +24,7 @@ from condor_ledger.sqlmodels.graph import (
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.transform.pricing import PRICED_DAYS
 from condor_ledger.transform.publications import APEL_TABLES, publication_files
+from support.ads import NOON, job
 from support.models import build_session, rows_of
 from support.site import ROOT, Site
 
@@ -86,11 +87,28 @@ def test_each_model_keeps_its_unique_key_on_the_demo(demo, tmp_path):
     site = Site(shutil.copytree(demo.folder, tmp_path / "demo"))
     with build_session(site) as session:
         session.supply_values("batch_days", session.column("job_days"))
-        session.supply_row("time_slice", first_unix=0, end_unix=2**40)
         assert len(session.table("jobs")) > 29_000
         for name, model in BUILD.models.items():
             if key := model.columns_in("unique"):
                 assert session.repeated_keys(name, key).to_pylist()[:1] == [], name
+
+
+def test_freeing_keeps_what_is_still_read_and_that_still_goes_with_its_inputs(site):
+    site.load(job(1, end=NOON), job(2, end=NOON + 600))
+    with build_session(site) as session:
+
+        def tables():
+            return {name for (name,) in session.connection.sql("show tables").fetchall()}
+
+        session.supply_values("batch_days", session.column("job_days"))
+        session.create(["job_runs"])
+        dead, read = {"job_copies", "runs"}, {"job_facts", "scored_runs", "batch_days", "files"}
+        assert dead | read <= tables()
+        session.free("outside_slice", ["job_runs"])
+        assert tables() & (dead | read) == read
+        assert len(session.table("job_runs")) == 2
+        session.supply_row("outside_slice", first_unix=NOON + 1, end_unix=NOON + 601)
+        assert len(session.table("job_runs")) == 1
 
 
 def test_the_list_of_measures_is_what_the_runs_have(site):

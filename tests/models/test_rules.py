@@ -7,7 +7,7 @@ from support.models import rows_of
 DAY = 86_400
 
 
-def test_counted_copies(site):
+def test_copy_verdicts(site):
     def copy(number, job, wall, **more):
         named = {"global_job_id": f"ap#{job}.0#1", "load_id": "a:1", "ad_hash": number}
         return named | {"wall_seconds": wall, "is_routed": False, "is_incoming": False} | more
@@ -17,12 +17,22 @@ def test_counted_copies(site):
         *(copy(3, 2, 5, attribute_count=90), copy(4, 2, 5, attribute_count=9)),
         # A CE job and its routed job share an id, and a bare export follows the CE job.
         *(copy(5, 3, 5, is_incoming=True), copy(6, 3, 5, is_routed=True), copy(7, 3, 9)),
+        # The only copy of a batch job needs no verdict, and that of a CE job has one.
+        *(copy(8, 4, 5), copy(9, 5, 5, is_incoming=True)),
+        # One copy that is listed twice is not outranked by itself.
+        *(copy(10, 6, 5, is_incoming=True), copy(10, 6, 5, is_incoming=True)),
     ]
-    assert rows_of(site, "counted_copies", "ad_hash, is_incoming", job_copies=copies) == [
-        (2, False),
-        (3, False),
-        (6, False),
-        (7, True),
+    columns = "ad_hash, is_counted, is_incoming"
+    assert rows_of(site, "copy_verdicts", columns, job_copies=copies) == [
+        (1, False, False),
+        (2, True, False),
+        (3, True, False),
+        (4, False, False),
+        (5, False, True),
+        (6, True, False),
+        (7, True, True),
+        (9, True, True),
+        (10, True, True),
     ]
 
 

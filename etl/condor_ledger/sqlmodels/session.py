@@ -128,6 +128,26 @@ class Session:
         for dependent in [other for other, needs in self._made_from.items() if name in needs]:
             self.drop(dependent)
 
+    def free(self, source: str, still_read: Iterable[str]) -> None:
+        """Drop what follows from `source`, unless a query of one of `still_read` reads it."""
+        kept, waiting = {source}, list(still_read)
+        while waiting:
+            if (name := waiting.pop()) not in kept:
+                kept.add(name)
+                waiting += () if self._kinds.get(name) == "table" else self.needs(name)
+        following = {source}
+        # Each was made after those that it reads.
+        for name, needs in self._made_from.items():
+            if not following.isdisjoint(needs):
+                following.add(name)
+        for name in following - kept:
+            # The tables that stay must still go with the inputs behind it.
+            for needs in self._made_from.values():
+                if name in needs:
+                    needs.remove(name)
+                    needs |= self._made_from[name]
+            self.drop(name)
+
     def query(self, name: str) -> str:
         """SQL for a relation's rows, which can be run at once."""
         self.create([name])

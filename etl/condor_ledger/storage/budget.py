@@ -14,7 +14,7 @@ _MIB = 2**20
 _FIXED_BYTES = 320 * _MIB
 _PARSING_THREAD_BYTES = 96 * _MIB
 _POLL_BYTES = 192 * _MIB
-_DERIVED_JOB_BYTES = 3800
+_DERIVED_JOB_BYTES = 3000
 _WORKER_BYTES = 512 * _MIB
 
 Arguments = ParamSpec("Arguments")
@@ -103,7 +103,7 @@ class ResourceBudget:
     @property
     def database_bytes(self) -> int:
         """The rest is for the rows on their way to Parquet."""
-        return max(self._free_bytes // 2, 150 * _MIB)
+        return max(self._free_bytes * 2 // 3, 150 * _MIB)
 
     @property
     def batch_jobs(self) -> int:

@@ -28,14 +28,15 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
     session.supply_values("batch_days", days)
     session.supply("current_lines", [])
     for first_unix, end_unix in pairwise(_slice_bounds(session)):
-        session.supply_row("time_slice", first_unix=first_unix, end_unix=end_unix)
+        session.supply("outside_slice", _spans_outside(first_unix, end_unix))
         if has_closed_days:
             session.collect("current_lines", "closing_lines")
-        for name in daily_tables():
-            # Planning a query takes time even if it has no rows, which adds up in small runs.
-            condition = BUILD.models[name].tags.get("only if")
-            if name not in after_slices and (not condition or session.column(condition)):
-                yield name, _with_site_columns(session.table(name), session.rules.config.columns)
+        due = [t for t in daily_tables() if t not in after_slices and _can_have_rows(session, t)]
+        session.create(due)
+        for position, name in enumerate(due):
+            # Memory peaks while a table is handed over, so what is no longer read goes first.
+            session.free("outside_slice", due[position:])
+            yield name, _with_site_columns(session.table(name), session.rules.config.columns)
     if has_closed_days:
         paths = [
             entry.checked_path(session.warehouse, name)
@@ -44,9 +45,15 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
             for name in (closings.JOB_LINES, closings.ADJUSTMENT_LINES)
         ]
         session.supply_files("closed_lines", session.warehouse.root, paths)
-        session.drop("time_slice")
+        session.drop("outside_slice")
         for name in after_slices:
             yield name, session.table(name)
+
+
+def _can_have_rows(session: BuildSession, name: str) -> bool:
+    """Planning a query takes time even if it has no rows, which adds up in small runs."""
+    condition = BUILD.models[name].tags.get("only if")
+    return not condition or bool(session.column(condition))
 
 
 def empty_piece(session: BuildSession, name: str) -> pa.Table:
@@ -66,6 +73,11 @@ def _slice_bounds(session: BuildSession) -> list[int]:
     slices = ceil(len(ends_unix) / session.budget.batch_jobs)
     inner = np.quantile(ends_unix, np.arange(1, slices) / slices, method="inverted_cdf")
     return sorted({*_ALL_TIME_UNIX, *inner.tolist()})
+
+
+def _spans_outside(first_unix: int, end_unix: int) -> list[dict[str, int]]:
+    spans = (_ALL_TIME_UNIX[0], first_unix), (end_unix, _ALL_TIME_UNIX[1])
+    return [{"first_unix": first, "end_unix": end} for first, end in spans if first < end]
 
 
 def _with_site_columns(table: pa.Table, columns: Mapping[str, Column]) -> pa.Table:

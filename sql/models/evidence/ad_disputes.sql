@@ -31,8 +31,8 @@ disputes as (
                         'LastRemoteWallClockTime is ' || stated(ad.last_wall_seconds),
                         'CommittedTime is ' || stated(ad.committed_seconds),
                         'its last epoch took ' || epoch.seconds::bigint || ' s',
-                        'the queue showed ' || job.seen.wall_seconds::bigint || ' s at '
-                        || stated_time(job.seen.seen_unix),
+                        'the queue showed ' || seen.wall_seconds::bigint || ' s at '
+                        || stated_time(seen.seen_unix),
                         'its last run began ' || (job.end_unix - job.last_start_unix) || ' s before its end'
                     ),
                     coalesce(job.wall_seconds::bigint || ' s', 'nothing')
@@ -44,7 +44,7 @@ disputes as (
                     '; ',
                     'CumulativeRemoteUserCpu is ' || stated(ad.cumulative_user_cpu_seconds),
                     'its last epoch has ' || epoch.cpu_seconds::bigint || ' s',
-                    'the queue showed ' || job.seen.cpu_seconds::bigint || ' s',
+                    'the queue showed ' || seen.cpu_seconds::bigint || ' s',
                     'its wall time is ' || job.wall_seconds::bigint || ' s'
                 ),
                 coalesce(job.cpu_seconds::bigint || ' s', 'no') || ' CPU time'
@@ -56,7 +56,7 @@ disputes as (
                     '; ',
                     'MachineAttrCpus0 is ' || stated(ad.slot_cpus),
                     'RequestCpus is ' || stated(ad.request_cpus),
-                    'the queue showed ' || job.seen.node_cores,
+                    'the queue showed ' || seen.node_cores,
                     'its last epoch has ' || epoch.node_cores
                 ),
                 'cores: ' || job.node_cores
@@ -76,7 +76,7 @@ disputes as (
                 'AllRemoteHosts',
                 stated_text(ad.all_remote_hosts),
                 'MaxHosts is ' || stated(ad.max_hosts)
-                || ' and the universe ' || stated_text(job.universe)
+                || ' and the universe ' || stated_text(universe_name(job.job_universe))
                 || '; the ad gives the cores of one node only',
                 'nodes: ' || job.nodes || ', cores on each: ' || job.node_cores
             ]
@@ -117,7 +117,7 @@ disputes as (
             ]
             when flag = 'disputed_universe' then [
                 'JobUniverse',
-                stated_text(job.universe),
+                stated_text(universe_name(job.job_universe)),
                 'It ran in ' || coalesce(job.slot, 'a slot'),
                 'as any other job'
             ]
@@ -157,7 +157,7 @@ disputes as (
                 then cores * nullif(
                     greatest(
                         abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)),
-                        job.seen.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)
+                        seen.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)
                     ),
                     0
                 )
@@ -165,13 +165,16 @@ disputes as (
                 abs(job.node_cores - valid_count(ad.cpus_provisioned)),
                 abs(job.node_cores - valid_count(ad.slot_cpus)),
                 valid_count(ad.request_cpus) - job.node_cores,
-                job.seen.node_cores - job.node_cores
+                seen.node_cores - job.node_cores
             )
             when flag in ('disputed_cpu_time', 'absurd_cpu_time', 'disputed_queue_time') then 0
         end as core_seconds_at_stake
     from claims as ad
     join flagged as job using (ad_hash)
     left join last_epochs using (ad_hash)
+    left join queue_peaks as peaks
+        on peaks.global_job_id = ad.global_job_id and peaks.born_date = ad.born_date
+        and peaks.owner = ad.owner
 )
 
 select ad_hash, flag, words, core_seconds_at_stake / 3600 as core_hours_at_stake

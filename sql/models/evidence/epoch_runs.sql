@@ -12,7 +12,7 @@ select
     cores_per_node(cpus_provisioned, slot_cpus, matched_cpus, request_cpus, original_cpus) as node_cores,
     gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus) as node_gpus,
     node_count(job_universe, all_remote_hosts, max_hosts) as nodes,
-    left(remote_host, longest_identifier()) as slot,
+    cut_text(remote_host, longest_identifier()) as slot,
     label(remote_pool) as pool,
     machine_attributes
 from epoch_ads

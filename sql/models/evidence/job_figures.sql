@@ -35,7 +35,7 @@ select
         when claimed_cpu_seconds is null and wall_seconds = 0 then 0
     end as cpu_seconds,
     coalesce(known_node_cores, 1) as node_cores,
-    left(coalesce(last_remote_host, remote_host), longest_identifier()) as claimed_slot,
+    cut_text(coalesce(last_remote_host, remote_host), longest_identifier()) as claimed_slot,
     case
         when corrected_wall_seconds is not null or not agree(last_wall_seconds, proven_run_seconds)
             then coalesce(proven_run_seconds, shadow_seconds)

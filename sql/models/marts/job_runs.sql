@@ -30,5 +30,5 @@ select
     least(coalesce(jobs.suspended_seconds / nullif(jobs.wall_seconds, 0), 0), 1) as suspended_share
 from measured_runs as runs
 join job_facts as jobs using (ad_hash)
-join job_credentials using (ad_hash)
-join attributions using (credential_id)
+left join job_credentials using (ad_hash)
+left join attributions using (credential_id)

@@ -32,8 +32,8 @@ select
     attributions.vo_role,
     attributions.fqan,
     attributions.user_dn,
-    jobs.universe,
-    jobs.status,
+    universe_name(jobs.job_universe) as universe,
+    case when jobs.job_status != 4 then 'removed' else 'completed' end as status,
     jobs.outcome,
     jobs.code as exit_code,
     jobs.signal as exit_signal,
@@ -46,7 +46,8 @@ select
     jobs.node_cores::bigint * jobs.nodes as cores,
     jobs.node_gpus::bigint * jobs.nodes as gpus,
     jobs.nodes,
-    coalesce(jobs.last_host, host_of(jobs.slot)) as host,
+    -- DuckDB would parse every slot's name, even where the runs have given the host.
+    coalesce(jobs.last_host, host_of(case when jobs.last_host is null then jobs.slot end)) as host,
     jobs.site,
     jobs.sites,
     jobs.hepspec_per_core,
@@ -94,8 +95,8 @@ select
     jobs.fixed_conditions,
     site_lists.site_values
 from jobs_with_usage as jobs
-join job_credentials using (ad_hash)
-join attributions using (credential_id)
+left join job_credentials using (ad_hash)
+left join attributions using (credential_id)
 left join ce_links using (ad_hash)
 left join hold_counts using (holds_text)
 left join outside_flags using (ad_hash)

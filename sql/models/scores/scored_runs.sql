@@ -1,7 +1,8 @@
 -- One row per run, with the score of its machine from the first source that has one.
+-- materialized: table
 -- unique: ad_hash, run_number
 select
-    runs.* exclude (end_day, machine, from_job, score_dispute),
+    runs.* exclude (end_day, pool, is_pilot, machine, from_job, score_dispute),
     case
         when from_table.score is not null then 'table'
         when runs.from_job is not null then 'job_ad'

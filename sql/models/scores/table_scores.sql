@@ -3,7 +3,7 @@
 -- materialized: table
 -- unique: host, end_day, is_offsite
 with host_days as materialized (
-    select distinct host, end_day from runs where host is not null
+    select distinct host, end_day from runs where host is not null and exists (select 1 from host_table)
 ),
 
 matches as (

@@ -10,9 +10,9 @@ with ads as (
 claims as (
     select
         ads.*,
-        copies.is_incoming,
+        copies.is_incoming is true as is_incoming,
         copies.ce as loaded_as_ce,
-        copies.has_foreign_cluster,
+        copies.has_foreign_cluster is true as has_foreign_cluster,
         schedd_of(global_job_id) as schedd,
         -- A job that a factory makes late gets its id long after its QDate, and never before.
         q_date not between born_date - longest_factory_seconds() and born_date + date_tolerance_seconds()
@@ -20,12 +20,15 @@ claims as (
         routed_from_job_id is not null
         and (routed_by is not null or not is_whole_ad(attribute_count)) as is_routed,
         label(owner) as owner_name,
-        coalesce(label(acct_group_user), owner_name) as group_user,
-        label(accounting_group) as group_and_user,
+        label(acct_group_user) as accounting_user,
+        coalesce(accounting_user, owner_name) as group_user,
+        label(acct_group) as stated_group,
+        label(case when stated_group is null then accounting_group end) as group_and_user,
         token_of(token_issuer, token_subject, token_groups) as secure_token,
         token_of(orig_token_issuer, orig_token_subject, orig_token_groups) as original_token
     from ads
-    join counted_copies as copies using (load_id, ad_hash)
+    left join copy_verdicts as copies using (load_id, ad_hash)
+    where coalesce(copies.is_counted, is_in_slice)
 )
 
 select
@@ -54,7 +57,7 @@ select
         as has_borrowed_token,
     -- AccountingGroup is group.user, or a mere alias of the user.
     coalesce(
-        label(acct_group),
+        stated_group,
         case
             when ends_with(group_and_user, '.' || group_user)
                 then label(group_and_user[:-len(group_user) - 2])

@@ -31,7 +31,8 @@ select
     ce_loads.ce
 from related_ads as ads
 left join ce_loads using (load_id)
-semi join batch_job_ids using (global_job_id)
+-- Hashes are quicker to join than ids, and the copies of one more job would do no harm.
+semi join batch_job_ids on hash(batch_job_ids.global_job_id) = hash(ads.global_job_id)
 left join started_jobs
     on started_jobs.global_job_id = ads.global_job_id
     and started_jobs.was_routed = (ads.routed_from_job_id is not null)

@@ -9,10 +9,7 @@ with attributes as (
         unnest(site_attributes, recursive := true),
         generate_subscripts(site_attributes, 1) as position
     from slice_ads
-    -- Without columns this side is empty, and no ad is read.
-    semi join (
-        select * from counted_copies where not is_incoming and exists (select 1 from site_columns)
-    ) using (load_id, ad_hash)
+    anti join (select * from copy_verdicts where is_incoming or not is_counted) using (load_id, ad_hash)
 )
 
 select
@@ -31,4 +28,5 @@ select
         when 'boolean' then try_cast(found as boolean)::text
     end as value
 from attributes
+-- Without columns this side is empty, which ends the scan at once.
 join site_columns using (position)

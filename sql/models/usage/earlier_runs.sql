@@ -34,9 +34,9 @@ select
     epochs.pool,
     epochs.machine_attributes,
     false as is_estimated
-from job_epochs as epochs
+from job_facts as jobs
+join job_epochs as epochs using (ad_hash)
 join epoch_shares using (ad_hash)
-join job_facts as jobs using (ad_hash)
 where not is_last
 union all
 select

@@ -12,7 +12,7 @@ select
     least(
         1, any_value(jobs.cpu_seconds) / nullif(sum(claimed_cpu_seconds order by start_unix), 0)
     ) as cpu_share
-from job_epochs
-join job_facts as jobs using (ad_hash)
+from job_facts as jobs
+join job_epochs using (ad_hash)
 group by ad_hash
 having earlier_runs > 0

@@ -7,11 +7,7 @@ select
     coalesce(source_schedd, schedd) as schedd,
     try_cast(cluster_id as bigint) as cluster_id,
     try_cast(proc_id as bigint) as proc_id,
-    case job_universe
-        when 1 then 'standard' when 5 then 'vanilla' when 7 then 'scheduler' when 9 then 'grid'
-        when 10 then 'java' when 11 then 'parallel' when 12 then 'local' when 13 then 'vm'
-        else try_cast(job_universe as integer)::text
-    end as universe,
+    job_universe,
     case
         when ran_here then true
         when job_universe in (7, 12) then false
@@ -21,7 +17,7 @@ select
         )
         else true
     end as is_billable,
-    case when job_status != 4 then 'removed' else 'completed' end as status,
+    job_status,
     case when has_exited and coalesce(exit_by_signal, 0) != 1 then try_cast(exit_code as integer) end as code,
     case when has_exited and exit_by_signal = 1 then try_cast(exit_signal as integer) end as signal,
     case
@@ -59,7 +55,7 @@ select
         as final_attributes,
     owner_name as owner,
     group_name,
-    label(acct_group_user) as accounting_user,
+    accounting_user,
     valid_seconds(coalesce(cumulative_suspension_seconds, 0)) as suspended_seconds,
     project as project_name,
     proxy,
@@ -82,7 +78,6 @@ select
     valid_count(holds) as hold_count,
     left(holds_by_reason, 10 * longest_identifier()) as holds_text,
     valid_count(coalesce(hold_code, last_hold_code)) as latest_hold_code,
-    case when flag_text != '' then seen end as seen,
     flag_text,
     fixed_identity,
     fixed_ce_job_id,

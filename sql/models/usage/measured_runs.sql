@@ -1,6 +1,5 @@
 -- One row per run, with its measures. Every column that ends in _hours is one, and is added up by
 -- jobs, closings, adjustments, the usage views and the reports.
--- materialized: table
 -- unique: ad_hash, run_number
 select
     *,

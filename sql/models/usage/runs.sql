@@ -54,13 +54,13 @@ all_runs as (
             ))
         end as useful_seconds,
         false as is_last
-    from earlier_runs as earlier
-    join job_facts as jobs using (ad_hash)
+    from job_facts as jobs
+    join earlier_runs as earlier using (ad_hash)
     left join epoch_shares as shares using (ad_hash)
 )
 
 select
-    * exclude (machine_attributes),
+    * exclude (slot, machine_attributes),
     host_of(slot) as host,
     utc_day(end_unix) as end_day,
     machine_attributes as attributes,
