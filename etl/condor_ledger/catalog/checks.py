@@ -12,7 +12,6 @@ from condor_ledger.config.model import Limits
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import BUILD, QUERIES
 from condor_ledger.sqlmodels.session import Session
-from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
@@ -50,8 +49,6 @@ def check_days(
     if not days:
         return []
     with QuerySession(warehouse, manifest, limits, "days_listed") as queries:
-        # Each check opens the same files.
-        database.run(queries.connection, "set parquet_metadata_cache = true")
         queries.supply_values("listed_days", days)
         return list(run_checks(queries))
 

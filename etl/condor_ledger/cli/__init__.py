@@ -17,7 +17,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Python would spend its last fifth of a second looking for garbage.
     atexit.register(gc.freeze)
-    # It would spend a tenth more on that while it imports the libraries.
+    # Looking less often saves a tenth of a second more, most of it during the imports.
     gc.set_threshold(100_000)
     from condor_ledger.cli.ending import reporting_errors
 

@@ -51,6 +51,8 @@ def _without_rows(plan: Plan, days: dict[str, Day], name: str) -> pa.Table:
         return earlier
     if part := next((day.parts[name] for day in days.values() if name in day.parts), None):
         return pq.read_schema(warehouse.root / part.path).empty_table()
+    # With its days still supplied, the last batch would be derived again.
+    plan.session.drop("batch_days")
     return empty_piece(plan.session, name)
 
 

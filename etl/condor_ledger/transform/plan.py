@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-import pyarrow.compute as pc
-
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.erasures import rewritten_days
 from condor_ledger.ledger.index import Index, read_index
@@ -63,12 +61,7 @@ def planned(
     built = read_manifest(warehouse)
     index = index or read_index(warehouse, built, from_scratch=from_scratch)
     with BuildSession(warehouse, rules, index) as session:
-        with session.budget.helpers() as helpers:
-            if not index.extends_manifest:
-                # No worker starts before these are checked. Opening a damaged one reports it.
-                jobs = index.live_files().filter(pc.field("kind") == "job")
-                helpers.submit(session.checksums.check, jobs["path"].to_pylist())
-            current = fingerprints(session)
+        current = fingerprints(session)
         is_whole = not (index.extends_manifest and _supply_last_build(session, built, current))
         supply_machine_spans(session)
         yield Plan(session, built, current, is_whole)
