@@ -18,3 +18,11 @@ create macro job_id(cluster_id, proc_id) as
 create macro was_queued_during(ce_queued_unix, ce_end_unix, routed_unix) as
     routed_unix
     between ce_queued_unix - ce_tolerance_seconds() and ce_end_unix + ce_tolerance_seconds();
+
+-- A disputed QDate can give way to the time in the id, so a search for a job's partner allows for both.
+create macro earliest_queued_unix(q_date, born_date) as least(valid_unix(q_date), valid_unix(born_date));
+create macro latest_queued_unix(q_date, born_date) as greatest(valid_unix(q_date), valid_unix(born_date));
+
+create macro may_be_queued_during(ce_queued_unix, ce_end_unix, q_date, born_date) as
+    was_queued_during(ce_queued_unix, ce_end_unix, valid_unix(q_date))
+    or was_queued_during(ce_queued_unix, ce_end_unix, born_date);

@@ -8,7 +8,7 @@ with copies as (
     from routed_ads as routed
     semi join (select * from touched_copies where is_of_ce) as incoming
         on routed.routed_from_job_id = job_id(incoming.cluster_id, incoming.proc_id)
-        and was_queued_during(incoming.queued_unix, incoming.record_date, valid_unix(routed.q_date))
+        and may_be_queued_during(incoming.queued_unix, incoming.record_date, routed.q_date, routed.born_date)
 )
 
 select distinct utc_day(coalesce(corrected_ends.end_unix, copies.record_date)) as day

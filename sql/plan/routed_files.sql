@@ -13,5 +13,6 @@ where
     kind = 'job'
     and not is_voided
     and has_routed_jobs
-    and last_record_date >= first_unix - 86400
-    and first_queued_date <= last_unix + ce_tolerance_seconds()
+    -- An end can be false, and no job ends before its id is made.
+    and greatest(last_record_date, epoch(list_max(born_days) + 1)) >= first_unix - 86400
+    and first_queued_unix <= last_unix + ce_tolerance_seconds()

@@ -4,7 +4,7 @@ select
     ad_hash,
     cluster_id,
     proc_id,
-    valid_unix(q_date) as queued_unix,
+    earliest_queued_unix(q_date, born_date) as queued_unix,
     record_date,
     schedd_of(global_job_id) in (select schedd from ce_schedds) as is_of_ce
 from ads_near_changes

@@ -44,6 +44,33 @@ def test_the_ce_ad_lends_credentials_but_never_usage(site, is_ce_first):
     assert site.books() == books
 
 
+@pytest.mark.parametrize("is_ce_first", [True, False])
+@pytest.mark.parametrize(
+    ("in_ce_ad", "in_routed_ad"),
+    [
+        ({}, {"QDate": 5}),
+        ({}, {"QDate": NOON + 90 * 86400}),
+        ({"QDate": NOON + 90 * 86400}, {}),
+        ({}, {"CompletionDate": NOON - 90 * 86400}),
+    ],
+    ids=["early routed QDate", "late routed QDate", "late CE QDate", "early routed end"],
+)
+def test_a_false_date_does_not_part_a_job_from_a_ce_ad_of_another_day(
+    site, in_ce_ad, in_routed_ad, is_ce_first
+):
+    site.configure(CE.format("ce1"))
+    # The first ad of a CE has every day derived again, which would hide a day that is missed.
+    site.load(incoming(2, wall=0, queued=QUEUED - 9 * 86400, end=NOON - 9 * 86400), source="ce1")
+    loads = [
+        (changed(incoming(end=NOON + 3 * 86400, ProjectName="lent"), **in_ce_ad), "ce1"),
+        (changed(routed(7), **in_routed_ad), "ap1"),
+    ]
+    for ad, source in loads if is_ce_first else loads[::-1]:
+        site.load(ad, source=source, status=None)
+    assert site.by_cluster("project, ce_job_id") == {7: ("lent", f"ce1.example.org#1.0#{QUEUED}")}
+    site.cli("verify")
+
+
 def test_reused_ce_ids_join_by_time_and_an_ambiguous_match_stays_unjoined(site):
     site.configure(CE.format("ce1"))
     year = 365 * 86400

@@ -3,6 +3,8 @@
 -- unique: path
 select
     file_index.*,
+    -- A disputed QDate can give way to the time in the id.
+    least(first_queued_date, epoch(list_min(born_days))) as first_queued_unix,
     loads.source,
     loads.is_voided,
     loads.source_kind = 'ce' as is_ce,
