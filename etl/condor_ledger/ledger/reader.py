@@ -16,6 +16,7 @@ from condor_ledger.ledger.kinds import FIXED_COLUMNS, KINDS
 from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.sqlmodels.session import Session
 from condor_ledger.storage import database
+from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.database import quoted
 from condor_ledger.storage.files import require_checksum, require_files
 from condor_ledger.storage.warehouse import Warehouse
@@ -38,12 +39,15 @@ class Checksums:
         paths, checksums = (files[name].to_pylist() for name in ("path", "sha256"))
         self._unchecked: dict[str, str] = dict(zip(paths, checksums, strict=True))
 
-    def check(self, paths: Iterable[str]) -> None:
+    def check(self, paths: Iterable[str], budget: ResourceBudget) -> None:
         """Each file is read for this once."""
-        for path in paths:
-            if checksum := self._unchecked.get(path):
-                require_checksum(self._root / path, checksum)
-                self._unchecked.pop(path, None)
+        with budget.helpers() as helpers:
+            list(helpers.map(self._check, [path for path in paths if path in self._unchecked]))
+
+    def _check(self, path: str) -> None:
+        if checksum := self._unchecked.get(path):
+            require_checksum(self._root / path, checksum)
+            self._unchecked.pop(path, None)
 
 
 def every_file(kind: str) -> File:

@@ -8,11 +8,12 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from math import ceil
 
 from condor_ledger.storage.manifest import Day
+from condor_ledger.storage.threads import map_in_threads
 from condor_ledger.transform.day_files import write_days
 from condor_ledger.transform.derive import derived_pieces
 from condor_ledger.transform.session import BuildSession
@@ -61,20 +62,21 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
 
     share = session.budget.share(workers)
     shared = {name: session.table(name) for name in ("machine_spans", "corrected_ends")}
-    own = threading.local()
+    by_thread: dict[int, BuildSession] = {}
 
     def derive(batch: list[date]) -> dict[str, Day]:
-        if not hasattr(own, "session"):
+        if not (worker := by_thread.get(threading.get_ident())):
             worker = BuildSession(session.warehouse, session.rules, session.index, share)
-            own.session = workers_open.enter_context(worker)
+            by_thread[threading.get_ident()] = worker
             worker.checksums = session.checksums
             for name, table in shared.items():
                 worker.supply(name, table)
-        return derive_batch(own.session, batch)
+        return derive_batch(worker, batch)
 
     pool = ThreadPoolExecutor(workers)
-    with ExitStack() as workers_open:
-        try:
-            yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    try:
+        yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        # Handing their memory back takes a while.
+        map_in_threads(lambda worker: worker.connection.close(), [*by_thread.values()], workers)

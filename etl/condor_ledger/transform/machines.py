@@ -31,7 +31,7 @@ def _read(session: BuildSession, files: list[File]) -> Iterator[pa.Table]:
     """Read the ads' text again, since the attributes that matter are the site's choice."""
     names = sorted({*session.column("score_attributes"), *_PLACE_ATTRIBUTES, *_CORE_ATTRIBUTES})
     fields = [*_FIELDS, *(Field(f"copied_{name}", name, "raw") for name in names)]
-    session.checksums.check(file["path"] for file in files)
+    session.checksums.check((file["path"] for file in files), session.budget)
     for file in files:
         for stored in read_records(session.warehouse, file, [*_NAMING_COLUMNS, "ad"]):
             parsed = read_fields(stored["ad"], fields)

@@ -62,6 +62,7 @@ class BuildSession(Session):
         if scan := self.graph.scans.get(name):
             attributes = [column.attribute for column in self.rules.config.columns.values()]
             files = self.rows(scan.files_model)
-            self.checksums.check(file["path"] for file in files if file["kind"] in scan.kinds)
+            paths = (file["path"] for file in files if file["kind"] in scan.kinds)
+            self.checksums.check(paths, self.budget)
             return reader.scan_records(self.warehouse, scan.kinds, files, FIELDS, attributes)
         return super().definition(name)
