@@ -12,6 +12,7 @@ import pytest
 
 from condor_ledger.periods import add_months, this_month
 from support.ads import at, history, job
+from support.apel import Server, routed
 from support.pool import REMOTE_SITE, wait_until
 from support.services import (
     BIN,
@@ -72,6 +73,38 @@ def test_the_nightly_dag_fills_a_warehouse_from_the_live_pool(pool, site, tmp_pa
     )
 
 
+def smtp_connection(mailbox):
+    options = "disable_ssl=true&disable_tls=true&from_email=ledger%40example.org"
+    return {"AIRFLOW_CONN_SMTP_DEFAULT": f"smtp://127.0.0.1:{mailbox.port}?{options}"}
+
+
+def test_the_nightly_dag_publishes_and_then_alerts_when_its_check_fails(site, tmp_path):
+    site.write("hosts.csv", "host,score,type\nwn1,10,HEPSPEC\n")
+    site.configure("""
+        site = "T2"
+        benchmarks.table = "hosts.csv"
+        sources.ap.history = "history"
+        apel = {outgoing = "spool", layout = "dirq", nightly = true, since = "2026-01"}
+        alerts.email = ["admin@example.org"]
+        schedule.retries = 0
+    """)
+    history_file = site.append("history", routed(1, end=at("2026-01-10 12:00"), cores=8))
+    server, airflow = Server(site.folder / "spool"), Airflow(tmp_path / "airflow", site.config)
+    airflow("db", "migrate")
+    with smtp_server() as mailbox:
+        airflow.env |= smtp_connection(mailbox)
+        airflow("dags", "test", "condor_ledger_nightly")
+        assert (server.collect(), mailbox.messages) == ({1}, [])
+        assert server.totals() == {("2026-01", "atlas"): (1, 80)}
+
+        # The last job that was read has left the history, so others may have too.
+        history_file.write_text(history(routed(9, end=at("2026-01-20 12:00"))))
+        airflow("dags", "test", "condor_ledger_nightly", status=1)
+    ((recipients, message),) = mailbox.messages
+    assert recipients == ["admin@example.org"]
+    assert "Gap ap:2" in message.get_body().get_content()
+
+
 class Cluster:
     """Airflow as a site with many machines runs it: PostgreSQL, Redis and two Celery workers."""
 
@@ -95,10 +128,7 @@ class Cluster:
             SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT_DETECTION_INTERVAL=2,
             CORE__DAGS_ARE_PAUSED_AT_CREATION=False,
         )
-        options = "disable_ssl=true&disable_tls=true&from_email=ledger%40example.org"
-        self.airflow.env["AIRFLOW_CONN_SMTP_DEFAULT"] = (
-            f"smtp://127.0.0.1:{self.mailbox.port}?{options}"
-        )
+        self.airflow.env |= smtp_connection(self.mailbox)
         self.site.configure(SETTINGS)
         for name in ("ap1", "ap2"):
             first = job(1, schedd=name, end=at(f"{MONTH}-01 12:00"), ProjectName="P")
