@@ -23,9 +23,10 @@ ConfigOption = Annotated[
 
 def read_config(path: Path | None, *, finishes_erasure: bool = True) -> "Config":
     from condor_ledger.config.loading import load_config
+    from condor_ledger.storage.warehouse import Warehouse
 
     config = load_config(path)
-    if finishes_erasure and (config.warehouse / "ledger/erasing").exists():
+    if finishes_erasure and Warehouse(config.warehouse).erasing.exists():
         from condor_ledger.operations.forget import finish_interrupted_erasure
 
         finish_interrupted_erasure(config)

@@ -11,6 +11,7 @@ from condor_ledger.ledger.loads import Stream
 from condor_ledger.operations.building import build
 from condor_ledger.operations.review import Outcome, review
 from condor_ledger.progress import Progress
+from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.storage.files import require_checksum
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.warehouse import Warehouse
@@ -45,8 +46,9 @@ def void(
             "To void it all the same, add --for-good."
         )
     # Builds read a voided load to see which jobs went, so a damaged one would stop them all.
+    read_again = BUILD.scans["changed_ads"].kinds + BUILD.scans["ads_near_voids"].kinds
     for file in load.files:
-        if file.kind in ("job", "epoch", "reject", "sighting", "departure"):
+        if file.kind in read_again:
             require_checksum(warehouse.root / file.path, file.sha256)
     append_entry(warehouse, "void", load_id, note)
     outcome = review(config, warehouse, [], build(warehouse, rules, progress))

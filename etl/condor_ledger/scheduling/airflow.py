@@ -14,6 +14,7 @@ from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config
 from condor_ledger.errors import DamageError, LedgerError, UsageError
 from condor_ledger.scheduling.mail import Mail
+from condor_ledger.storage.warehouse import Warehouse
 
 
 def config_for_parsing() -> Config:
@@ -50,7 +51,7 @@ def configured() -> Iterator[Config]:
     """The current configuration. Faults that no retry can mend fail the task for good."""
     try:
         config = load_config()
-        if (config.warehouse / "ledger/erasing").exists():
+        if Warehouse(config.warehouse).erasing.exists():
             from condor_ledger.operations.forget import finish_interrupted_erasure
 
             finish_interrupted_erasure(config)
