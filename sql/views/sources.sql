@@ -3,8 +3,9 @@ with live_loads as (
     select
         *,
         command = 'run' as is_run,
-        started_date - lag(started_date) over (partition by stream, command order by number)
-            as seconds_since_previous,
+        epoch(utc_time(started_date) - lag(utc_time(started_date)) over (
+            partition by stream, command order by number
+        )) as seconds_since_previous,
         -- The journal gives the order. A load that is stamped after a later one had a wrong clock.
         started_date - date_tolerance_seconds() <= least(
             epoch(utc_now()),

@@ -29,6 +29,9 @@ def test_it_opens_as_it_is(old):
         ("no copy exists",),
     ]
     assert old.rows("select load_id from loads where is_voided") == [("import:2",)]
+    # Its three runs started at 6.842380, 16.640293 and 25.049346 seconds past the minute.
+    interval = old.value("select run_interval_seconds from sources where source = 'ap1'")
+    assert interval == pytest.approx((25.049346 - 6.842380) / 2, abs=1e-9)
 
 
 def test_its_closed_report_keeps_the_bytes_that_the_release_gave_it(old):
