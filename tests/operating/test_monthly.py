@@ -102,7 +102,7 @@ def test_mail_with_starttls_and_a_login(site):
     options = {"require_starttls": True, "auth_required": True, "authenticator": check_login}
     with smtp_server(tls_context=tls, **options) as mailbox:
         login = 'smtp_user = "ledger"\nsmtp_password_file = "password"\n'
-        site.write("password", "wrong\n")
+        site.write("password", "wrong\n").chmod(0o600)
         set_up(site, mailbox, login)
         assert "CERTIFICATE_VERIFY_FAILED" in site.cli("monthly", "2026-03", status=1).err
         site.configure(site.config.read_text() + 'smtp_ca_file = "ca.pem"\n')

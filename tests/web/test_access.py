@@ -75,7 +75,7 @@ def shared(tmp_path_factory):
     site.write("rates.csv", "resource,rate\ncore_hours,1\n")
     site.write("pledges.csv", "vo,hepspec\nmuons,1\ngenes,1\n")
     site.write("allocations.csv", "project,unit,amount\nmuons,core_hours,1e5\ngenes,money,1e5\n")
-    site.write("secret", SECRET + "\n")
+    site.write("secret", SECRET + "\n").chmod(0o600)
     site.configure(SETTINGS + PROXY)
     site.cli("run")
     return site

@@ -9,8 +9,8 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from pathlib import Path
 
-from condor_ledger.config.loading import read_text
 from condor_ledger.config.model import Config
+from condor_ledger.config.secret_files import read_secret
 from condor_ledger.errors import LedgerError, UsageError
 
 _TIMEOUT_SECONDS = 60
@@ -57,7 +57,7 @@ def send_through_relay(config: Config, mail: Mail) -> list[str]:
             if settings.smtp_starttls or settings.smtp_user:
                 relay.starttls(context=ssl.create_default_context(cafile=settings.smtp_ca_file))
             if settings.smtp_user and settings.smtp_password_file:
-                password = read_text(settings.smtp_password_file, "the mail password")
+                password = read_secret(settings.smtp_password_file, "the mail password")
                 relay.login(settings.smtp_user, password.strip("\r\n"))
             return list(relay.send_message(message))
     except smtplib.SMTPRecipientsRefused:

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import secrets
+import shlex
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from werkzeug.exceptions import BadRequest, Forbidden
 from werkzeug.wrappers import Request, Response
 
 from condor_ledger.config.dashboard import Dashboard
-from condor_ledger.config.loading import read_text
+from condor_ledger.config.secret_files import read_secret
 from condor_ledger.errors import UsageError
 
 _SHORTEST_SECRET = 16
@@ -37,9 +38,10 @@ class Admission:
     def of(cls, settings: Dashboard) -> "Admission":
         if not (path := settings.proxy_secret_file):
             return cls(settings, secrets.token_urlsafe(24))
-        if len(secret := read_text(path, "the proxy's secret").strip()) < _SHORTEST_SECRET:
+        if len(secret := read_secret(path, "the proxy's secret").strip()) < _SHORTEST_SECRET:
             raise UsageError(
-                f"{path} is too short for a secret. Fill it with: openssl rand -hex 32"
+                f"{path} is too short for a secret. Fill it with: "
+                f"(umask 077; openssl rand -hex 32 > {shlex.quote(str(path))})"
             )
         return cls(settings, secret)
 

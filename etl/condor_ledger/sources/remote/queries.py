@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -10,15 +11,23 @@ import threading
 import time
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from condor_ledger.classads.blocks import Record, blocks_of
 from condor_ledger.classads.secrets import Scrubber
 from condor_ledger.config.model import Access
-from condor_ledger.errors import SourceError
+from condor_ledger.config.secret_files import require_private
+from condor_ledger.errors import SourceError, UsageError
 from condor_ledger.sources.base import ReadContext, ReadResult
 from condor_ledger.text import decode
+
+# HTCondor's settings that name a credential, or a folder of them.
+_CREDENTIAL_SETTING = re.compile(
+    r"(?i)SCITOKENS_FILE|AUTH_SSL_\w+_KEYFILE|KERBEROS_\w+_KEYTAB"
+    r"|SEC_(TOKEN|PASSWORD)_\w*(FILE|DIRECTORY)"
+)
 
 
 class Answer(NamedTuple):
@@ -32,10 +41,21 @@ class RefusedError(SourceError):
     """The query ended in time, with a failure."""
 
 
+def _require_private_credentials(settings: dict[str, str | int | bool]) -> None:
+    for name, value in settings.items():
+        if value and _CREDENTIAL_SETTING.fullmatch(name):
+            try:
+                require_private(Path(str(value)), "a credential for HTCondor")
+            except UsageError as error:
+                # The other sources are still read.
+                raise SourceError(str(error)) from None
+
+
 def environment_for(access: Access) -> dict[str, str]:
     settings = dict(access.htcondor)
     if access.token_directory:
         settings["SEC_TOKEN_DIRECTORY"] = str(access.token_directory)
+    _require_private_credentials(settings)
     environment = {**os.environ, **{f"_CONDOR_{name}": str(v) for name, v in settings.items()}}
     # Huge pages spare the child a page fault for every few attributes.
     environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304")
