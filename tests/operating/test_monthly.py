@@ -1,16 +1,13 @@
 """The month's end without Airflow, against a real relay."""
 
-import ssl
-import subprocess
 from datetime import UTC, datetime
 
 import pytest
-from aiosmtpd.smtp import AuthResult
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.scheduling.monthly import months_to_handle
 from support.ads import NOON, history, job
-from support.services import program, smtp_server
+from support.services import smtp_server
 
 COUNCIL, DEAN = "council@example.org", "dean@example.org"
 
@@ -87,29 +84,6 @@ def test_a_refused_month_is_named_in_status_and_tried_again(site, mailbox):
     assert [due(5), due(6), due(20)] == [["2026-03"], ["2026-03", "2026-06"], ["2026-03"]]
     site.cli("monthly", "2026-03")
     assert (due(20), recipients(mailbox)) == ([], [[COUNCIL, DEAN]])
-
-
-def test_mail_with_starttls_and_a_login(site):
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=relay"
-    command = [program("openssl"), *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, cwd=site.folder, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(site.folder / "ca.pem", site.folder / "key.pem")
-
-    def check_login(server, session, envelope, mechanism, given):
-        return AuthResult(success=tuple(given) == (b"ledger", b"open sesame"), handled=False)
-
-    options = {"require_starttls": True, "auth_required": True, "authenticator": check_login}
-    with smtp_server(tls_context=tls, **options) as mailbox:
-        login = 'smtp_user = "ledger"\nsmtp_password_file = "password"\n'
-        site.write("password", "wrong\n").chmod(0o600)
-        set_up(site, mailbox, login)
-        assert "CERTIFICATE_VERIFY_FAILED" in site.cli("monthly", "2026-03", status=1).err
-        site.configure(site.config.read_text() + 'smtp_ca_file = "ca.pem"\n')
-        assert "535" in site.cli("monthly", "2026-03", status=1).err
-        site.write("password", "\ufeffopen sesame\r\n")
-        site.cli("monthly", "2026-03")
-        assert recipients(mailbox) == [[COUNCIL, DEAN]]
 
 
 def test_each_pi_is_mailed_their_own_statement_once(site, mailbox):

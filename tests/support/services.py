@@ -104,6 +104,7 @@ class Mailbox:
     def __init__(self):
         self.port = free_port()
         self.messages = []
+        self.were_encrypted = []
         self.unknown_addresses = set()
 
     async def handle_RCPT(self, server, session, envelope, address, options):
@@ -113,6 +114,7 @@ class Mailbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        self.were_encrypted.append(bool(server.transport.get_extra_info("ssl_object")))
         self.messages.append(
             (envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default))
         )

@@ -1,8 +1,10 @@
 """The keys under [schedule], which the Airflow DAGs and the systemd timers share."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, Strict, model_validator
@@ -33,6 +35,25 @@ def _checked(text: str) -> str:
 Cron = Annotated[str, AfterValidator(_checked)]
 
 
+class Relay(NamedTuple):
+    host: str
+    port: int
+
+
+def parse_relay(text: str) -> Relay:
+    with suppress(ValueError):
+        parts = urlsplit(f"//{text}")
+        if parts.hostname and parts.netloc == text and not {"@", " "} & set(text):
+            return Relay(parts.hostname, parts.port or 25)
+    raise ValueError("write host or host:port, like smtp.example.org:587 or [::1]:25")
+
+
+def _checked_relay(text: str) -> str:
+    if text:
+        parse_relay(text)
+    return text
+
+
 class Schedule(Section):
     nightly: Cron = key("When to run, as a cron line in UTC.", "15 2 * * *")
     poll: Cron = key("When to poll the queues, as a cron line in UTC.", "45 * * * *")
@@ -49,8 +70,13 @@ class Schedule(Section):
         description="Where each month's reports and exports go, in a folder of its own.",
     )
     smtp_connection: str = key("The Airflow connection that mails the reports.", "smtp_default")
-    smtp_server: str | None = key("Without Airflow: the relay that mails them, as `host:port`.")
-    smtp_starttls: bool = key("Whether to encrypt with STARTTLS. A login always does.", False)
+    smtp_server: Annotated[str, AfterValidator(_checked_relay)] | None = key(
+        "Without Airflow: the relay that mails them, as `host:port`. Port 465 starts with TLS."
+    )
+    smtp_starttls: bool | None = key(
+        "`false` sends in clear, unless there is a login. `true` insists on encryption even on "
+        "loopback. Default: insist everywhere else."
+    )
     smtp_ca_file: Location | None = key("The CA of the relay's certificate. Default: the system's.")
     smtp_user: str | None = key("The user name for the relay.")
     smtp_password_file: Location | None = key("A file that holds that user's password.")

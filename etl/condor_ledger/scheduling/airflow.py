@@ -13,7 +13,7 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException
 from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config
 from condor_ledger.errors import DamageError, LedgerError, UsageError
-from condor_ledger.scheduling.mail import Mail
+from condor_ledger.scheduling.mail import TLS_PORT, Mail
 from condor_ledger.storage.warehouse import Warehouse
 
 
@@ -80,14 +80,29 @@ def is_overdue_run(run: Any) -> bool:
     return is_scheduled_run(run) and run.start_date - run.run_after > timedelta(hours=1)
 
 
-def send_through_connection(config: Config, mail: Mail) -> list[str]:
-    """One message for each address, since the hook does not say which of several were refused."""
+def _smtp_hook(connection: str) -> Any:
     from airflow.providers.smtp.hooks.smtp import SmtpHook
 
+    class Hook(SmtpHook):
+        """By default Airflow tries TLS and then STARTTLS too, which no relay takes. The port decides."""
+
+        @property
+        def use_ssl(self) -> bool:
+            return super().use_ssl and (self.port == TLS_PORT or not super().smtp_starttls)
+
+        @property
+        def smtp_starttls(self) -> bool:
+            return super().smtp_starttls and not self.use_ssl
+
+    return Hook(connection)
+
+
+def send_through_connection(config: Config, mail: Mail) -> list[str]:
+    """One message for each address, since the hook does not say which of several were refused."""
     waiting, problem = list(mail.to), None
     for address in mail.to:
         try:
-            with SmtpHook(config.schedule.smtp_connection) as smtp:
+            with _smtp_hook(config.schedule.smtp_connection) as smtp:
                 smtp.send_email_smtp(
                     to=[address],
                     from_email=config.schedule.mail_from,
@@ -102,5 +117,8 @@ def send_through_connection(config: Config, mail: Mail) -> list[str]:
             problem = error
     if problem and waiting == mail.to:
         connection = config.schedule.smtp_connection
-        raise LedgerError(f"{connection} did not take {mail.name}: {problem}.")
+        raise LedgerError(
+            f"{connection} did not take {mail.name}: {str(problem).rstrip('.')}. Check the host, "
+            "the port and the login of that Airflow connection."
+        )
     return waiting

@@ -137,7 +137,6 @@ def configuration_text(survey: Survey, site: str) -> str:
         'poll = "45 * * * *"',
         "# The monthly job closes each complete month, and mails its reports through this relay.",
         '# smtp_server = "smtp.example.org:587"',
-        "# smtp_starttls = true",
         '# mail_from = "accounting@example.org"',
     ]
     return "\n".join([*lines, ""])
