@@ -21,7 +21,8 @@ from support.site import Site
 
 
 def records(site, header, folder="out"):
-    messages = (parse(path.read_bytes()) for path in sorted((site.folder / folder).iterdir()))
+    paths = sorted((site.folder / folder).rglob("*"))
+    messages = (parse(path.read_bytes()) for path in paths if path.is_file())
     return [record for kind, found in messages if kind == header for record in found]
 
 
@@ -176,7 +177,7 @@ def test_keys_configure_an_export_and_flags_override_them(grid):
     result = export_apel(load_config(grid.config), "2026-03")
     assert (result.problems, result.total.jobs, result.total.hepspec_hours) == ([], 3, 37.5)
     assert any("SubmitHost from the schedd's name for 1 job" in text for text in result.warnings)
-    assert set(result.files) == set((grid.folder / "spool").iterdir())
+    assert set(result.files) == set((grid.folder / "spool").glob("*/*"))
     found = records(grid, JOB, "spool")
     hosts = {"ce1:9619/x", "ap1.example.org", HOST.replace("ap1", "ap2")}
     assert {r["SubmitHost"] for r in found} == hosts

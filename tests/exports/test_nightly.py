@@ -142,19 +142,18 @@ def test_without_nightly_a_month_that_moved_is_named(grid, server):
 
 def test_messages_that_ssm_would_not_see_never_pass_in_silence(grid):
     settings = SETTINGS.replace('layout = "dirq"\n', 'ssm_config = "sender.cfg"\n') + NIGHTLY
-    grid.configure(settings)
+    grid.configure(settings + 'layout = "flat"\n')
     grid.append("history", pilot(1, "03-10"))
-    warnings = grid.cli("run").err
-    assert "path_type" in warnings
-    assert "SubmitHost from the schedd's name" in warnings
+    assert "SubmitHost from the schedd's name" in grid.cli("run").err
     for path in (grid.folder / "spool").iterdir():
         os.utime(path, (time.time() - 3 * 86400,) * 2)
     grid.write("sender.cfg", f"[messaging]\npath: {grid.folder}/spool\n")
     grid.append("history", pilot(2, "03-11"))
     assert 'Set layout = "dirq"' in grid.cli("run", status=1).err
     assert "waited two days" in grid.cli("status", status=1).out
-    grid.configure(settings + 'layout = "dirq"\n')
-    grid.cli("run")
+    grid.configure(settings)
+    assert "path_type" not in grid.cli("run").err
+    grid.cli("status")
     (server := Server(grid.folder / "spool")).collect()
     assert server.totals() == {("2026-03", "atlas"): (2, 200)}
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, Strict, model_validator
 
 from condor_ledger.config.keys import Location, Section, key
+from condor_ledger.config.ssm import read_spool
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import parse_month
 
@@ -31,10 +32,11 @@ class Apel(Section):
     outgoing: Location | None = key(
         "The folder that `ssmsend` sends from, such as `/var/spool/apel/outgoing`."
     )
-    layout: Literal["flat", "dirq"] = key(
-        "`flat` for SSM's `path_type: directory`, or `dirq` for `path_type: dirq`.", "flat"
+    layout: Literal["flat", "dirq"] | None = key(
+        "`flat` for SSM's `path_type: directory`, or `dirq` for `path_type: dirq`. Default: in "
+        "`outgoing` what SSM's settings say, and else `dirq`; in any other folder `flat`."
     )
-    ssm_config: Location = key("SSM's settings, which are checked against those two.", SSM_CONFIG)
+    ssm_config: Location = key("SSM's settings, which are read for the layout.", SSM_CONFIG)
     nightly: Switch = key("Let each run publish the months whose figures changed.", False)
     since: Annotated[str, AfterValidator(_month)] | None = key(
         "The first month that runs may publish, as `2026-04`. Default: the month of the first such run."
@@ -59,6 +61,15 @@ class Apel(Section):
     def old_key_policy(self) -> str:
         """A running month changes its keys all the time, as CE ads arrive."""
         return "zero" if self.nightly and "old_keys" not in self.model_fields_set else self.old_keys
+
+    def layout_in(self, folder: Path | None) -> str:
+        if self.layout:
+            return self.layout
+        spool = read_spool(self.ssm_config)
+        sent_from = [path.resolve() for path in (self.outgoing, spool and spool.folder) if path]
+        if folder and folder.resolve() in sent_from:
+            return spool.layout if spool else "dirq"
+        return "flat"
 
     @model_validator(mode="after")
     def _nightly_has_a_folder(self) -> Self:

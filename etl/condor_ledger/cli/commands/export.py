@@ -70,8 +70,8 @@ def apel(
 ) -> None:
     """Write APEL messages for ssmsend to pick up.
 
-    Options override the keys under [apel]. Without either, it writes flat files of summaries
-    and sync records for routed jobs.
+    Options override the keys under [apel]. Without either, it writes summaries and sync records
+    for routed jobs: in SSM's layout for its outgoing folder, and elsewhere as flat files.
 
     Example: condor-ledger export apel 2026-03 --out /var/spool/apel/outgoing --layout dirq
     """

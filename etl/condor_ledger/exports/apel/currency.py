@@ -108,13 +108,16 @@ class Currency:
         config = month.config
         hosts = sorted((n, s.submit_host) for n, s in config.sources.items() if s.submit_host)
         position = last and (last.entry.number, last.is_complete)
-        settings = config.apel.model_dump()
+        settings = config.apel.model_dump() | {
+            "layout": config.apel.layout_in(config.apel.outgoing)
+        }
         return digest_of([__version__, jobs_digest(month), config.site, settings, hosts, position])
 
     def needs_resending(self, name: str) -> bool:
         """Whether equal records must go out again, since SSM cannot have seen the last ones."""
         settings, last = self._books.config.apel, self._latest.get(name)
-        return last is None or (settings.nightly and _has_other_layout(last, settings.layout))
+        layout = settings.layout_in(settings.outgoing)
+        return last is None or (settings.nightly and _has_other_layout(last, layout))
 
     def known(self, name: str) -> MonthState | None:
         state = self._states.get(name)

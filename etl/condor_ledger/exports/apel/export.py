@@ -108,7 +108,7 @@ def publish_month(
             if not is_trial:
                 judge_layout(config.apel, folder, export)
                 stack.enter_context(published.publishing(_details(config, export, folder)))
-            is_dirq = config.apel.layout == "dirq"
+            is_dirq = config.apel.layout_in(folder) == "dirq"
             export.files = outbox.hand_over_dirq() if is_dirq else outbox.hand_over_flat()
     return export
 
@@ -146,7 +146,7 @@ def _folder_for(month: Month, out_dir: Path | None, *, is_trial: bool) -> Path:
     folder = month.check_folder(chosen)
     if is_trial and settings.outgoing and folder == settings.outgoing.resolve():
         raise UsageError(f"A trial in {folder} would be sent. Name another folder with --out.")
-    if settings.layout == "flat" and holds_dirq(folder):
+    if settings.layout_in(folder) == "flat" and holds_dirq(folder):
         raise UsageError(
             f"{folder} holds a dirq, where ssmsend would never see flat files. "
             "Add --layout dirq, or name another folder."
@@ -217,6 +217,7 @@ def _details(config: Config, export: ApelExport, folder: Path | None) -> dict[st
     return config.apel.model_dump(exclude={"outgoing", "ssm_config"}) | {
         "site": config.site,
         "folder": str(folder),
+        "layout": config.apel.layout_in(folder),
         "messages": export.messages,
         "jobs": export.total.jobs,
         "hepspec_hours": export.total.hepspec_hours,

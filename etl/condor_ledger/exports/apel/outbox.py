@@ -10,8 +10,9 @@ from pathlib import Path
 
 from dirq.QueueSimple import QueueSimple
 
+from condor_ledger.exports.apel.sharing import share
 from condor_ledger.exports.month import Month
-from condor_ledger.storage.files import make_folder, sync
+from condor_ledger.storage.files import sync
 
 # The limit is 1 MB after SSM has signed, perhaps encrypted, and base64-encoded a message.
 MOST_MESSAGE_BYTES = 500_000
@@ -49,6 +50,28 @@ def _replace_unsent(path: Path, successors: list[Path]) -> None:
             os.utime(successor, (min(written, successor.stat().st_mtime),) * 2)
 
 
+def _make_shared_folder(folder: Path) -> None:
+    """SSM's own recipe makes /var/spool/apel, and leaves the outgoing folder to its first user."""
+    if not folder.is_dir():
+        _make_shared_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        share(folder, folder.parent)
+        sync(folder.parent)
+
+
+def _move_folder(folder: Path, target: Path) -> None:
+    try:
+        folder.rename(target)
+    except OSError:
+        if not target.is_dir():
+            raise
+        for path in sorted(folder.iterdir()):
+            path.rename(target / path.name)
+    # ssmsend may have emptied and removed it already.
+    with suppress(FileNotFoundError):
+        sync(target)
+
+
 class Outbox:
     """Messages wait in a hidden subfolder: SSM passes it over, and a rename cannot cross disks."""
 
@@ -64,7 +87,8 @@ class Outbox:
     def staging(self) -> Iterator[None]:
         # An export that was killed leaves its folder behind.
         shutil.rmtree(self._staging, ignore_errors=True)
-        make_folder(self._staging)
+        _make_shared_folder(self._folder)
+        self._staging.mkdir(mode=0o700)
         try:
             yield
         finally:
@@ -75,23 +99,38 @@ class Outbox:
         digest = hashlib.sha256(message).hexdigest()[:12]
         path = self._staging / f"{self._prefix}{label}-{len(self.staged) + 1:05d}-{digest}"
         path.write_bytes(message)
+        share(path, self._folder)
         sync(path)
         self.staged.append(path)
 
+    def _unsent_flat(self) -> tuple[list[Path], list[Path]]:
+        """What earlier exports left: withdrawals, which still hold, and what is out of date."""
+        paths = sorted(self._folder.glob(f"{self._prefix}*"))
+        withdrawals = [path for path in paths if path.name.startswith(self._prefix + ZEROED)]
+        return withdrawals, [path for path in paths if path not in withdrawals]
+
     def hand_over_flat(self) -> list[Path]:
         files = [path.replace(self._folder / path.name) for path in self.staged]
-        # Unsent messages of an earlier export are out of date, but its withdrawals still hold.
-        for path in set(self._folder.glob(f"{self._prefix}*")) - set(files):
-            if not path.name.startswith(self._prefix + ZEROED):
-                _replace_unsent(path, files)
+        for path in set(self._unsent_flat()[1]) - set(files):
+            _replace_unsent(path, files)
         sync(self._folder)
         return files
 
     def hand_over_dirq(self) -> list[Path]:
-        queue = QueueSimple(str(self._folder))
-        files = [self._folder / queue.add_path(str(path)) for path in self.staged]
-        for folder in {path.parent for path in files} | {self._folder}:
-            # ssmsend may have emptied and removed it already.
-            with suppress(FileNotFoundError):
-                sync(folder)
-        return files
+        """The queue's folders are made aside, since one that SSM cannot enter would stop it."""
+        # Flat files of ours would lie beside a dirq for ever. Their withdrawals must go first.
+        withdrawals, outdated = self._unsent_flat()
+        messages = list(self.staged)
+        for path in withdrawals:
+            self.stage(ZEROED, path.read_bytes())
+            messages.insert(0, self.staged.pop())
+        # With a folder for each second, we hardly ever meet one of another program.
+        queue = QueueSimple(str(self._staging), granularity=1)
+        names = [Path(queue.add_path(str(path))) for path in messages]
+        for name in sorted({name.parent for name in names}):
+            share(self._staging / name, self._folder)
+            _move_folder(self._staging / name, self._folder / name)
+        sync(self._folder)
+        for path in withdrawals + outdated:
+            path.unlink(missing_ok=True)
+        return [self._folder / name for name in names]

@@ -16,13 +16,13 @@ _PATIENCE_HOURS = 47
 def judge_layout(settings: Apel, folder: Path, export: ApelExport) -> None:
     spool = read_spool(settings.ssm_config)
     if spool and spool.folder.resolve() == folder:
-        if spool.layout != settings.layout:
+        if spool.layout != settings.layout_in(folder):
             export.is_unseen = True
             export.problems.append(
                 f"ssmsend will never see these messages: {settings.ssm_config} expects another "
                 f'layout in {folder}. Set layout = "{spool.layout}" under [apel], and publish again.'
             )
-    elif "layout" not in settings.model_fields_set:
+    elif not (settings.layout or (settings.outgoing and settings.outgoing.resolve() == folder)):
         export.warnings.append(
             "The messages are flat files, which ssmsend sees only with path_type: directory. Its "
             'default is a dirq. Say which you have: layout = "dirq" or "flat" under [apel].'
@@ -40,5 +40,6 @@ def unsent_messages(settings: Apel) -> str | None:
         return None
     return (
         f"{counted(waiting, 'message')} for APEL waited two days or more in {settings.outgoing}. "
-        f'Check that ssmsend runs, and that its path_type fits layout = "{settings.layout}".'
+        "Check that ssmsend runs as the folder's owner or in its group, and that its path_type "
+        f'fits layout = "{settings.layout_in(settings.outgoing)}".'
     )
