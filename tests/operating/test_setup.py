@@ -5,16 +5,20 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 
 import pytest
 import yaml
 
 from condor_ledger.config.loading import load_config
+from condor_ledger.config.model import Access
 from condor_ledger.config.ssm import read_spool
 from condor_ledger.operations.init.drafts import configuration_text
+from condor_ledger.operations.init.protection import protecting_lines, repairing_lines
 from condor_ledger.operations.init.survey import Schedd, Survey
 from condor_ledger.scheduling.systemd import calendar_events
+from condor_ledger.sources.remote.queries import ask
 from support.dashboard import DIRECT, serving
 from support.pool import CE1, COLLECTOR, folder
 from support.services import BIN, program
@@ -60,6 +64,27 @@ def test_shell_completion_offers_the_commands(site):
         "COMP_CWORD": "1",
     }
     assert set(site.process(env=asked).out.split()) == {"rebuild", "reconcile", "resolve", "report"}
+
+
+def test_the_advice_spares_grid_jobs_and_replaces_earlier_advice_that_did_not():
+    def settings_from(text):
+        names = ["PROTECTED_JOB_ATTRS", "JOB_TRANSFORM_Ledger"]
+        with tempfile.NamedTemporaryFile("w") as file:
+            print(text, file=file, flush=True)
+            return ask(Access(condor_config=file.name), "settings", names=names).result
+
+    earlier = "PROTECTED_JOB_ATTRS = OurOwn, QDate remotewallclocktime JobStartDate\n"
+    earlier += "JOB_TRANSFORM_Ledger @=end\n  SET CompletionDate 0\n@end\n"
+    repairs = repairing_lines(Schedd("ap", None, settings_from(earlier)))
+    repaired = settings_from(earlier + "\n".join(repairs))
+    assert repaired["PROTECTED_JOB_ATTRS"].split() == ["OurOwn", "QDate"]
+    fresh = settings_from("\n".join(protecting_lines(Schedd("ap", None, {}), [])))
+    assert not re.search("WallClock|StartDate|ShadowBday", fresh["PROTECTED_JOB_ATTRS"])
+    for settings in (repaired, fresh):
+        assert re.findall(r"\w+ CompletionDate", settings["JOB_TRANSFORM_Ledger"]) == [
+            "DELETE CompletionDate"
+        ]
+        assert repairing_lines(Schedd("ap", None, settings)) == []
 
 
 def every_job(pool):

@@ -30,6 +30,15 @@ SPECIAL = {
 # At submission these describe another job, which then rightly gets another bill or never runs.
 REQUESTS = re.compile(r"Request.*|.*Image|JobUniverse|JobStatus|GridResource|MaxHosts|DiskUsage")
 LINES = ("request_cpus = 2", "log = owners.log")
+GRID_LINES = (
+    *("universe = grid", f"grid_resource = condor ap1.example.org {COLLECTOR}"),
+    *("requirements = true", 'My.remote_requirements = Machine == "wn2.example.org"'),
+)
+QUICK_GRIDMANAGER = """
+GRIDMANAGER_JOB_PROBE_INTERVAL = 2
+GRIDMANAGER_CONTACT_SCHEDD_DELAY = 1
+C_GAHP_CONTACT_SCHEDD_DELAY = 1
+"""
 
 
 def forgeries(number):
@@ -160,7 +169,8 @@ def test_with_the_advised_settings_jobs_run_and_owners_are_refused(pool, site):
     advice = site.cli("init", "--collector", COLLECTOR).out
     own = advice.partition("On ap2.example.org, ")[2].partition("\n\n")[0].partition("\n")[2]
     settings = pool.folder("ap2") / "config.d/advice"
-    settings.write_text(f"PROTECTED_JOB_ATTRS = OurOwn\n{own}\n")
+    settings.write_text(f"PROTECTED_JOB_ATTRS = OurOwn\n{own}\n{QUICK_GRIDMANAGER}")
+    began = int(time.time()) - 1
     try:
         pool.on("ap2", "condor_reconfig", user="root")
         asked = ("ap2", "condor_config_val", "-schedd", "PROTECTED_JOB_ATTRS")
@@ -178,14 +188,24 @@ def test_with_the_advised_settings_jobs_run_and_owners_are_refused(pool, site):
         pool.on("ap2", "condor_submit", "-", stdin=scored, check=False)
         pool.on("ap2", "condor_qedit", edited, "QDate", "1600000000", check=False)
         pool.await_queue("ap2", f"ClusterId == {edited} && JobStatus == 2", 1)
+        pool.on("ap2", "condor_qedit", edited, "CumulativeSlotTime", "5000", check=False)
+        pool.submit("ap2", "grid", "wn2", "sleep 4", *GRID_LINES)
         pool.await_queue("ce2", "true", 0)
+        pool.await_queue("ap2", "true", 0)
+        forged = ("My.CompletionDate = 1600000000", "My.JobStartDate = 1600000000")
+        pool.on("ap2", "condor_rm", pool.submit("ap2", "removed", "nowhere", "true", *forged))
         pool.await_queue("ap2", "true", 0)
     finally:
         settings.unlink()
         pool.on("ap2", "condor_reconfig", user="root")
-    ads = pool.history(
-        "ap2", "Case", "JobStatus", "RemoteWallClockTime < 100", "QDate > 1600000000"
-    )
+    recent = pool.on("ap2", "condor_history", "-completedsince", began, "-af", "Case").split()
+    assert (recent[0], recent.count("advised")) == ("removed", 3)
+    times = ("CompletionDate > 0", "JobStartDate > 0", "RemoteWallClockTime >= 4")
+    by_case = {case: rest for case, *rest in pool.history("ap2", "Case", *times).values()}
+    assert by_case["grid"] == ["true", "true", "true"]
+    assert by_case["removed"] == ["undefined", "undefined", "false"]
+    is_short = "RemoteWallClockTime < 100 && CumulativeSlotTime < 100"
+    ads = pool.history("ap2", "Case", "JobStatus", is_short, "QDate > 1600000000")
     advised = {job: rest for job, (case, *rest) in ads.items() if case in ("advised", "refused")}
     assert list(advised.values()) == [["4", "true", "true"]] * 3
     site.configure(REMOTE_SITE)

@@ -102,6 +102,12 @@ CASES = {
         "disputed_wall_time",
         {},
     ),
+    "epoch all that the advised settings leave open": (
+        {"RemoteWallClockTime": 60, "LastRemoteWallClockTime": 60, "CommittedTime": 60}
+        | {"JobStartDate": NOON - 60, "JobCurrentStartDate": NOON - 60},
+        "disputed_wall_time",
+        {},
+    ),
     "only CommittedTime raised": ({"CommittedTime": 4 * HOUR}, None, {}),
     "only the last run raised": ({"LastRemoteWallClockTime": 4 * HOUR}, None, {}),
     "more cores before": (

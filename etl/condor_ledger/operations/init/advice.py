@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from condor_ledger.operations.init.protection import protecting_lines
+from condor_ledger.operations.init.protection import protecting_lines, repairing_lines
 from condor_ledger.operations.init.survey import Schedd, Survey
 from condor_ledger.transform.rules import known_score_attributes
 
@@ -53,6 +53,12 @@ def risks_of(schedd: Schedd, survey: Survey) -> Iterator[Risk]:
             [f"SYSTEM_JOB_MACHINE_ATTRS = $(SYSTEM_JOB_MACHINE_ATTRS) {' '.join(missing)}"],
         )
     yield from _epoch_risks(schedd)
+    if lines := repairing_lines(schedd):
+        yield Risk(
+            "Its settings cost grid-universe jobs their wall time, or cut short "
+            "condor_history -completedsince. Put these lines after them.",
+            lines,
+        )
     # A JobRouter sets some of the protected attributes in its own schedd.
     if "JOB_ROUTER" not in schedd.setting("DAEMON_LIST") and (
         lines := protecting_lines(schedd, known_score_attributes())

@@ -5,10 +5,15 @@ from collections.abc import Iterable
 from condor_ledger.operations.init.survey import Schedd
 
 _SECURE = ["StarterExitStatus", "EpochWriteDate", "RoutedToJobId"]
+# The gridmanager writes these as the job's owner, and a schedd cannot protect them for some jobs
+# alone. The epochs, which `init` advises too, prove a job's times whatever its owner edits.
+_WRITTEN_BY_GRIDMANAGER = [
+    *("ShadowBday", "JobStartDate", "JobCurrentStartDate"),
+    *("RemoteWallClockTime", "LastRemoteWallClockTime"),
+]
 # Never add what the shadow writes, such as CpusProvisioned or CommittedTime: no job could end.
 _PROTECTED = [
-    *("GlobalJobId", "QDate", "ShadowBday", "JobStartDate", "JobCurrentStartDate"),
-    *("RemoteWallClockTime", "LastRemoteWallClockTime", "CumulativeSlotTime"),
+    *("GlobalJobId", "QDate", "CumulativeSlotTime"),
     *("MachineAttrCpus0", "MachineAttrSlotWeight0"),
     *("RemoteHost", "LastRemoteHost", "RemotePool", "LastRemotePool", "AllRemoteHosts"),
     *("RoutedFromJobId", "RoutedBy", "RouteName"),
@@ -17,7 +22,10 @@ _RESETS = [
     *("SET RemoteWallClockTime 0.0", "SET CumulativeSlotTime 0", "SET CommittedTime 0"),
     *("SET NumJobStarts 0", "SET RemoteUserCpu 0.0", "SET RemoteSysCpu 0.0"),
     *("SET CumulativeRemoteUserCpu 0.0", "SET CumulativeRemoteSysCpu 0.0"),
-    *("SET CompletionDate 0", "EVALSET QDate time()"),
+    "EVALSET QDate time()",
+    # condor_history -completedsince stops at the first job whose CompletionDate is 0.
+    "DELETE CompletionDate",
+    *(f"DELETE {name}" for name in _WRITTEN_BY_GRIDMANAGER if name != "RemoteWallClockTime"),
 ]
 _PLACES = [
     *(
@@ -41,6 +49,22 @@ def _continued(start: str, items: list[str], separator: str, per_line: int) -> l
     return [f"{start} \\", *(f"  {row}{separator}\\" for row in rows[:-1]), f"  {rows[-1]}"]
 
 
+def _transform_lines() -> list[str]:
+    return [f"JOB_TRANSFORM_{_NAME} @=end", *(f"  {reset}" for reset in _RESETS), "@end"]
+
+
+def repairing_lines(schedd: Schedd) -> list[str]:
+    """What replaces the harmful settings that earlier releases advised."""
+    lines = []
+    protected = schedd.setting("PROTECTED_JOB_ATTRS").replace(",", " ").split()
+    harmful = {name.lower() for name in _WRITTEN_BY_GRIDMANAGER}
+    if (kept := [name for name in protected if name.lower() not in harmful]) != protected:
+        lines += _continued("PROTECTED_JOB_ATTRS =", kept or [""], " ", 4)
+    if "SET CompletionDate 0" in schedd.setting(f"JOB_TRANSFORM_{_NAME}"):
+        lines += _transform_lines()
+    return lines
+
+
 def protecting_lines(schedd: Schedd, score_attributes: Iterable[str]) -> list[str]:
     """The lines that this schedd still lacks. Each adds to the site's own list."""
     scores = sorted(set(score_attributes))
@@ -54,7 +78,7 @@ def protecting_lines(schedd: Schedd, score_attributes: Iterable[str]) -> list[st
             lines += _continued(f"{setting} = $({setting})", missing, " ", 4)
     if _missing(schedd, "JOB_TRANSFORM_NAMES", [_NAME]):
         lines += [f"JOB_TRANSFORM_NAMES = $(JOB_TRANSFORM_NAMES) {_NAME}"]
-        lines += [f"JOB_TRANSFORM_{_NAME} @=end", *(f"  {reset}" for reset in _RESETS), "@end"]
+        lines += _transform_lines()
     if _missing(schedd, "SUBMIT_REQUIREMENT_NAMES", [_NAME]):
         names = [*_PLACES, *copies, *(f"MATCH_EXP_{name}" for name in scores)]
         tests = [f"isUndefined({name})" for name in names]
