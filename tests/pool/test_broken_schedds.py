@@ -2,11 +2,14 @@
 
 import os
 import signal
+import threading
 
 import pytest
 
+from condor_ledger.config.model import Access
 from condor_ledger.sources.remote import backlog
 from condor_ledger.sources.remote import schedd as remote
+from condor_ledger.sources.remote.queries import ask
 from support.pool import LAB, folder
 
 ONE = f'[sources.lab]\ncollector = "{LAB}"\nschedd = "lab1.example.org"\n'
@@ -99,6 +102,19 @@ def test_a_silent_or_vanished_schedd_costs_only_its_own_turn(pool, lab):
     lab.configure(BOTH + 'ignore_schedds = "lab1.*"\n')
     lab.cli("run")
     lab.cli("status")
+
+
+@pytest.mark.thorough
+def test_a_queue_may_take_longer_than_htcondors_own_20_seconds(pool, lab):
+    slow = pool.daemon_pid("lab1", "condor_schedd")
+    os.kill(slow, signal.SIGSTOP)
+    waking = threading.Timer(26, os.kill, [slow, signal.SIGCONT])
+    waking.start()
+    try:
+        answer = ask(Access(collector=LAB, timeout=90), "queue", "lab1.example.org", attributes=[])
+    finally:
+        waking.join()
+    assert len(answer.ads) == pool.queued("lab1")
 
 
 def test_a_schedd_that_wants_a_token_gets_the_one_of_its_source(pool, lab):

@@ -5,6 +5,7 @@ Each ad goes out as a line with its size and then its text. A last line of JSON 
 """
 
 import json
+import math
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ from condor_ledger.sources.remote.remote_ads import KEY_ATTRIBUTES, in_stored_or
 
 Request = dict[str, Any]
 _SHARE_JOBS = 40_000
+# How long the bindings wait for a queue, unless a multiplier lengthens that.
+_QUEUE_WAIT_SECONDS = 20
 _SCHEDD_ATTRIBUTES = {
     "name": "Name",
     "daemon_start_date": "DaemonStartTime",
@@ -119,10 +122,18 @@ def _schedd_and_its_ad(request: Request) -> tuple[Any, Any]:
     return schedd, {}
 
 
+def _outwait(timeout_seconds: float) -> None:
+    """Leave it to the parent's deadline to end a slow query."""
+    multiplier = math.floor(min(timeout_seconds, 10**6) / _QUEUE_WAIT_SECONDS) + 1
+    htcondor2.param["TIMEOUT_MULTIPLIER"] = str(multiplier)
+
+
 def _queue(request: Request) -> tuple[Any, Iterable[Any]]:
     """The bindings hold a whole answer, so a large queue is asked for in shares."""
     htcondor2.reload_config()
     schedd, own_ad = _schedd_and_its_ad(request)
+    # Not earlier: a silent collector must still give way to the next one in time.
+    _outwait(request["timeout"])
     daemon = {key: _literal(own_ad, name) for key, name in _SCHEDD_ATTRIBUTES.items()}
     shares = (daemon["counted_jobs"] or 0) // _SHARE_JOBS + 1
     constraints = (f"(ClusterId + ProcId) % {shares} == {share}" for share in range(shares))
