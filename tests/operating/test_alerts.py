@@ -63,6 +63,18 @@ def test_a_problem_is_told_once_and_so_is_its_end(site):
         assert "has cleared" in recovery
 
 
+def test_metrics_that_cannot_be_written_need_attention(site):
+    site.append("history", job(1))
+    obstacle = site.write("exporter", "a file where the folder belongs")
+    site.configure('sources.ap.history = "history"\nalerts.prometheus = "exporter/ledger.prom"')
+    complaint = f"The metrics cannot be written to {obstacle}/ledger.prom"
+    assert complaint in site.cli("run", status=1).err
+    assert site.value("select count(*) from jobs") == 1
+    obstacle.unlink()
+    site.process("alert", umask=0o077)
+    assert (obstacle / "ledger.prom").stat().st_mode & 0o777 == 0o644
+
+
 def test_pledges_allocations_and_months(site):
     today = int(time.time()) // 86400 * 86400
     work = {"cores": 24, "ProjectName": "muons"}

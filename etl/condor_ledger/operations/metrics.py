@@ -5,8 +5,9 @@ from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
+from condor_ledger.errors import LedgerError
 from condor_ledger.operations.status import Status
-from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.files import replacing
 
 # Each metric's column in the status, the factor to its unit, and its help text.
 _BY_SOURCE = {
@@ -78,4 +79,13 @@ def write_metrics(status: Status, path: Path) -> None:
     for row in status.pledge_paces:
         pace.labels(row["vo"]).set(row["done_hepspec_hours"] / row["pledged_hepspec_hours"])
     gauge("written_timestamp_seconds", "When this file was written.").set_to_current_time()
-    write_durably(path, generate_latest(registry))
+    try:
+        with replacing(path) as temporary:
+            temporary.write_bytes(generate_latest(registry))
+            # The node exporter has an account of its own, and no metric names a person.
+            temporary.chmod(0o644)
+    except OSError as error:
+        raise LedgerError(
+            f"The metrics cannot be written to {path}: {error.strerror}. Let this account write "
+            "to that folder, or name another file."
+        ) from error

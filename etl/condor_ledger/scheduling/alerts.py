@@ -20,7 +20,7 @@ _MOST_LINES = 50
 # A pledge that hovers at the threshold must not send a mail each night.
 _PLEDGE_MARGIN = 0.05
 # While one of these lasts, each run of a command exits with 1 because of it.
-_LASTING_CAUSES = ("source:", "queue:", "month:", "apel:", "rates:", "books")
+_LASTING_CAUSES = ("source:", "queue:", "month:", "apel:", "rates:", "books", "metrics")
 
 
 class Ending(NamedTuple):
@@ -86,8 +86,8 @@ def _concerns(config: Config, told: _Told) -> dict[str, str]:
     if path := config.alerts.prometheus:
         try:
             write_metrics(status, path)
-        except OSError as error:
-            concerns["metrics"] = f"{path} cannot be written: {error.strerror}. Check its folder."
+        except LedgerError as error:
+            concerns["metrics"] = str(error)
     return concerns
 
 
@@ -135,4 +135,6 @@ def alert(
         raise LedgerError(
             f"The relay refused the alert to {', '.join(refused)}. Correct alerts.email."
         )
+    if "metrics" in concerns:
+        raise LedgerError(concerns["metrics"])
     return mailed
