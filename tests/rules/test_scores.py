@@ -1,5 +1,6 @@
 """Where a job's score per core comes from."""
 
+import classad2
 import pytest
 
 from support.ads import NOON, Raw, at, job, long_form, machine
@@ -134,6 +135,45 @@ def test_utilisation_is_work_over_installed_capacity(site):
         ("Old", 192, 24 / 192),
         ("5.0 per core", 384, pytest.approx(8 / 384)),
     ]
+
+
+NEIGHBOURS = [
+    *(
+        "'HEP SPEC' = 3",
+        "'HEP-SPEC' = 3",
+        "'a.b' = 3",
+        "'23' = 3",
+        "'true' = 3",
+        "'gr\u00f6\u00dfe' = 3",
+    ),
+    *(r"'it\'s' = 3", "'a\"b' = 3", "']' = 3", "'x; HEPSPEC = 3' = 3", "'z HEPSPEC' = 3"),
+    *(
+        "'run time (s)' = 3",
+        'Note = "run time (s) = 3"',
+        "Measured = time()",
+        "Old = [ 'a b' = 1 ]",
+    ),
+]
+
+
+@pytest.mark.parametrize("form", ["long", "json"])
+def test_no_other_item_of_apel_specs_hides_the_score(site, form):
+    texts = [f"[ {item}; HEPSPEC = {n + 9} ]" for n, item in enumerate(NEIGHBOURS)]
+    texts += ["[ 'HEPSPEC' = 7 ]", "[ 'per host' = 96; HEPSPEC = 'per host' / 8 ]"]
+    specs = dict(enumerate(map(classad2.ClassAd, texts), start=1))
+    if form == "long":
+        site.load(*(job(n, MachineAttrApelSpecs0=Raw(t)) for n, t in enumerate(texts, start=1)))
+    else:
+        ads = (classad2.ClassAd(job(n, MachineAttrApelSpecs0=ad)) for n, ad in specs.items())
+        exported = site.write("ads.json", "[\n" + ",\n".join(ad.printJson() for ad in ads) + "\n]")
+        site.cli("import", exported, "--source", "import")
+    assert site.by_cluster("hepspec_per_core") == {n: ad.eval("HEPSPEC") for n, ad in specs.items()}
+
+
+def test_a_score_that_reads_the_clock_is_none(site):
+    specs = ["[ HEPSPEC = time() % 9 + 1 ]", '[ HEPSPEC = eval("CurrentTime") % 9 + 1 ]']
+    site.load(*(job(n, MachineAttrApelSpecs0=Raw(text)) for n, text in enumerate(specs)))
+    assert site.by_cluster("hepspec_per_core") == {0: None, 1: None}
 
 
 def test_scores_and_hold_counts_that_are_expressions_are_evaluated(site):

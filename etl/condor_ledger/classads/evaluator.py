@@ -11,21 +11,25 @@ from typing import Any
 import classad2
 
 from condor_ledger.classads import limits
-from condor_ledger.classads.syntax import IDENTIFIER
+from condor_ledger.classads.syntax import IDENTIFIER, PLAIN_NAME
 
 # An expression that reads the clock would give another ledger on every read.
 _UNREPEATABLE = re.compile(r"\b(time|random)\s*\(|\bcurrenttime\b", re.IGNORECASE)
 _UNPARSABLE, _TOO_COSTLY = (json.dumps({"failure": name}) for name in ("unparsable", "too costly"))
 
 
+def _repeatable(value: str) -> str:
+    # In a nested ad, a name that means nothing spoils only the item that uses it.
+    if value.startswith("["):
+        return _UNREPEATABLE.sub(r"no_\g<0>", value)
+    return "undefined" if _UNREPEATABLE.search(value) else value
+
+
 def _without_clock(ad: str) -> str:
     if not _UNREPEATABLE.search(ad):
         return ad
     lines = [line.partition(" = ") for line in ad.split("\n")[:-1]]
-    return "".join(
-        f"{name} = {'undefined' if _UNREPEATABLE.search(value) else value}\n"
-        for name, _, value in lines
-    )
+    return "".join(f"{name} = {_repeatable(value)}\n" for name, _, value in lines)
 
 
 def _plain(value: Any) -> bool | float | str | None:
@@ -67,8 +71,9 @@ def _parsed(attribute: str, text: str) -> classad2.ClassAd | None:
 def _value(attribute: str, ad: classad2.ClassAd) -> bool | float | str | None:
     value = ad.eval(attribute)
     if isinstance(value, classad2.ClassAd):
-        items = {key: _plain(classad2.ExprTree(f"{attribute}.{key}").eval(ad)) for key in value}
-        # Patterns find the items in this text, so no string may look like a further one.
+        # Patterns find the items in this text, so no name or string may look like a further one.
+        names = [key for key in value if PLAIN_NAME.fullmatch(key)]
+        items = {key: _plain(classad2.ExprTree(f"{attribute}.'{key}'").eval(ad)) for key in names}
         texts = {key: str(item).replace("=", " ") for key, item in items.items()}
         return "[ " + "; ".join(f"{key} = {text}" for key, text in sorted(texts.items())) + " ]"
     return _plain(value)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 ATTRIBUTE_NAME = re.compile(r"[A-Za-z_][\w.]*|'[^']+'")
 IDENTIFIER = re.compile(r"[a-z_]\w*")
+PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # Outside strings and nested ads, an equals sign can only be part of a comparison.
 WELL_FORMED_VALUE = r'^(?:"(?:[^"]|\\")*"|\[.*\]|[^"=[]|[=!<>]=|=[?!]=)*$'
 

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from condor_ledger.classads import limits
+from condor_ledger.classads.syntax import PLAIN_NAME
+
+_RESERVED_WORDS = ("true", "false", "undefined", "error", "is", "isnt")
 
 
 class Expression(str):
@@ -15,6 +18,12 @@ class Expression(str):
 
 def _one_line(text: str) -> str:
     return text.replace("\r", "\\r").replace("\n", "\\n")
+
+
+def _nested_name(name: str) -> str:
+    if PLAIN_NAME.fullmatch(name) and name.lower() not in _RESERVED_WORDS:
+        return name
+    return "'" + _one_line(name).replace("'", "\\'") + "'"
 
 
 def literal(value: Any, depth: int = 0) -> str:
@@ -31,7 +40,7 @@ def literal(value: Any, depth: int = 0) -> str:
     if isinstance(value, list):
         return "{ " + ",".join(literal(item, depth + 1) for item in value) + " }"
     if isinstance(value, dict):
-        items = (f"{_one_line(key)} = {literal(item, depth + 1)}" for key, item in value.items())
+        items = (f"{_nested_name(key)} = {literal(item, depth + 1)}" for key, item in value.items())
         return "[ " + "; ".join(items) + " ]"
     return "undefined" if value is None else str(value)
 
