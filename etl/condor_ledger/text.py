@@ -2,9 +2,10 @@
 
 import codecs
 import difflib
-import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+import webencodings
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -15,28 +16,28 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 
 
 # One history file can hold the UTF-8 of one user beside the Latin-1 of another.
-codecs.register_error("windows-1252", _as_windows_1252)
+_STRAY_BYTES = "windows-1252"
+codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, with any stray byte read as Windows-1252."""
-    return data.decode("utf-8", "windows-1252")
+def decode(piece: bytes) -> str:
+    """A piece from the middle of a UTF-8 text, where no byte order mark can stand."""
+    return piece.decode("utf-8", _STRAY_BYTES)
 
 
 def is_utf16(head: bytes) -> bool:
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
-def decode_file(data: bytes) -> str | None:
-    """A small text file as editors and spreadsheets save it, with plain line ends. None if binary."""
-    from charset_normalizer import from_bytes
+def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
+    """A file's text: UTF-8, unless its byte order mark says otherwise."""
+    texts: Iterator[str] = webencodings.iter_decode(chunks, "utf-8", _STRAY_BYTES)[0]
+    return texts
 
-    # With one byte to judge by, it takes the first encoding that fits, so valid UTF-8 always wins.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    found = from_bytes(
-        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings
-    ).best()
-    return None if found is None or "\0" in str(found) else re.sub(r"\r+\n?", "\n", str(found))
+
+def decode_file(data: bytes) -> str:
+    """A small file's text, with plain line ends."""
+    return re.sub(r"\r+\n?", "\n", "".join(decode_chunks([data])))
 
 
 def printable(text: str) -> str:

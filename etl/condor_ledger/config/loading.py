@@ -21,11 +21,8 @@ def read_text(path: Path, what: str) -> str:
         raise UsageError(
             f"{path}: cannot read {what}: {error.strerror}. Check the path and its permissions."
         ) from error
-    if text is None:
-        raise UsageError(
-            f"{path} is a workbook or other binary file. "
-            f"Save {what} as CSV or plain text, in UTF-8."
-        )
+    if "\0" in text:
+        raise UsageError(f"{path} is a binary file. Save {what} as CSV or plain text, in UTF-8.")
     return text
 
 

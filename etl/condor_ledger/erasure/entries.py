@@ -96,7 +96,7 @@ class EntryEraser:
             if name.endswith(".parquet"):
                 files |= {name: lines} if (lines := self._lines(entry, name)) else {}
             elif not name.startswith(("report-", "figures-")):
-                text = decode_file(self._read(entry, name)) or ""
+                text = decode_file(self._read(entry, name))
                 files |= {name: names.erased_from(text).encode()} if names.occur_in(text) else {}
         for report in entry.details["reports"]:
             files |= self._report(entry, report)

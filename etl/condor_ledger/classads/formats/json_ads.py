@@ -1,6 +1,5 @@
 """Records from `-json` and `-jsonl` output. A damaged record costs only itself."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any
 from condor_ledger.classads import limits
 from condor_ledger.classads.blocks import BLOCK_BYTES, Readable, Record, oversized
 from condor_ledger.classads.formats.old_syntax import Expression, ad_text
+from condor_ledger.classads.formats.streams import text_chunks
 
 _BETWEEN_RECORDS = re.compile(r"(?:[\s\[\],\ufeff]|-- [^\n]*\n)*+")
 _NEXT_RECORD = re.compile(r'\n[ \t]{0,4}(?=\{\s*")|\}\s*,\s*(?=\{\s*")')
@@ -31,8 +31,7 @@ class _Window:
     """The text from `position` on: always more than a record may take, until the file ends."""
 
     def __init__(self, stream: Readable) -> None:
-        self._stream = stream
-        self._decoder = codecs.getincrementaldecoder("utf-8")("windows-1252")
+        self._chunks = text_chunks(stream, BLOCK_BYTES)
         self.text = ""
         self.position = 0
         self.line = 1
@@ -43,9 +42,9 @@ class _Window:
         self.line += taken.count("\n")
         self.position = end
         while not self.is_last and len(self.text) - self.position <= limits.RECORD_BYTES:
-            data = self._stream.read(BLOCK_BYTES)
-            self.is_last = not data
-            self.text = self.text[self.position :] + self._decoder.decode(data, self.is_last)
+            chunk = next(self._chunks, "")
+            self.is_last = not chunk
+            self.text = self.text[self.position :] + chunk
             self.position = 0
         return taken
 

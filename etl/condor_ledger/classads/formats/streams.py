@@ -6,7 +6,7 @@ import gzip
 import io
 import lzma
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +14,7 @@ import pyarrow as pa
 from condor_ledger.classads import limits
 from condor_ledger.classads.blocks import Readable, read_into
 from condor_ledger.errors import SourceError
-from condor_ledger.text import is_utf16
+from condor_ledger.text import decode_chunks, is_utf16
 
 HEAD_BYTES = 2**20
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
@@ -90,16 +90,17 @@ class _Unpacked:
         return bytes(data)
 
 
-class _FromUtf16:
+def text_chunks(stream: Readable, size: int = HEAD_BYTES) -> Iterator[str]:
+    return decode_chunks(iter(lambda: stream.read(size), b""))
+
+
+class _InUtf8:
     def __init__(self, stream: Readable) -> None:
-        self._stream = stream
-        self._decoder = codecs.getincrementaldecoder("utf-16")("replace")
+        self._chunks = text_chunks(stream)
         self._unread = b""
 
     def read(self, size: int, /) -> bytes:
-        # Some letters take more bytes in UTF-8.
-        while not self._unread and (data := self._stream.read(size)):
-            self._unread = self._decoder.decode(data).encode()
+        self._unread = self._unread or next(self._chunks, "").encode()
         data, self._unread = self._unread[:size], self._unread[size:]
         return data
 
@@ -115,4 +116,4 @@ def as_utf8(file: Readable, name: str) -> Peeked:
         if stream.head.startswith(magic):
             stream = Peeked(_Unpacked(stream, unpacker, name))
             break
-    return Peeked(_FromUtf16(stream) if is_utf16(stream.head) else stream, codecs.BOM_UTF8)
+    return Peeked(_InUtf8(stream) if is_utf16(stream.head) else stream, codecs.BOM_UTF8)
