@@ -30,6 +30,10 @@ def as_csv(header, rows, **dialect):
     return text.getvalue()
 
 
+def values_first(text):
+    return json.dumps(json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs))))
+
+
 def totals(site, content):
     found = read_totals(Config(site="t2"), site.write("file", content)).totals
     return {key[:3]: figures for key, figures in found.items()}
@@ -46,6 +50,7 @@ def totals(site, content):
         as_csv(COLUMNS, ROWS, delimiter=";").replace("800.5", "800,5"),
         as_csv(COLUMNS, ROWS).replace("2026-01-01T00:00:00Z", "2025-12-31T19:00:00-05:00"),
         DUMP,
+        values_first(portal_json(ROWS)),
         MESSAGE.replace("NumberOfJobs: 4", "NumberOfJobs: 3") + MESSAGE,
     ],
     ids=lambda _: "",

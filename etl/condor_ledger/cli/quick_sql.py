@@ -6,14 +6,15 @@ is unusual, wrong or stale is left to the ordinary command, which explains it.
 
 import os
 import tempfile
-import tomllib
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
+from condor_ledger.config.bounds import parse_toml, read_bytes
 from condor_ledger.config.places import config_path
 from condor_ledger.errors import UsageError
 from condor_ledger.storage.seal import read_seal
+from condor_ledger.text import decode_file
 
 _OPTIONS = {"-f": "format", "--format": "format", "-c": "config", "--config": "config"}
 
@@ -39,10 +40,11 @@ def answer_at_once(arguments: Sequence[str]) -> bool:
         return False
     config = config_path(Path(given["config"]) if "config" in given else None)
     try:
-        settings = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
+        data = read_bytes(config, "the configuration") if config else b""
+        settings = parse_toml(decode_file(data))
         folder = config.absolute().parent if config else Path.cwd()
         root = (folder / Path(settings.get("warehouse", "warehouse")).expanduser()).resolve()
-    except (OSError, ValueError, TypeError, RuntimeError):
+    except (OSError, ValueError, TypeError, RuntimeError, UsageError):
         return False
     if not (seal := read_seal(root, config and config.absolute())):
         return False

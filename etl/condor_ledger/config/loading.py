@@ -1,12 +1,12 @@
 """Reads the configuration file, and words its errors."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from condor_ledger.config.bounds import TOO_DEEP, parse_toml, read_bytes
 from condor_ledger.config.model import Config
 from condor_ledger.config.places import config_path
 from condor_ledger.errors import UsageError
@@ -15,12 +15,11 @@ from condor_ledger.text import decode_file, suggestion
 
 def read_text(path: Path, what: str) -> str:
     """A file that the admin edits. `what` says which, should it be missing."""
-    try:
-        text = decode_file(path.read_bytes())
-    except OSError as error:
-        raise UsageError(
-            f"{path}: cannot read {what}: {error.strerror}. Check the path and its permissions."
-        ) from error
+    return as_text(read_bytes(path, what), path, what)
+
+
+def as_text(data: bytes, path: Path, what: str) -> str:
+    text = decode_file(data)
     if "\0" in text:
         raise UsageError(f"{path} is a binary file. Save {what} as CSV or plain text, in UTF-8.")
     return text
@@ -32,13 +31,15 @@ def load_config(path: Path | None = None) -> Config:
         return Config.model_validate({})
     text = read_text(path, "the configuration")
     try:
-        config = Config.model_validate(
-            tomllib.loads(text), context={"folder": path.absolute().parent}
-        )
-    except tomllib.TOMLDecodeError as error:
+        settings = parse_toml(text)
+    except RecursionError as error:
+        raise UsageError(f"{path}: {TOO_DEEP}. Remove the stray brackets or dots.") from error
+    except ValueError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}. {_syntax_hint(text, error)}"
         ) from error
+    try:
+        config = Config.model_validate(settings, context={"folder": path.absolute().parent})
     except ValidationError as error:
         problems = dict.fromkeys(f"{path}: {_describe(detail)}" for detail in error.errors())
         raise UsageError("\n".join(problems)) from error

@@ -48,6 +48,20 @@ class _Window:
             self.position = 0
         return taken
 
+    def value(self) -> tuple[Any, int]:
+        """The next value and its end. An error counts the lines before it, so it gets a slice."""
+        size = 2**15
+        while True:
+            piece = self.text[self.position : self.position + size]
+            try:
+                value, length = _DECODER.raw_decode(piece)
+                return value, self.position + length
+            except json.JSONDecodeError as error:
+                may_go_on = error.pos > size - 64 or error.msg.startswith("Unterminated")
+                if len(piece) < size or not may_go_on:
+                    raise
+            size *= 8
+
     def take_damaged(self) -> str:
         """Move on to the next record, and return the start of what lay before it."""
         head = ""
@@ -72,7 +86,7 @@ def json_records(stream: Readable, name: str) -> Iterator[Record]:
             continue
         place = f"{name}, line {window.line}"
         try:
-            ad, end = _DECODER.raw_decode(window.text, window.position)
+            ad, end = window.value()
             if not isinstance(ad, dict):
                 raise ValueError("not an object")
             record = Record(ad_text(ad), place)

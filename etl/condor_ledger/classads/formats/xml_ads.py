@@ -12,7 +12,7 @@ from condor_ledger.text import decode
 
 # A nested ad closes inside an attribute or a list; a record, before the next one or the end.
 _END_OF_RECORD = re.compile(rb"</a>\s*</c>(?=[ \t\r]*\n\s*(?:<c>|</classads>|\*\*\*))|\n</c>")
-_WRAPPING = re.compile(rb"<[?!][^>]*>|</?classads/?>|^-- [^\n]*", re.MULTILINE)
+_WRAPPING = re.compile(rb"<[?!][^>]*+>?|</?classads/?>|^-- [^\n]*", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"a": b"\a", b"b": b"\b", b"f": b"\f"}
 _CUT_SHORT = "the XML ends before </classads>, so later jobs are missing; export it again"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
+from condor_ledger.classads import limits
 from condor_ledger.sources.summaries.totals import Key, SiteTotals, name, number
 
 MESSAGES, DUMP = "summary messages", "VSuperSummaries"
@@ -23,7 +24,7 @@ def is_dump_header(columns: Sequence[str]) -> bool:
 def message_records(lines: Iterable[str]) -> Iterator[dict[str, str]]:
     """A file may hold several messages. Sync records are passed over."""
     record: dict[str, str] = {}
-    is_sync = False
+    is_sync, size = False, 0
     for line in filter(None, map(str.strip, lines)):
         if line.startswith("APEL-"):
             if not (header := SUMMARY_HEADER.match(line)):
@@ -32,7 +33,9 @@ def message_records(lines: Iterable[str]) -> Iterator[dict[str, str]]:
         elif line == "%%":
             if record and not is_sync:
                 yield record
-            record = {}
+            record, size = {}, 0
+        elif (size := size + len(line)) > limits.RECORD_BYTES:
+            raise ValueError(limits.TOO_LONG)
         else:
             field, _, value = line.partition(":")
             record[field.strip().lower()] = value.strip()

@@ -1,11 +1,14 @@
 """The EGI portal's whole data set, as its JSON or its CSV. Only one row is in memory at a time."""
 
+import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import ijson
 
+from condor_ledger.classads import limits
 from condor_ledger.sources.summaries.totals import Key, SiteTotals, name, number
 
 LAYOUT = "portal"
@@ -14,32 +17,85 @@ UNITS = (
     "core-hours, both with the cores multiplied in; ce is the SubmitHost."
 )
 _NEEDED = {"time", "site", "vo", "ce", "raw_wc_work"}
-_SERIES = "results.item.series.item"
+_SERIES = ["results", None, "series", None]
+_COLUMNS, _ROW = [*_SERIES, "columns"], [*_SERIES, "values", None]
 
 
 def is_portal_header(columns: Sequence[str]) -> bool:
     return set(columns) >= _NEEDED
 
 
-def json_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
-    """Each series names its columns before its values."""
-    columns: list[str] = []
-    row: list[Any] = []
-    for prefix, event, value in ijson.parse(file, use_float=True):
-        if prefix == f"{_SERIES}.values.item.item":
-            row.append(value)
-        elif prefix == f"{_SERIES}.values.item" and event == "end_array":
-            if not is_portal_header(columns):
+class _Metered:
+    """Ends a file that goes on without a row. The parser scans a long string again at each read."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.bytes_since_row = 0
+
+    def read(self, size: int) -> bytes:
+        if self.bytes_since_row > limits.RECORD_BYTES:
+            raise ValueError(limits.TOO_LONG)
+        data = self._file.read(size)
+        self.bytes_since_row += len(data)
+        return data
+
+
+def _series_parts(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
+    """Each list of "columns", each row of "values", and the "end" of each series."""
+    metered = _Metered(file)
+    # For each open object its latest key, and None for each open array.
+    path: list[str | None] = []
+    cells: list[Any] | None = None
+    for event, value in ijson.basic_parse(metered, buf_size=2**19, use_float=True):
+        if event == "map_key":
+            path[-1] = value
+        elif event in ("start_array", "start_map"):
+            if len(path) >= limits.NESTING_DEPTH:
+                raise ValueError(limits.TOO_DEEP)
+            if cells is not None:
                 raise LookupError
-            if len(row) != len(columns):
-                raise ValueError(f"a row has {len(row)} values for {len(columns)} columns")
-            yield dict(zip(columns, row, strict=True))
-            row = []
-        elif prefix == f"{_SERIES}.columns.item":
-            columns.append(str(value).lower())
-        elif prefix == f"{_SERIES}.columns" and event == "start_array":
-            columns = []
-    if not is_portal_header(columns):
+            cells = [] if event == "start_array" and path in (_ROW, _COLUMNS) else None
+            path.append(None)
+        elif event in ("end_array", "end_map"):
+            path.pop()
+            if cells is not None:
+                yield "values" if path == _ROW else "columns", cells
+                cells, metered.bytes_since_row = None, 0
+            elif path == _SERIES:
+                yield "end", []
+        elif cells is not None:
+            cells.append(value)
+
+
+def _named(columns: list[str], row: list[Any]) -> dict[str, Any]:
+    if len(row) != len(columns):
+        raise ValueError(f"a row has {len(row)} values for {len(columns)} columns")
+    return dict(zip(columns, row, strict=True))
+
+
+def json_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+    """Rows that precede their columns wait in a temporary file, since they can be the whole set."""
+    columns: list[str] = []
+    has_series = False
+    with SpooledTemporaryFile(limits.RECORD_BYTES, "w+") as waiting:
+        for part, cells in _series_parts(file):
+            if part == "columns":
+                columns, has_series = [str(cell).lower() for cell in cells], True
+                if not is_portal_header(columns):
+                    raise LookupError
+                waiting.seek(0)
+                yield from (_named(columns, json.loads(line)) for line in waiting)
+                waiting.seek(0)
+                waiting.truncate()
+            elif part == "end":
+                if waiting.tell():
+                    raise LookupError
+                columns = []
+            elif columns:
+                yield _named(columns, cells)
+            else:
+                waiting.write(json.dumps(cells) + "\n")
+    if not has_series:
         raise LookupError
 
 

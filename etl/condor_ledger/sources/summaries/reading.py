@@ -107,6 +107,7 @@ def read_totals(config: Config, path: Path) -> SiteTotals:
             SourceError,
         ) as error:
             cause = str(error).strip().splitlines()[0].rstrip(".")
+            cause = cause if len(cause) < 300 else f"{cause[:200]} ... {cause[-50:]}"
             raise UsageError(f"{file} cannot be read: {cause}. Fetch it again.") from error
     totals.require_rows()
     return totals
