@@ -14,6 +14,7 @@ _KEY_FIELDS = (
     *("globalusername", "vogroup", "vorole", "infrastructure", "infrastructuretype"),
     *("processors", "nodecount", "servicelevel"),
 )
+_PREFERRED_BENCHMARKS = ("hepscore23", "hepspec", "si2k")
 _SI2K_PER_HEPSPEC = 250
 
 
@@ -44,9 +45,12 @@ def message_records(lines: Iterable[str]) -> Iterator[dict[str, str]]:
 
 
 def _scored(text: str, kind: str) -> tuple[str, float]:
-    """Version 0.4 writes `{HEPscore23: 12.5}`."""
+    """Version 0.4 writes `{HEPscore23: 12.5}`, and may list several."""
     if text.startswith("{"):
-        kind, _, text = text.strip("{}").partition(",")[0].partition(":")
+        pairs = (pair.partition(":") for pair in text.strip("{}").split(","))
+        scores = {listed.strip().lower(): score for listed, _, score in pairs}
+        kind = next((known for known in _PREFERRED_BENCHMARKS if known in scores), min(scores))
+        text = scores[kind]
     kind = kind.strip().lower()
     return kind, number(text.strip()) / (_SI2K_PER_HEPSPEC if kind == "si2k" else 1)
 
