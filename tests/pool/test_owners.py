@@ -226,6 +226,7 @@ SCITOKENS dteam /wrong
 * a.b /second
 * /^https:\/\/(.+)\.org/U /\1
 * /^late/ /late
+* /^(?!old)(\w)\1(x?)(?<=g)/ /\1\2
 """
 KEYS = [
     "dteam",
@@ -239,6 +240,7 @@ KEYS = [
     "d1",
     "d2",
     "old",
+    "gg7",
 ]
 
 

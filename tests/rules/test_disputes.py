@@ -377,9 +377,8 @@ def test_a_renamed_schedd_is_no_dispute(site):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("* /^(?=a)/ /x", "look-ahead"),
         ("* /a)(b/ /x", "line 2"),
-        ("* /a{,3}/ /x", "{,3} is not supported"),
+        ("* /a{,3}/ /x", "disagree on what {,3} means"),
         ("* /a/ /\\1", "line 2"),
         ("* /a/x /x", "expected three fields"),
         ("@include gone.map", "gone.map does not exist"),

@@ -14,7 +14,10 @@ from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.session import BuildSession
 
 # The Python that reads the ledger, hands it to the models, and writes their rows.
-_SOURCES = ("classads/**/*.py", "ledger/*.py", "sqlmodels/*.py", "storage/*.py", "transform/*.py")
+_SOURCES = (
+    *("classads/**/*.py", "config/tables/vo_map.py", "ledger/*.py"),
+    *("sqlmodels/*.py", "storage/*.py", "transform/*.py"),
+)
 
 
 def digest_of(value: Any) -> str:

@@ -87,7 +87,9 @@ class Rules:
         rows = {
             "settings": [settings],
             "site_score_attributes": _score_attributes(benchmarks),
-            "vo_map": _numbered([{"regex": line.regex, "fqan": line.fqan} for line in map_lines]),
+            "vo_map": _numbered(
+                [{"key": line.key, "regex": line.regex, "fqan": line.fqan} for line in map_lines]
+            ),
             "mapping_rules": _numbered([dict(rule) for rule in config.mapping]),
             "host_table": hosts,
             "generations": _numbered(generations),

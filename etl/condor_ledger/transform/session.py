@@ -1,6 +1,7 @@
 """A session of the build's models, with the ledger's index and the rules as its inputs."""
 
 from condor_ledger.classads.fields import FIELDS
+from condor_ledger.config.tables.vo_map import mapped_fqans
 from condor_ledger.ledger import closings, reader
 from condor_ledger.ledger.index import Index
 from condor_ledger.periods import first_day
@@ -38,6 +39,10 @@ class BuildSession(Session):
         super().__init__(graph, database.new_connection(self.budget.limits, warehouse.spill_folder))
         database.run(self.connection, _SETTINGS)
         reader.add_functions(self.connection)
+        # DuckDB's own regular expressions lack look-ahead, which a CE's VO map may use.
+        self.connection.create_function(  # type: ignore[call-overload]
+            "mapped_fqan", mapped_fqans, ["text"] * 3, "text", type="arrow", null_handling="special"
+        )
         self.create(reader.TEXT_MACROS)
         closed = closings.closings_in(index.entries)
         notes = {entry.subject: entry.note for entry in index.entries if entry.kind == "resolve"}

@@ -7,11 +7,20 @@ with map_keys as (
     select issuer || ',' || subject from credential_groups
 ),
 
-mapped_keys as (
-    select key, arg_min(regexp_replace(key, regex, fqan), position) as fqan
+map_results as (
+    select key, position, fqan from map_keys join vo_map using (key)
+    union all
+    select
+        map_keys.key,
+        position,
+        mapped_fqan(map_keys.key, regex, fqan) as fqan
     from map_keys
-    join vo_map on regexp_matches(key, regex)
-    group by key
+    cross join vo_map
+    where regex is not null
+),
+
+mapped_keys as (
+    select key, arg_min(fqan, position) filter (fqan is not null) as fqan from map_results group by key
 ),
 
 rule_results as (

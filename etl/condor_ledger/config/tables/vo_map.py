@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from condor_ledger.config.loading import read_text
 from condor_ledger.errors import UsageError
+from condor_ledger.text import decode
 
 _QUOTED = r'"(?:\\.|[^"\\])*"'
 _WORD = r'[^\s"]\S*'
@@ -23,15 +24,47 @@ _LINE = re.compile(
 _INCLUDE = re.compile(rf"@include\s+(?P<path>{_QUOTED}|{_WORD})(?:\s.*)?")
 # HTCondor's default LOCAL_CONFIG_DIR_EXCLUDE_REGEXP, which it applies to an included folder.
 _LEFTOVER_FILE = re.compile(r"\..*|.*~|#.*|.*\.rpmsave|.*\.rpmnew|.*\.dpkg-.*|.*\.cfsaved")
-# RE2 accepts these, and reads them differently from PCRE.
-_READ_DIFFERENTLY = re.compile(r"(?<!\\)(?:\\\\)*(\{,\d+\}|\\[v1-9])")
+# PCRE2 read this as plain text until version 10.43, and since then as a count.
+_DEPENDS_ON_VERSION = re.compile(r"(?<!\\)\{,\d+\}")
+_GROUP = re.compile(rb"\\(\d)")
 
 
 class MapLine(NamedTuple):
     path: Path
-    # Matches a whole key, so that replacing it gives the FQAN with its \1 filled in.
-    regex: str
+    # A line has either a whole key, or a regex that is searched in each key.
+    key: str | None
+    regex: str | None
     fqan: str
+
+
+@cache
+def _compiled(regex: str) -> Any:
+    """With HTCondor's own engine, and like HTCondor on bytes."""
+    import pcre2
+
+    try:
+        return pcre2.compile(regex.encode(), jit=False)
+    except pcre2.PatternError as error:
+        raise ValueError(f"the pattern is not valid: {error}") from error
+
+
+def _mapped(key: str, regex: str, fqan: str) -> str | None:
+    import pcre2
+
+    try:
+        found = _compiled(regex).search(key.encode())
+    except pcre2.LibraryError:
+        # A search that exceeds the engine's limits is no match to HTCondor either.
+        return None
+    if not found:
+        return None
+    return decode(_GROUP.sub(lambda group: found[int(group[1])] or b"", fqan.encode()))
+
+
+def mapped_fqans(keys: pa.Array, regexes: pa.Array, fqans: pa.Array) -> pa.Array:
+    """Each FQAN with its groups filled in, or NULL where the regex does not match the key."""
+    rows = zip(keys.to_pylist(), regexes.to_pylist(), fqans.to_pylist(), strict=True)
+    return pa.array([None if None in row else _mapped(*row) for row in rows], pa.string())
 
 
 def _unquoted(field: str) -> str:
@@ -39,23 +72,22 @@ def _unquoted(field: str) -> str:
 
 
 def _entry(path: Path, found: re.Match[str]) -> MapLine:
-    fqan = _unquoted(found["fqan"])
-    if found["regex"] is None:
-        regex = "^" + re.sub(r"([!-/:-@\[-^`{-~])", r"\\\1", _unquoted(found["key"])) + "$"
+    fqan, regex = _unquoted(found["fqan"]), found["regex"]
+    if re.search(r"\\(?![0-9])", fqan):
+        raise ValueError("in the FQAN, a backslash must be followed by a digit")
+    if regex is None:
+        key = _unquoted(found["key"])
+        line, groups = MapLine(path, key, None, fqan.replace(r"\0", key)), 0
     else:
-        regex = found["regex"]
         if "\\\\" in regex:
             raise ValueError("versions of HTCondor disagree on what two backslashes mean")
-        if odd := _READ_DIFFERENTLY.search(regex):
-            raise ValueError(f"{odd[1]} is not supported")
-    if re.search(r"\\(?![0-8])", fqan):
-        raise ValueError(r"in the FQAN, a backslash must be followed by a digit from 0 to 8")
-    # Arrow and DuckDB share the RE2 engine. The first group stands for HTCondor's \0.
-    pc.replace_substring_regex(pa.array([""]), regex, fqan)
-    shifted = re.sub(r"\\(\d)", lambda group: rf"\{int(group[1]) + 1}", fqan)
-    entry = MapLine(path, f"^.*?((?{found['flags'] or ''}:{regex})).*$", shifted)
-    pc.replace_substring_regex(pa.array([""]), entry.regex, entry.fqan)
-    return entry
+        if odd := _DEPENDS_ON_VERSION.search(regex):
+            raise ValueError(f"versions of HTCondor disagree on what {odd[0]} means")
+        regex = f"(?{found['flags']}){regex}" if found["flags"] else regex
+        line, groups = MapLine(path, None, regex, fqan), _compiled(regex).groups
+    if (highest := max(map(int, _GROUP.findall(fqan.encode())), default=0)) > groups:
+        raise ValueError(rf"the FQAN has \{highest}, and the pattern has no such group")
+    return line
 
 
 def _included_files(path: Path) -> list[Path]:
@@ -85,10 +117,7 @@ def _entries(path: Path, *, may_include: bool) -> Iterator[MapLine]:
             try:
                 yield _entry(path, found)
             except ValueError as error:
-                raise UsageError(
-                    f"{place}: {error}. Write the line more plainly; look-ahead, back-references "
-                    "and other extensions of PCRE are not supported."
-                ) from error
+                raise UsageError(f"{place}: {error}. Correct the line.") from error
 
 
 def read_vo_map(path: Path) -> list[MapLine]:
