@@ -377,6 +377,7 @@ def test_a_renamed_schedd_is_no_dispute(site):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("* /\\x{41}/ /x", "two digits"),
         ("* /a)(b/ /x", "line 2"),
         ("* /a{,3}/ /x", "disagree on what {,3} means"),
         ("* /a/ /\\1", "line 2"),

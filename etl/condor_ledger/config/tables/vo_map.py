@@ -26,6 +26,8 @@ _INCLUDE = re.compile(rf"@include\s+(?P<path>{_QUOTED}|{_WORD})(?:\s.*)?")
 _LEFTOVER_FILE = re.compile(r"\..*|.*~|#.*|.*\.rpmsave|.*\.rpmnew|.*\.dpkg-.*|.*\.cfsaved")
 # PCRE2 read this as plain text until version 10.43, and since then as a count.
 _DEPENDS_ON_VERSION = re.compile(r"(?<!\\)\{,\d+\}")
+# The library of Python reads these as JavaScript does, and HTCondor does not.
+_OTHER_ESCAPES = re.compile(r"\\(x(?![0-9a-fA-F]{2})|[uU])")
 _GROUP = re.compile(rb"\\(\d)")
 
 
@@ -83,6 +85,8 @@ def _entry(path: Path, found: re.Match[str]) -> MapLine:
             raise ValueError("versions of HTCondor disagree on what two backslashes mean")
         if odd := _DEPENDS_ON_VERSION.search(regex):
             raise ValueError(f"versions of HTCondor disagree on what {odd[0]} means")
+        if _OTHER_ESCAPES.search(regex):
+            raise ValueError(r"a character's code must be written with two digits, as in \x41")
         regex = f"(?{found['flags']}){regex}" if found["flags"] else regex
         line, groups = MapLine(path, None, regex, fqan), _compiled(regex).groups
     if (highest := max(map(int, _GROUP.findall(fqan.encode())), default=0)) > groups:
