@@ -80,7 +80,7 @@ CONDITION = "resource;rate;condition\ncore_hours;1;"
             "line 2: rate '$1' is in $, and billing.currency is EUR",
         ),
         ("rates", "resource,rate\ncore_hours,2 ct\n", "'2 ct' is not a plain number"),
-        ("rates", "resource,rate\ncore_hours,#DIV/0!\n", "'#DIV/0!' is not a plain number"),
+        ("rates", "resource,rate\ncore_hours,#DIV/0!\n", "'#DIV/0!' is a spreadsheet's error"),
         ("rates", "resource,rate\ncore_hours,-1\n", "line 2: rate is -1"),
         (
             "rates",

@@ -63,10 +63,10 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
         ("host,score,core\na,1,8", "line 1: unknown column 'core'. Did you mean cores?"),
         ("host,score,ncpus\na,160,16", "unknown column 'ncpus'. Did you mean cores?"),
         ("host,score,start\na,16,2027-01-01", "Did you mean valid_from?"),
-        (HEADER + "a,160,#N/A", "cores '#N/A' is not a number"),
+        (HEADER + "a,160,#N/A", "cores '#N/A' is a spreadsheet's error"),
         (HEADER + "wn[01-16],20", "matches one character"),
         ("machine,hepspec\na,1", "no header row with the columns host and score"),
-        (b"PK\x03\x04\x00", "Save the host table as CSV"),
+        (b"\x7fELF\x00", "Save the host table as CSV"),
     ],
     ids=range(19),
 )

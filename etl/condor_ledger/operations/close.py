@@ -2,10 +2,17 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 from condor_ledger import __version__
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.host_table import HostScore
+from condor_ledger.config.tables.pledges import Pledge
+from condor_ledger.config.tables.projects import Member, Project
+from condor_ledger.config.tables.rates import Allocation, Rate
+from condor_ledger.config.tables.rows import Row
+from condor_ledger.config.tables.spreadsheet import table_as_text
 from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.ledger import closings
@@ -59,16 +66,25 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
     # The htcondor settings can hold secrets.
     hidden = {"benchmarks": {"htcondor"}, "sources": {"__all__": {"htcondor"}}}
     settings = config.model_dump(mode="json", exclude=hidden)  # type: ignore[arg-type]
-    tables = {
-        "host-table.csv": config.benchmarks.table,
-        "vo.map": config.vo_map,
-        "pledges.csv": config.pledges,
-    } | {f"{name}.csv": path for name, path in config.billing_tables.items()}
-    map_files = {line.path: None for line in read_vo_map(config.vo_map)} if config.vo_map else {}
-    tables |= {f"vo-{n}.map": path for n, path in enumerate(map_files) if path != config.vo_map}
-    return {"configuration.json": json.dumps(settings, indent=2).encode()} | {
-        name: path.read_bytes() for name, path in tables.items() if path
+    tables: dict[str, tuple[Path | None, type[Row]]] = {
+        "host-table.csv": (config.benchmarks.table, HostScore),
+        "pledges.csv": (config.pledges, Pledge),
+        "projects.csv": (config.projects, Project),
+        "members.csv": (config.members, Member),
+        "rates.csv": (config.rates, Rate),
+        "allocations.csv": (config.allocations, Allocation),
     }
+    map_files = {line.path: None for line in read_vo_map(config.vo_map)} if config.vo_map else {}
+    maps = {f"vo-{n}.map": path for n, path in enumerate(map_files) if path != config.vo_map}
+    return (
+        {"configuration.json": json.dumps(settings, indent=2).encode()}
+        | {name: table_as_text(path, model) for name, (path, model) in tables.items() if path}
+        | {
+            name: path.read_bytes()
+            for name, path in (maps | {"vo.map": config.vo_map}).items()
+            if path
+        }
+    )
 
 
 def _frozen_lines(

@@ -5,7 +5,7 @@ from typing import Any
 from condor_ledger.config.model import Config
 from condor_ledger.config.tables.projects import Member, Project, names_by_spelling
 from condor_ledger.config.tables.rates import Allocation, Rate
-from condor_ledger.config.tables.spreadsheet import read_table, refuse
+from condor_ledger.config.tables.spreadsheet import read_table
 from condor_ledger.sqlmodels.columns import declared_columns, measures
 from condor_ledger.sqlmodels.conditions import checked_condition
 
@@ -14,16 +14,12 @@ Rows = list[dict[str, Any]]
 
 def _rate_row(config: Config, rate: Rate) -> dict[str, Any]:
     row = rate.model_dump() | {"condition_sql": None}
-    if config.rates and rate.condition:
+    if rate.condition:
         columns = {*declared_columns()["jobs"], *measures(), *config.columns}
         try:
             row["condition_sql"] = checked_condition(rate.condition, columns)
         except ValueError as error:
-            refuse(
-                config.rates,
-                rate.line,
-                f"the condition {str(error).rstrip('.')}" + "." * (str(error)[-1] != "?"),
-            )
+            rate.refuse(f"the condition {str(error).rstrip('.')}" + "." * (str(error)[-1] != "?"))
     return row
 
 
@@ -34,17 +30,17 @@ def read_billing_rows(config: Config) -> dict[str, Rows]:
     members = read_table(config.members, Member) if config.members else []
     rates = read_table(config.rates, Rate, currency) if config.rates else []
     allocations = read_table(config.allocations, Allocation, currency) if config.allocations else []
-    names = names_by_spelling(config.projects, projects) if config.projects else {}
+    names = names_by_spelling(projects)
     for member in members:
         names.setdefault(member.project.lower(), member.project)
 
     def named(row: dict[str, Any]) -> dict[str, Any]:
         return row | {"project": names.get((row["project"] or "").lower(), row["project"])}
 
-    if config.allocations and not rates:
+    if not rates:
         for allocation in (each for each in allocations if each.unit == "money"):
             cause = "an allocation of money needs rates. Set rates, or grant hours."
-            refuse(config.allocations, allocation.line, cause)
+            allocation.refuse(cause)
     member_rows = {
         (names[member.project.lower()], *patterns, *member.validity)
         for member in members

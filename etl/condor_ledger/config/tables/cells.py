@@ -1,10 +1,12 @@
-"""Numbers and days as spreadsheets write them. What could be read two ways is refused."""
+"""Names, numbers and days as spreadsheets write them. What could be read two ways is refused."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Annotated
+from enum import Enum, auto
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
@@ -29,6 +31,106 @@ _CURRENCY_SIGNS = {
     "z\u0142": "PLN",
     "k\u010d": "CZK",
 }
+_LONGEST_FIGURE = 100
+_DASH = "[-\u2010-\u2015\u2212]"
+# An accounting format shows 0 as a dash, with or without the currency.
+_DASH_FOR_ZERO = re.compile(rf"({_WORD}\.? ?)??{_DASH}( ?{_WORD}\.?)?")
+# No name is spelled so.
+_NOTHING = re.compile(rf"{_DASH}*|n/a|<na>|\\n", re.I)
+# These can be names. R, databases and Python write the second set for an empty cell.
+NULL_WORDS = {"na", "nan", "nat", "none", "null"}
+PROGRAMS_NULL_WORDS = {"NA", "NaN", "None", "NULL"}
+_ERROR = re.compile(
+    r"#[\u00a1\u00bf]?(REF|BEZUG|RIF|VERW|DIV/0|VALUE|VALEUR|VALORE?|WERT|WAARDE|NAME|NAAM|NOME?"
+    r"|NOMBRE|NUM|ZAHL|NULL?|SPILL|CALC|FIELD|ERROR)[!?]|#N/[ABD]|#NV|Err:\d{3}|#{3,}"
+)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.I)
+_NAME_AS_DAY = re.compile(r"\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
+
+
+class Kind(Enum):
+    """What a column holds. A field's annotation names it, or else it holds names."""
+
+    NAME = auto()
+    # Text in which no name stands alone, such as a unit, an address or a condition.
+    WORD = auto()
+    NUMBER = auto()
+    DAY = auto()
+
+
+class Context(NamedTuple):
+    """What a cell's reading can depend on. The last two are what the table's other cells show."""
+
+    delimiter: str | None
+    currency: str | None
+    decimal_mark: str | None
+    day_order: str | None
+
+
+class StoredNumber(str):
+    """A workbook's number, with a decimal point. `shown` has the zeros that its format adds."""
+
+    shown: str
+
+    def __new__(cls, digits: str, shown: str) -> Self:
+        number = super().__new__(cls, digits)
+        number.shown = shown
+        return number
+
+
+class StoredDay(str):
+    """A workbook's date."""
+
+
+class Uncalculated(str):
+    """A workbook's formula, of which it holds no result."""
+
+
+def clean(cell: str) -> str:
+    if type(cell) is not str:
+        return cell
+    visible = (
+        cell if cell.isascii() else "".join(c for c in cell if unicodedata.category(c) != "Cf")
+    )
+    text = " ".join(unicodedata.normalize("NFC", visible).split())
+    return re.sub(r'^="(.*)"$', r"\1", text).strip("'")
+
+
+def is_error(cell: str) -> bool:
+    return bool(_ERROR.fullmatch(cell))
+
+
+def is_nothing(cell: str, kind: Kind) -> bool:
+    return bool(_NOTHING.fullmatch(cell)) or (kind is not Kind.NAME and cell.lower() in NULL_WORDS)
+
+
+def is_dash(cell: str) -> bool:
+    return bool(re.fullmatch(_DASH, cell))
+
+
+def mangling(cell: str, kind: Kind) -> str | None:
+    """How a spreadsheet has spoilt this cell, and the way to mend it."""
+    if kind in (Kind.NUMBER, Kind.DAY) and len(cell) > _LONGEST_FIGURE:
+        return f"is longer than the limit of {_LONGEST_FIGURE} characters. Correct it."
+    if is_error(cell):
+        return f"{cell!r} is a spreadsheet's error. Correct the cell."
+    if cell.startswith("=") or isinstance(cell, Uncalculated):
+        return (
+            f"{cell!r} is a formula without its result. "
+            "Recalculate and save the file in a spreadsheet program, or type the value."
+        )
+    if "\ufffd" in cell:
+        return f"{cell!r} has lost a letter. Type it again, and save the table in UTF-8."
+    as_text = "Format the column as text, and type it again."
+    if kind is Kind.NAME and _ROUNDED.fullmatch(cell):
+        return f"{cell!r} was rounded like a number, and has lost its digits. {as_text}"
+    if kind is Kind.NAME and (isinstance(cell, StoredDay) or _NAME_AS_DAY.fullmatch(cell)):
+        return f"{cell!r} was turned into a date. {as_text}"
+    return None
+
+
+def _undashed(cell: str) -> str:
+    return re.sub(_DASH, "0", cell, count=1) if _DASH_FOR_ZERO.fullmatch(cell) else cell
 
 
 def decimal_mark(cell: str) -> str | None:
@@ -43,7 +145,7 @@ def decimal_mark(cell: str) -> str | None:
 
 def _word_in(cell: str) -> str:
     """The sign, code or word before or after a number."""
-    found = _WITH_CURRENCY.fullmatch(cell)
+    found = _WITH_CURRENCY.fullmatch(_undashed(cell))
     return (found["before"] or found["after"] or "") if found else ""
 
 
@@ -55,16 +157,15 @@ def currencies_in(cell: str) -> list[str]:
 
 def bare_number(cell: str) -> str:
     """Without its currency, and without spaces between its thousands."""
-    found = _WITH_CURRENCY.fullmatch(cell)
+    found = _WITH_CURRENCY.fullmatch(cell := _undashed(cell))
     digits = found["sign"] + found["number"] if found else cell
     return re.sub(r"(?<=\d)[ '\u2019](?=\d{3}\b)", "", digits).removesuffix(",-").removesuffix(".-")
 
 
-def _decimal(cell: str, info: ValidationInfo) -> Decimal:
-    """The context gives the delimiter, and the decimal mark that the table's other numbers show."""
-    table, digits = info.context or {}, bare_number(cell)
-    mark = decimal_mark(digits) or table["decimal_mark"]
-    if mark is None and table["delimiter"] == "," and "," not in digits:
+def decimal(cell: str, table: Context) -> Decimal:
+    digits = bare_number(cell)
+    mark = "." if isinstance(cell, StoredNumber) else decimal_mark(digits) or table.decimal_mark
+    if mark is None and table.delimiter == "," and "," not in digits:
         mark = "."
     if mark is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
         raise ValueError(
@@ -83,23 +184,28 @@ def _decimal(cell: str, info: ValidationInfo) -> Decimal:
     return value
 
 
+def context_of(info: ValidationInfo) -> Context:
+    assert isinstance(info.context, Context)
+    return info.context
+
+
 def _number(cell: str, info: ValidationInfo) -> float:
     if _word_in(cell):
         raise ValueError(f"{cell!r} is not a number. Write it like 12.5.")
-    return float(_decimal(cell, info))
+    return float(decimal(cell, context_of(info)))
 
 
 def _amount(cell: str, info: ValidationInfo) -> Decimal:
     """A word that is not the configured currency may be a unit, such as k or cents."""
-    written, ours = _word_in(cell), (info.context or {}).get("currency") or ""
+    written, ours = _word_in(cell), context_of(info).currency or ""
     if written.lower().rstrip(".") in ("", ours.lower()):
-        return _decimal(cell, info)
+        return decimal(cell, context_of(info))
     if not (codes := currencies_in(cell)):
         raise ValueError(f"{cell!r} is not a plain number. Write it like 12.5.")
     if not (ours.upper() in codes if ours else written in _CURRENCY_SIGNS):
         configured = f"billing.currency is {ours}" if ours else "billing.currency is not set"
         raise ValueError(f"{cell!r} is in {written}, and {configured}. Write the plain number.")
-    return _decimal(cell, info)
+    return decimal(cell, context_of(info))
 
 
 def _above_zero(value: float) -> float:
@@ -136,7 +242,7 @@ def day_order(cell: str) -> str | None:
 
 
 def _day(cell: str, info: ValidationInfo) -> date:
-    readings = _readings(_MIDNIGHT.sub("", cell), (info.context or {}).get("day_order"))
+    readings = _readings(_MIDNIGHT.sub("", cell), context_of(info).day_order)
     if len(readings) > 1:
         raise ValueError(f"{cell!r} is ambiguous. Write {' or '.join(map(str, sorted(readings)))}.")
     if not readings:
@@ -144,7 +250,8 @@ def _day(cell: str, info: ValidationInfo) -> date:
     return readings.pop()
 
 
-Number = Annotated[float, BeforeValidator(_number)]
+Number = Annotated[float, BeforeValidator(_number), Kind.NUMBER]
 Positive = Annotated[Number, AfterValidator(_above_zero)]
-Amount = Annotated[Decimal, BeforeValidator(_amount)]
-Day = Annotated[date, BeforeValidator(_day)]
+Amount = Annotated[Decimal, BeforeValidator(_amount), Kind.NUMBER]
+Day = Annotated[date, BeforeValidator(_day), Kind.DAY]
+Word = Annotated[str, Kind.WORD]

@@ -7,16 +7,21 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, field_validator, model_validator
 
 from condor_ledger.config.model import HIGHEST_SCORE_PER_CORE, benchmark_type
-from condor_ledger.config.tables.cells import Positive
+from condor_ledger.config.tables.cells import Positive, Word
 from condor_ledger.config.tables.rows import DatedRow
 from condor_ledger.config.tables.spreadsheet import read_table
 from condor_ledger.resources import constant
 
+_LONGEST_PATTERN = 1000
 _SI2K_PER_HEPSPEC = constant("si2k_per_hepspec")
 
 
 def _pattern(host: str) -> str:
     pattern = host.lower().rpartition("@")[2].rstrip(".")
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ValueError(
+            f"is longer than the limit of {_LONGEST_PATTERN:,} characters. Correct it."
+        )
     if not re.fullmatch(r"[\w.*?\[\]!:-]+", pattern):
         raise ValueError(f"{pattern!r} is no host name or pattern. Give each its own row.")
     if re.search(r"\[[^\]]*(\d\d-|-\d\d)", pattern):
@@ -31,13 +36,14 @@ HostPattern = Annotated[str, AfterValidator(_pattern)]
 
 class HostScore(DatedRow):
     table_name = "the host table"
+    sheet = "hosts"
     needs_one_of = ("score", "cores")
 
     host: HostPattern
     # Of one core, or of the whole machine if `cores` is given.
     score: Positive | None = None
     cores: Positive | None = None
-    type: str | None = None
+    type: Word | None = None
 
     @property
     def key(self) -> str:

@@ -15,6 +15,7 @@ _HIGHEST_PLEDGE = 1e9
 
 class Pledge(DatedRow):
     table_name = "the pledge table"
+    sheet = "pledges"
 
     vo: str
     # A rate: the benchmark score that is to be at work at every hour.

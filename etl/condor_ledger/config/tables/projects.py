@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
 from condor_ledger.config.reports import check_addresses
-from condor_ledger.config.tables.rows import DatedRow, Row
-from condor_ledger.config.tables.spreadsheet import refuse
+from condor_ledger.config.tables.cells import Word
+from condor_ledger.config.tables.rows import ANY_HEADER, DatedRow, Row
+
+_MOST_PAIRS = 100_000
 
 
 def _listed(cell: str | None, separators: str) -> list[str]:
@@ -18,6 +19,8 @@ def _listed(cell: str | None, separators: str) -> list[str]:
 
 class Project(Row):
     table_name = "the project table"
+    sheet = "projects"
+    refused_headers = r"(.*_)?(rate|price|discount|factor|multiplier|surcharge)(_.*)?"
     other_headers: ClassVar[dict[str, str]] = {
         "cost_center": "cost_centre",
         "alias": "aliases",
@@ -27,7 +30,7 @@ class Project(Row):
     project: str
     title: str | None = None
     pi: str | None = None
-    email: str | None = None
+    email: Word | None = None
     department: str | None = None
     cost_centre: str | None = None
     aliases: str | None = None
@@ -50,6 +53,8 @@ class Project(Row):
 
 class Member(DatedRow):
     table_name = "the member table"
+    sheet = "members"
+    refused_headers = ANY_HEADER
     other_headers: ClassVar[dict[str, str]] = {
         "username": "user",
         "owner": "user",
@@ -67,6 +72,8 @@ class Member(DatedRow):
         users, groups = (
             _listed(c, r"[;,|\s]") or ["*"] for c in (self.user, self.accounting_group)
         )
+        if len(users) * len(groups) > _MOST_PAIRS:
+            self.refuse(f"it has over {_MOST_PAIRS:,} pairs of a user and a group. Use patterns.")
         return [(user.lower(), group.lower()) for user in users for group in groups]
 
     @model_validator(mode="after")
@@ -78,12 +85,12 @@ class Member(DatedRow):
         return self
 
 
-def names_by_spelling(path: Path, projects: Sequence[Project]) -> dict[str, str]:
+def names_by_spelling(projects: Sequence[Project]) -> dict[str, str]:
     """Each spelling in lower case, with the project that it stands for."""
     owners: dict[str, Project] = {}
     for project in projects:
         for spelling in project.spellings:
             if (other := owners.setdefault(spelling.lower(), project)) is not project:
                 cause = f"{spelling} also stands on line {other.line}. Keep it for one project."
-                refuse(path, project.line, cause)
+                project.refuse(cause)
     return {spelling: project.project for spelling, project in owners.items()}

@@ -6,9 +6,9 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
-from condor_ledger.config.tables.cells import Amount, currencies_in
+from condor_ledger.config.tables.cells import Amount, Word, context_of, currencies_in
 from condor_ledger.config.tables.host_table import HostPattern
-from condor_ledger.config.tables.rows import DatedRow
+from condor_ledger.config.tables.rows import ANY_HEADER, DatedRow
 
 RESOURCES = ("core_hours", "gpu_hours", "hepspec_hours", "memory_gib_hours")
 _HIGHEST_RATE, _HIGHEST_GRANT = 10**8, 10**15
@@ -17,7 +17,7 @@ _HIGHEST_RATE, _HIGHEST_GRANT = 10**8, 10**15
 def _one_of(names: tuple[str, ...]) -> AfterValidator:
     def check(cell: str, info: ValidationInfo) -> str:
         name = re.sub(r"_hour$", "_hours", re.sub(r"[\s_-]+", "_", cell.lower()))
-        currency = (info.context or {}).get("currency") or ""
+        currency = context_of(info).currency or ""
         name = "money" if name == currency.lower() else name
         if name not in names:
             raise ValueError(f"{cell!r} is unknown. Write one of: {', '.join(names)}.")
@@ -28,14 +28,16 @@ def _one_of(names: tuple[str, ...]) -> AfterValidator:
 
 class Rate(DatedRow):
     table_name = "the rate table"
+    sheet = "rates"
+    refused_headers = ANY_HEADER
     other_headers: ClassVar[dict[str, str]] = {"price": "rate"}
     verbatim_columns = ("condition",)
 
-    resource: Annotated[str, _one_of(RESOURCES)]
+    resource: Annotated[Word, _one_of(RESOURCES)]
     rate: Amount
     project: str | None = None
     host: HostPattern | None = None
-    condition: str | None = None
+    condition: Word | None = None
     included_per_core: Amount | None = None
 
     @property
@@ -59,10 +61,12 @@ class Rate(DatedRow):
 
 class Allocation(DatedRow):
     table_name = "the allocation table"
+    sheet = "allocations"
+    refused_headers = ANY_HEADER
     overlap_advice = " For a top-up, add the amounts in one row."
 
     project: str
-    unit: Annotated[str, _one_of((*RESOURCES, "money"))]
+    unit: Annotated[Word, _one_of((*RESOURCES, "money"))]
     amount: Amount
 
     @property

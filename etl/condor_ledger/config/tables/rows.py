@@ -1,25 +1,80 @@
 """What the row models of all tables share."""
 
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from typing import ClassVar, Self
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self, get_args
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from condor_ledger.config.tables.cells import Day
+from condor_ledger.config.tables.cells import Day, Kind
+from condor_ledger.errors import UsageError
+
+# The names of each table's sheet in a workbook. All but the host table have only their key.
+SHEET_NAMES = {
+    "hosts": ("hosts", "benchmarks", "benchmarks.table", "table"),
+    **{key: (key,) for key in ("pledges", "projects", "members", "rates", "allocations")},
+}
+ANY_HEADER = ".*"
+
+
+class Draft(NamedTuple):
+    """A row before it is checked."""
+
+    line: int
+    # The first that is filled, in whichever column.
+    first_cell: str
+    # Those that are filled in the table's own columns.
+    cells: dict[str, str]
+
+
+def _kinds_in(annotations: Iterable[Any]) -> Iterator[Kind]:
+    for each in annotations:
+        yield from [each] if isinstance(each, Kind) else _kinds_in(get_args(each))
 
 
 class Row(BaseModel):
     """Its fields are the table's columns. One without a default must be filled in."""
 
-    # How messages name the table.
+    # How messages name the table, and its entry in SHEET_NAMES.
     table_name: ClassVar[str]
+    sheet: ClassVar[str]
     # Other headers that mean one of its columns.
     other_headers: ClassVar[dict[str, str]] = {}
+    # Unknown columns that match this may be meant to change a bill.
+    refused_headers: ClassVar[str | None] = None
     # Columns of which each row needs at least one, and those whose spaces and quotes matter.
     needs_one_of: ClassVar[tuple[str, ...]] = ()
     verbatim_columns: ClassVar[tuple[str, ...]] = ()
     overlap_advice: ClassVar[str] = ""
     line: int
+    # The file, with the word for its lines.
+    origin: str = Field(exclude=True)
+
+    @classmethod
+    @cache
+    def columns(cls) -> dict[str, Kind]:
+        """In the order in which messages list them."""
+        names = sorted(cls.model_fields, key=DatedRow.model_fields.__contains__)
+        fields = ((name, cls.model_fields[name]) for name in names if name not in Row.model_fields)
+        return {
+            name: next(_kinds_in([*field.metadata, field.annotation]), Kind.NAME)
+            for name, field in fields
+        }
+
+    @classmethod
+    @cache
+    def required_columns(cls) -> list[str]:
+        return [name for name in cls.columns() if cls.model_fields[name].is_required()]
+
+    @classmethod
+    def is_filled(cls, names: Collection[str]) -> bool:
+        """Whether these columns are enough for a row."""
+        has_one = not cls.needs_one_of or any(name in names for name in cls.needs_one_of)
+        return has_one and all(name in names for name in cls.required_columns())
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise UsageError(f"{self.origin} {self.line}: {cause}")
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

@@ -1,178 +1,229 @@
-"""Reads a small table as a spreadsheet saves it, into one row model for each row."""
+"""Reads a small table, from CSV or a workbook, into one row model for each row."""
 
 import csv
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import ValidationError
 
-from condor_ledger.config.loading import read_text
-from condor_ledger.config.tables.cells import bare_number, day_order, decimal_mark
-from condor_ledger.config.tables.rows import DatedRow, Row
-from condor_ledger.errors import UsageError
-from condor_ledger.text import suggestion
-
-_DELIMITERS = ",;\t|"
-_TITLE_ROWS = 30
-_NOTHING = {"", "-", "n/a", "na", "null", "none", "nan"}
-# Other names for a column, which must not be passed over as notes.
-_SYNONYMS = {
-    "cores": r"n?(um_?)?(cpus?|threads|slots|cores?)|total_?cpus",
-    "valid_from": r"start|begin|since|(start|from)_?date",
-    "valid_to": r"end|until|expires|(end|to)_?date|valid_?until",
-    "type": r"benchmark",
-    "score": r".*(hs_?06|hs_?23|hep_?spec|hep_?score|si2k|factor|scaling).*",
-    "condition": r"when|if|where|filter|rule",
-    "host": r"(machine|node|hostname)s?",
-    "project": r"lab|grant",
-}
-_TOTAL = re.compile(
-    r"((grand|sub) ?-?)?(totals?|sum)|summe|gesamt(ergebnis)?|total g[e\u00e9]n[e\u00e9]ral"
+from condor_ledger.config.bounds import read_bytes
+from condor_ledger.config.loading import as_text
+from condor_ledger.config.tables import cells as cell_readers
+from condor_ledger.config.tables.cells import Context, Kind, StoredNumber, clean
+from condor_ledger.config.tables.delimited import (
+    TITLE_LINES,
+    Grid,
+    Record,
+    RowError,
+    header_among,
+    split_table,
 )
+from condor_ledger.config.tables.header import column_names, header_fault, is_header
+from condor_ledger.config.tables.rows import SHEET_NAMES, Draft, Row
+from condor_ledger.config.tables.totals import without_totals
+from condor_ledger.errors import UsageError
+
+if TYPE_CHECKING:
+    from condor_ledger.config.tables.workbook import Sheet
+
+_ZIP, _OLD_OR_ENCRYPTED_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# Left empty, these make a row hold for everyone.
+_NARROWING_COLUMNS = ("project", "host", "user", "accounting_group")
 
 AnyRow = TypeVar("AnyRow", bound=Row)
-Records = list[tuple[int, list[str]]]
-
-
-def refuse(path: Path, line: int, cause: str) -> NoReturn:
-    raise UsageError(f"{path}, line {line}: {cause}")
-
-
-def _clean(cell: str) -> str:
-    visible = "".join(c for c in cell if unicodedata.category(c) != "Cf")
-    text = " ".join(unicodedata.normalize("NFC", visible).split())
-    return re.sub(r'^="(.*)"$', r"\1", text).strip("'")
-
-
-def _header_name(cell: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", _clean(cell))
-    return re.sub(r"[\s_-]+", "_", spaced.lower().strip("#*: "))
-
-
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        yield reader.line_num, cells
 
 
 def read_table(path: Path, model: type[AnyRow], currency: str | None = None) -> list[AnyRow]:
     """The rows below the header, which is the first row to hold every required column."""
-    text = read_text(path, model.table_name)
-    columns = sorted(
-        (name for name in model.model_fields if name != "line"),
-        key=DatedRow.model_fields.__contains__,
-    )
-    required = [name for name in columns if model.model_fields[name].is_required()]
-    known = {name.replace("_", ""): name for name in columns}
-    others = {other.replace("_", ""): name for other, name in model.other_headers.items()}
-    try:
-        for delimiter in _DELIMITERS:
-            records = list(_records(text, delimiter))
-            for position, (line, cells) in enumerate(records[:_TITLE_ROWS]):
-                names = [_header_name(cell) for cell in cells]
-                header = [known.get(name.replace("_", ""), name) for name in names]
-                header = [
-                    name if (meant := others.get(name.replace("_", ""), name)) in header else meant
-                    for name in header
-                ]
-                has_one = not model.needs_one_of or not set(header).isdisjoint(model.needs_one_of)
-                if set(required) <= set(header) and has_one:
-                    _check_header(path, line, header, columns)
-                    filled = _filled_rows(path, model, header, records[position + 1 :], delimiter)
-                    rows = _validated(path, model, list(filled), delimiter, currency)
-                    _refuse_overlaps(path, rows)
-                    return rows
-    except csv.Error as error:
-        raise UsageError(f"{path} is not valid CSV: {error}. Save it again.") from error
-    wanted = filter(None, [*required, " or ".join(model.needs_one_of)])
-    raise UsageError(
-        f"{path}: no header row with the columns {' and '.join(wanted)}. "
-        f"Start {model.table_name} with: {','.join(columns)}"
-    )
-
-
-def _check_header(path: Path, line: int, header: list[str], known: list[str]) -> None:
-    missing = [name for name in known if name not in header]
-    for name in header:
-        if name in known and header.count(name) > 1:
-            refuse(path, line, f"the column {name} stands twice. Keep one.")
-        # Extra columns are welcome, but a misspelt one would silently change every figure.
-        is_part = any(name in other.split("_") or other in name.split("_") for other in missing)
-        meant = next((m for m in missing if re.fullmatch(_SYNONYMS.get(m, m), name)), name)
-        hint = suggestion(meant, missing)
-        if name not in known and (hint.startswith("Did") or is_part):
-            refuse(
-                path, line, f"unknown column {name!r}. {hint} If not, give it a less similar name."
-            )
-
-
-def _filled_rows(
-    path: Path, model: type[Row], header: list[str], records: Records, delimiter: str
-) -> Iterator[dict[str, Any]]:
-    for line, raw in records:
-        cells = [_clean(cell) for cell in raw]
-        is_header_again = [_header_name(cell) for cell in cells] == header
-        if not any(cells) or cells[0].startswith("#") or is_header_again:
-            continue
-        if _TOTAL.fullmatch(next(filter(None, cells)).lower().rstrip(": ")):
-            continue
-        # An unquoted 12,5 shifts the row by one cell, which empty cells at its end would hide.
-        may_be_shifted = delimiter == "," and re.search(r",\d+,\d+,+$", ",".join(cells))
-        if any(cells[len(header) :]) or (len(cells) > len(header) and may_be_shifted):
-            refuse(
-                path,
-                line,
-                f"the row has more cells than the header. Quote any value that holds {delimiter!r}.",
-            )
-        named = (
-            (name, text.replace("\u00a0", " ").strip() if name in model.verbatim_columns else cell)
-            for name, cell, text in zip(header, cells, raw, strict=False)
+    data = read_bytes(path, model.table_name)
+    sheet = _sheet(data, path, model)
+    subject = f"{path}, sheet {sheet.name}" if sheet else str(path)
+    origin = f"{subject}, {'row' if sheet else 'line'}"
+    grid = _sheet_grid(sheet, model) if sheet else _text_grid(data, path, model)
+    if not grid:
+        wanted = filter(None, [*model.required_columns(), " or ".join(model.needs_one_of)])
+        raise UsageError(
+            f"{subject}: no header row with the columns {' and '.join(wanted)}. "
+            f"Start {model.table_name} with: {','.join(model.columns())}"
         )
-        yield {name: cell for name, cell in named if cell.lower() not in _NOTHING} | {"line": line}
-
-
-def _validated(
-    path: Path,
-    model: type[AnyRow],
-    filled: list[dict[str, Any]],
-    delimiter: str,
-    currency: str | None,
-) -> list[AnyRow]:
-    def settled(kinds: str, evidence: Callable[[str], str | None]) -> str | None:
-        """What the cells that leave no doubt agree on."""
-        names = [
-            n for n, field in model.model_fields.items() if re.search(kinds, str(field.annotation))
-        ]
-        found = {evidence(cells.get(name, "")) for cells in filled for name in names} - {None}
-        return found.pop() if len(found) == 1 else None
-
-    context = {
-        "delimiter": delimiter,
-        "currency": currency,
-        "decimal_mark": settled("float|Decimal", lambda cell: decimal_mark(bare_number(cell))),
-        "day_order": settled("date", day_order),
-    }
-    rows = []
-    for cells in filled:
-        try:
-            rows.append(model.model_validate(cells, context=context))
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Value error, ")
-            if first["type"] == "missing":
-                cause = "is empty. Fill it in or delete the row"
-            column = "".join(f"{name} " for name in first["loc"][:1])
-            refuse(path, cells["line"], column + cause + "." * cause[-1].isalnum())
+    try:
+        rows = _rows(grid, model, origin, currency)
+    except RowError as error:
+        cause = str(error)
+        raise UsageError(f"{origin} {error.line}: {cause}{'.' * cause[-1].isalnum()}") from error
+    _refuse_overlaps(rows)
     return rows
 
 
-def _refuse_overlaps(path: Path, rows: Sequence[Row]) -> None:
+def table_as_text(path: Path, model: type[Row]) -> bytes:
+    """A copy to keep. Of a workbook it is the table's own sheet, as CSV, in which names can be erased."""
+    data = read_bytes(path, model.table_name)
+    if not (sheet := _sheet(data, path, model)):
+        return data
+    grid = _sheet_grid(sheet, model)
+    names = column_names(model, grid.header.cells) if grid else []
+    kinds = dict(enumerate(map(model.columns().get, names)))
+    csv.writer(text := io.StringIO()).writerows(
+        [_as_kind(cell, kinds.get(position)) for position, cell in enumerate(record.cells)]
+        for record in sheet.records
+    )
+    return text.getvalue().encode()
+
+
+def _sheet(data: bytes, path: Path, model: type[Row]) -> "Sheet | None":
+    if not data.startswith((_ZIP, _OLD_OR_ENCRYPTED_WORKBOOK)):
+        return None
+    # Its library takes long to load.
+    from condor_ledger.config.tables.workbook import WorkbookError, read_sheet
+
+    try:
+        return read_sheet(data, SHEET_NAMES[model.sheet], SHEET_NAMES.keys() - {model.sheet})
+    except WorkbookError as error:
+        raise UsageError(f"{path}: cannot read {model.table_name}: {error}") from error
+
+
+def _sheet_grid(sheet: "Sheet", model: type[Row]) -> Grid | None:
+    head = takewhile(lambda record: record.line <= TITLE_LINES, sheet.records)
+    if not (header := header_among(head, partial(is_header, model))):
+        return None
+    rows = [record for record in sheet.records if record.line > header.line]
+    unnamed = [""] * (max((len(row.cells) for row in rows), default=0) - len(header.cells))
+    return Grid(Record(header.line, header.cells + unnamed), iter(rows), None)
+
+
+def _text_grid(data: bytes, path: Path, model: type[Row]) -> Grid | None:
+    lines = io.StringIO(as_text(data, path, model.table_name))
+    return split_table(lines, partial(is_header, model))
+
+
+def _rows(grid: Grid, model: type[AnyRow], origin: str, currency: str | None) -> list[AnyRow]:
+    names = column_names(model, grid.header.cells)
+    records = list(_data_records(grid))
+    if fault := header_fault(model, grid.header, records, currency):
+        raise RowError(grid.header.line, fault)
+    null_words = _null_words(model, names, records)
+    drafts = [_draft(model, names, record, null_words) for record in records]
+    context = Context(
+        grid.delimiter,
+        currency,
+        _settled(model, drafts, Kind.NUMBER, _decimal_mark),
+        _settled(model, drafts, Kind.DAY, cell_readers.day_order),
+    )
+    kept = without_totals(model, drafts, context)
+    return [_validated(model, draft, origin, context) for draft in kept]
+
+
+def _data_records(grid: Grid) -> Iterator[Record]:
+    header = [clean(cell).lower() for cell in grid.header.cells]
+    while not header[-1]:
+        header.pop()
+    width = len(grid.header.cells)
+    for record in grid.rows:
+        cells = [clean(cell) for cell in record.cells]
+        is_divider = not "".join(cells).strip("#`")
+        is_comment = cells[0].startswith("#") and not cell_readers.is_error(cells[0])
+        is_header_again = [cell.lower() for cell in cells[: len(header)]] == header
+        if is_divider or is_comment or is_header_again:
+            continue
+        # An unquoted 12,5 shifts the row by one cell, which empty cells at its end would hide.
+        may_be_shifted = grid.delimiter == "," and re.search(r",\d+,\d+,+$", ",".join(cells))
+        if any(cells[width:]) or (len(cells) > width and may_be_shifted):
+            raise RowError(
+                record.line,
+                "the row has more cells than the header. "
+                f"Quote any value that holds {grid.delimiter!r}.",
+            )
+        yield record
+
+
+def _null_words(model: type[Row], names: list[str], records: list[Record]) -> dict[str, bool]:
+    """The words that may be this table's way to write an empty cell, and whether that is certain.
+
+    Any other is a name wherever a name can stand, since people are called Nan and Na.
+    """
+    kinds = model.columns()
+    cells = {
+        (clean(cell), kinds[name])
+        for record in records
+        for name, cell in zip(names, record.cells, strict=False)
+        if name in kinds
+    }
+    programs = cell_readers.PROGRAMS_NULL_WORDS
+    # A program that writes such a word leaves no cell empty.
+    possible = dict.fromkeys(programs if all(cell for cell, _ in cells) else (), False)
+    return possible | {
+        cell: cell in programs
+        for cell, kind in cells
+        if kind is not Kind.NAME and cell.lower() in cell_readers.NULL_WORDS
+    }
+
+
+def _as_kind(cell: str, kind: Kind | None) -> str:
+    return cell.shown if isinstance(cell, StoredNumber) and kind is Kind.NAME else cell
+
+
+def _draft(
+    model: type[Row], names: list[str], record: Record, null_words: dict[str, bool]
+) -> Draft:
+    kinds, required, filled = model.columns(), model.required_columns(), {}
+    for name, raw in zip(names, record.cells, strict=False):
+        if not (kind := kinds.get(name)) or not (cell := clean(raw)):
+            continue
+        if cause := cell_readers.mangling(cell, kind):
+            raise RowError(record.line, f"{name} {cause}")
+        is_zero = kind is Kind.NUMBER and name in required and cell_readers.is_dash(cell)
+        if cell_readers.is_nothing(cell, kind) and not is_zero:
+            continue
+        if null_words.get(cell) and name not in required:
+            continue
+        if cell in null_words and name in _NARROWING_COLUMNS and name not in required:
+            raise RowError(
+                record.line,
+                f"{name} {cell!r} can be a name, or stand for an empty cell. Empty each cell that "
+                f"stands for nothing, and write a name as {cell.swapcase()}.",
+            )
+        is_verbatim = name in model.verbatim_columns
+        filled[name] = raw.replace("\u00a0", " ").strip() if is_verbatim else _as_kind(cell, kind)
+    return Draft(record.line, next(filter(None, map(clean, record.cells))), filled)
+
+
+def _decimal_mark(cell: str) -> str | None:
+    """A workbook's number says nothing of how the people who type in it write theirs."""
+    if isinstance(cell, StoredNumber):
+        return None
+    return cell_readers.decimal_mark(cell_readers.bare_number(cell))
+
+
+def _settled(
+    model: type[Row], drafts: list[Draft], kind: Kind, evidence: Callable[[str], str | None]
+) -> str | None:
+    """What the cells that leave no doubt agree on."""
+    kinds = model.columns()
+    cells = (cell for draft in drafts for name, cell in draft.cells.items() if kinds[name] is kind)
+    found = set(map(evidence, cells)) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def _validated(model: type[AnyRow], draft: Draft, origin: str, context: Context) -> AnyRow:
+    try:
+        fields = {**draft.cells, "line": draft.line, "origin": origin}
+        return model.model_validate(fields, context=context)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            cause = "is empty. Fill it in or delete the row"
+        column = "".join(f"{name} " for name in first["loc"][:1])
+        raise RowError(draft.line, column + cause) from error
+
+
+def _refuse_overlaps(rows: Sequence[Row]) -> None:
     by_key: dict[str | None, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.validity):
         by_key[row.key].append(row)
@@ -180,11 +231,9 @@ def _refuse_overlaps(path: Path, rows: Sequence[Row]) -> None:
     for key, group in by_key.items():
         for earlier, later in pairwise(group):
             if later.validity[0] <= earlier.validity[1]:
-                first, second = sorted((earlier.line, later.line))
-                refuse(
-                    path,
-                    second,
-                    f"{key} also stands on line {first}, and the two overlap in time. "
+                first, second = sorted((earlier, later), key=lambda row: row.line)
+                second.refuse(
+                    f"{key} also stands on line {first.line}, and the two overlap in time. "
                     "End one with valid_to on the day before the other's valid_from."
                     + later.overlap_advice,
                 )

@@ -1,83 +1,96 @@
 """Tells the layouts apart, and reads a site's totals from a file of any of them."""
 
-import csv
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 import ijson
 
-from condor_ledger.classads.formats.streams import as_utf8
+from condor_ledger.classads.blocks import Readable
+from condor_ledger.classads.formats.streams import as_utf8, text_chunks
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.delimited import RowError, split_table
 from condor_ledger.errors import SourceError, UsageError
 from condor_ledger.sources.summaries import apel, portal
 from condor_ledger.sources.summaries.totals import SiteTotals
 
 _LONGEST_LINE = 2**20
+_LONGEST_CAUSE = 300
 _LAYOUTS = (
     "Give the file of accounting.egi.eu/json or /csv as it was downloaded. import --summaries also "
     "takes APEL's summary messages, and all of VSuperSummaries as mysql --batch prints it."
 )
 
 
-@contextmanager
-def _lines(file: IO[bytes]) -> Iterator[Iterator[str]]:
-    """A ValueError in the block is raised again with the number of the last line that was read."""
-    text = io.TextIOWrapper(file, "utf-8", "windows-1252", newline="")
+def _lines(stream: Readable) -> Iterator[str]:
+    rest = ""
+    for chunk in text_chunks(stream):
+        lines = io.StringIO(rest + chunk, newline="").readlines()
+        # The last may go on in the next chunk, if only with the second half of its line end.
+        rest = lines.pop()
+        if len(rest) > _LONGEST_LINE:
+            raise LookupError
+        yield from lines
+    if rest:
+        yield rest
+
+
+def _read_messages(lines: Iterator[str], totals: SiteTotals) -> None:
     line_number = 0
 
     def counted() -> Iterator[str]:
         nonlocal line_number
-        for line in iter(lambda: text.readline(_LONGEST_LINE), ""):
-            if len(line) >= _LONGEST_LINE:
-                raise LookupError
+        for line in lines:
             line_number += 1
             yield line
 
+    totals.layout = apel.MESSAGES
     try:
-        yield counted()
+        for record in apel.message_records(counted()):
+            apel.add_summary(totals, record)
     except ValueError as error:
-        raise ValueError(f"{error} (line {line_number})") from error
+        raise RowError(line_number, str(error)) from error
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return portal.is_portal_header(_names(cells)) or apel.is_dump_header(_names(cells))
 
 
 def _read_table(lines: Iterator[str], totals: SiteTotals) -> None:
-    first = next((line for line in lines if line.strip(" \t\r\n,;") and line[:4] != "sep="), "")
-    delimiter = max(",;\t", key=first.count)
-    header = [cell.strip().lower() for cell in next(csv.reader([first], delimiter=delimiter), [])]
-    if not (portal.is_portal_header(header) or apel.is_dump_header(header)):
+    if not (grid := split_table(lines, _is_header)):
         raise LookupError
+    header = _names(grid.header.cells)
     totals.layout = portal.LAYOUT if portal.is_portal_header(header) else apel.DUMP
     add = portal.add_portal_row if totals.layout == portal.LAYOUT else apel.add_summary
     site = header.index("site")
-    for cells in csv.reader(lines, delimiter=delimiter):
-        if not "".join(cells).strip():
-            continue
+    for line, cells in grid.rows:
         if len(cells) < len(header):
-            raise ValueError(f"a row has {len(cells)} cells for {len(header)} columns")
+            raise RowError(line, f"a row has {len(cells)} cells for {len(header)} columns")
         if totals.is_ours(cells[site]):
             # Where commas mark decimals, spreadsheets separate cells with semicolons.
-            cells = [cell.replace(",", ".") for cell in cells] if delimiter == ";" else cells
-            add(totals, dict(zip(header, cells, strict=False)))
+            cells = [cell.replace(",", ".") for cell in cells] if grid.delimiter == ";" else cells
+            try:
+                add(totals, dict(zip(header, cells, strict=False)))
+            except ValueError as error:
+                raise RowError(line, str(error)) from error
 
 
 def _read(path: Path, totals: SiteTotals) -> None:
     with path.open("rb") as raw:
         stream = as_utf8(raw, str(path))
-        start, file = stream.head.lstrip(), io.BufferedReader(stream)
+        start = stream.head.lstrip()
         if start.startswith((b"{", b"[")):
             totals.layout = portal.LAYOUT
-            for row in portal.json_rows(file):
+            for row in portal.json_rows(io.BufferedReader(stream)):
                 portal.add_portal_row(totals, row)
         elif start.startswith(b"APEL-"):
-            totals.layout = apel.MESSAGES
-            with _lines(file) as lines:
-                for record in apel.message_records(lines):
-                    apel.add_summary(totals, record)
+            _read_messages(_lines(stream), totals)
         else:
-            with _lines(file) as lines:
-                _read_table(lines, totals)
+            _read_table(_lines(stream), totals)
 
 
 def read_totals(config: Config, path: Path) -> SiteTotals:
@@ -98,16 +111,9 @@ def read_totals(config: Config, path: Path) -> SiteTotals:
             raise UsageError(f"{file}: {error.strerror}. Check the path.") from error
         except LookupError as error:
             raise UsageError(f"{file} is in no layout of monthly totals. {_LAYOUTS}") from error
-        except (
-            ValueError,
-            TypeError,
-            OverflowError,
-            csv.Error,
-            ijson.JSONError,
-            SourceError,
-        ) as error:
-            cause = str(error).strip().splitlines()[0].rstrip(".")
-            cause = cause if len(cause) < 300 else f"{cause[:200]} ... {cause[-50:]}"
+        except (ValueError, TypeError, OverflowError, ijson.JSONError, SourceError) as error:
+            cause = str(error).strip().splitlines()[0].rstrip(".")[:_LONGEST_CAUSE]
+            cause += f" (line {error.line})" if isinstance(error, RowError) else ""
             raise UsageError(f"{file} cannot be read: {cause}. Fetch it again.") from error
     totals.require_rows()
     return totals
