@@ -82,6 +82,7 @@ def test_only_a_real_total_is_skipped(read, model, table, names):
         (Rate, "resource,rate,Note,Comments 2,Approved by\ncore_hours,1,a,b,c"),
         (Rate, "resource,rate,note on host,Currency,Spare,\ncore_hours,1,a,usd,,"),
         (Rate, ",resource,rate\n0,core_hours,1"),
+        (Member, ",project,user\n,a,ann\n,#b,bob"),
         (Member, "project,user,Full name,E-mail,Department\na,ann,Ann,a@example.org,Physics"),
         (HostScore, "host,score,rack,vendor,purchase date\na,10,4,Acme,2020-01-01"),
         (Project, "project,building,start date\na,4,2020-01-01"),

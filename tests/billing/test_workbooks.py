@@ -77,6 +77,11 @@ def test_the_first_sheet_is_no_stand_in_if_it_is_another_table(book):
         read_table(book(members=[["project", "user"], ["bio", "ann"]]), Project)
 
 
+def test_a_table_behind_a_cover_sheet_needs_its_name(book):
+    with pytest.raises(UsageError, match="on another sheet, name that rates"):
+        read_table(book(Cover=[["Read me"]], Prices=RATES), Rate)
+
+
 def test_numbers_and_dates_are_read_as_they_are_stored(book):
     rows = [
         ["Rates of 2026"],

@@ -48,8 +48,9 @@ def read_table(path: Path, model: type[AnyRow], currency: str | None = None) -> 
     grid = _sheet_grid(sheet, model) if sheet else _text_grid(data, path, model)
     if not grid:
         wanted = filter(None, [*model.required_columns(), " or ".join(model.needs_one_of)])
+        advice = f"If the table is on another sheet, name that {model.sheet}. " if sheet else ""
         raise UsageError(
-            f"{subject}: no header row with the columns {' and '.join(wanted)}. "
+            f"{subject}: no header row with the columns {' and '.join(wanted)}. {advice}"
             f"Start {model.table_name} with: {','.join(model.columns())}"
         )
     try:
@@ -123,11 +124,13 @@ def _data_records(grid: Grid) -> Iterator[Record]:
     header = [clean(cell).lower() for cell in grid.header.cells]
     while not header[-1]:
         header.pop()
-    width = len(grid.header.cells)
+    width, indent = len(grid.header.cells), header.index(next(filter(None, header)))
     for record in grid.rows:
         cells = [clean(cell) for cell in record.cells]
         is_divider = not "".join(cells).strip("#`")
-        is_comment = cells[0].startswith("#") and not cell_readers.is_error(cells[0])
+        is_comment = any(
+            cell.startswith("#") and not cell_readers.is_error(cell) for cell in cells[: indent + 1]
+        )
         is_header_again = [cell.lower() for cell in cells[: len(header)]] == header
         if is_divider or is_comment or is_header_again:
             continue
