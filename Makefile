@@ -6,7 +6,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs benchmark
+.PHONY: install demo test test-system lint docs benchmark
 
 $(UV):
 	$(if $(PYTHON),,$(error No Python 3.11 to 3.14 was found. On AlmaLinux 9, run: dnf install python3.12))
@@ -24,9 +24,12 @@ install: $(UV)
 demo: install
 	$(BIN)/condor-ledger demo
 
-# One of the workers mostly waits for HTCondor's daemons.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal tests/unit tests/pipeline $(ARGS)
+
+# One of the workers mostly waits for HTCondor's daemons.
+test-system: .venv/.dev
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup tests/system $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

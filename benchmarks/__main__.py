@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -10,6 +11,8 @@ from benchmarks.billing import statements
 from benchmarks.dashboard import dashboard
 from benchmarks.erasure import forgetting
 from benchmarks.growth import nights, portal, questions, totals, years
+from benchmarks.holes import holes
+from benchmarks.idling import ageing, beside
 from benchmarks.measuring import show
 from benchmarks.queues import day_of_polls, one_poll, year_of_polls
 from benchmarks.reading import limits, peers, per_job_files, profile, reading, remote, threads
@@ -17,6 +20,9 @@ from support import pool
 
 _ORDER = (
     reading,
+    beside,
+    ageing,
+    holes,
     threads,
     profile,
     limits,
@@ -41,13 +47,22 @@ parser = argparse.ArgumentParser(prog="make benchmark ARGS=", description=__doc_
 parser.add_argument("scenarios", nargs="*", help=f"Default: all of {', '.join(SCENARIOS)}.")
 parser.add_argument("--million", type=int, default=10**6, help="Scales every size.")
 parser.add_argument("--keep", action="store_true", help="Leave the files for another run.")
+parser.add_argument("--beside", type=Path, help="The command of another release, to compare with.")
 options = parser.parse_args()
 
-bench = Bench(pool.CHROOT / "var/tmp/benchmark", options.million)
+bench = Bench(pool.CHROOT / "var/tmp/benchmark", options.million, options.beside)
 with FileLock(pool.LOCK):
-    pool.control("reset")
+    needs_pool = not set(options.scenarios or SCENARIOS) <= {
+        "beside",
+        "ageing",
+        "holes",
+        "reading",
+        "profile",
+    }
     try:
-        pool.control("up")
+        if needs_pool:
+            pool.control("reset")
+            pool.control("up")
         print("| Work | Measured | Target | |\n|---|---|---|---|")
         for name in options.scenarios or SCENARIOS:
             try:
@@ -55,6 +70,7 @@ with FileLock(pool.LOCK):
             except RuntimeError as error:
                 show(name, f"failed: {error}")
     finally:
-        pool.control("down")
+        if needs_pool:
+            pool.control("down")
         if not options.keep:
             shutil.rmtree(bench.folder, ignore_errors=True)

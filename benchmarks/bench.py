@@ -48,6 +48,7 @@ class Bench:
     # Inside the pool's chroot, where HTCondor's own tools can see it.
     folder: Path
     million: int
+    other_release: Path | None = None
 
     def site(self, name: str, settings: str = SETTINGS) -> Path:
         shutil.rmtree(site := self.folder / name, ignore_errors=True)

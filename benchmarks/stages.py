@@ -35,7 +35,7 @@ def _time(owner: object, name: str, stage: str, clock: Callable[[], float]) -> N
 def main() -> None:
     from condor_ledger.classads import blocks, inspection, parser, scanner, values
     from condor_ledger.ledger import writer
-    from condor_ledger.operations import import_
+    from condor_ledger.pipeline import steps
 
     for owner, names, stage in (
         (blocks.BannerSplitter, "_read_more _advance", "reading the file"),
@@ -52,8 +52,8 @@ def main() -> None:
     ):
         for name in names.split():
             _time(owner, name, stage, time.thread_time)
-    _time(import_, "build", "the rules in SQL, and writing the tables", time.process_time)
-    _time(import_, "review", "the checks", time.process_time)
+    _time(steps, "build", "the rules in SQL, and writing the tables", time.process_time)
+    _time(steps, "judge_tables", "the checks", time.process_time)
 
     def report() -> None:
         seconds["start-up and the rest"] = time.process_time() - seconds.total()

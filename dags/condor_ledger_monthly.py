@@ -9,13 +9,13 @@ from typing import Any
 from airflow.sdk import DAG, Param, TriggerRule, chain, get_current_context, task
 
 from condor_ledger.config.schedule import MONTHLY_STEPS
-from condor_ledger.scheduling.airflow import (
+from condor_ledger.pipeline.airflow import (
     config_for_parsing,
-    configured,
     dag_options,
     fail_on,
     is_overdue_run,
     is_scheduled_run,
+    opened_books,
     send_through_connection,
 )
 
@@ -24,32 +24,30 @@ CONFIG = config_for_parsing()
 
 @task.short_circuit
 def choose_months() -> list[str]:
-    from condor_ledger.scheduling.monthly import months_to_handle
+    from condor_ledger.pipeline.monthly import months_to_handle
 
     # A manual run has no logical date, but every run has run_after.
     context = get_current_context()
     run = context["dag_run"]
     if is_overdue_run(run):
         return []
-    with configured() as config:
+    with opened_books("monthly") as books:
         given = context["params"]["month"]
-        return months_to_handle(config, given, run.run_after, is_scheduled=is_scheduled_run(run))
+        return months_to_handle(books, given, run.run_after, is_scheduled=is_scheduled_run(run))
 
 
 @task(trigger_rule=TriggerRule.ALL_DONE)
 def take(step: str, months: list[str] | None) -> None:
     from condor_ledger.errors import LedgerError
-    from condor_ledger.scheduling.monthly import take_step
+    from condor_ledger.pipeline.monthly import take_steps
 
     is_scheduled = is_scheduled_run(get_current_context()["dag_run"])
-    with configured() as config:
-        results = [
-            take_step(config, month, step, is_scheduled=is_scheduled, send=send_through_connection)
-            for month in months or ()
-        ]
-    for result in results:
-        print(*result.done, sep="\n")
-    problems = [problem for result in results for problem in result.problems]
+    with opened_books() as books:
+        result = take_steps(
+            books, months or [], [step], is_scheduled=is_scheduled, send=send_through_connection
+        )
+    print(*result.done, sep="\n")
+    problems = result.problems
     if problems and step == "mail":
         # A relay's fault may pass, so this one is retried.
         raise LedgerError("\n".join(problems))

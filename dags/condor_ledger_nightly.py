@@ -8,12 +8,12 @@ from typing import Any
 
 from airflow.sdk import DAG, Param, TriggerRule, get_current_context, task
 
-from condor_ledger.scheduling.airflow import (
+from condor_ledger.pipeline.airflow import (
     config_for_parsing,
-    configured,
     dag_options,
     fail_on,
     name_this_task,
+    opened_books,
     send_through_connection,
     warehouse_asset,
 )
@@ -24,60 +24,63 @@ CONFIG = config_for_parsing()
 # Tasks import their work when they run, which keeps parsing quick.
 @task
 def list_streams() -> list[str]:
-    from condor_ledger.scheduling import nightly
+    from condor_ledger.pipeline import distributed
 
-    with configured() as config:
-        return nightly.list_streams(config)
+    with opened_books("run") as books:
+        return distributed.begin(books)
 
 
 @task(map_index_template="{{ name }}")
 def extract(stream: str) -> None:
-    from condor_ledger.scheduling import nightly
+    from condor_ledger.pipeline import distributed
 
     name_this_task(stream)
-    with configured() as config:
-        nightly.extract_stream(config, stream)
+    with opened_books("run") as books:
+        distributed.extract_stream(books, stream)
 
 
 @task(trigger_rule=TriggerRule.ALL_DONE)
 def plan() -> list[list[str]]:
-    from condor_ledger.scheduling import nightly
+    from condor_ledger.pipeline import distributed
 
-    with configured() as config:
-        return nightly.plan_batches(config, from_scratch=get_current_context()["params"]["rebuild"])
+    with opened_books("run") as books:
+        return distributed.plan_batches(
+            books, from_scratch=get_current_context()["params"]["rebuild"]
+        )
 
 
 @task(map_index_template="{{ name }}")
 def derive(days: list[str]) -> None:
-    from condor_ledger.scheduling import nightly
+    from condor_ledger.pipeline import distributed
 
     name_this_task(f"{days[0]} to {days[-1]}")
-    with configured() as config:
-        nightly.derive_days(config, days)
+    with opened_books("run") as books:
+        distributed.derive_days(books, days)
 
 
 @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[warehouse_asset(CONFIG)])
-def build() -> list[str]:
-    from condor_ledger.scheduling import nightly
+def build() -> None:
+    from condor_ledger.pipeline import distributed
 
-    with configured() as config:
-        return nightly.publish(config, from_scratch=get_current_context()["params"]["rebuild"])
+    with opened_books("run") as books:
+        distributed.build(books, from_scratch=get_current_context()["params"]["rebuild"])
 
 
 @task
-def check(days: list[str]) -> None:
-    from condor_ledger.scheduling import nightly
+def check() -> None:
+    from condor_ledger.pipeline import distributed
 
-    with configured() as config:
-        fail_on(nightly.check(config, days))
+    with opened_books("run") as books:
+        fail_on(distributed.conclude(books))
 
 
 @task
 def alert() -> None:
-    from condor_ledger.scheduling import alerts
+    from condor_ledger.pipeline import distributed, steps
 
-    with configured() as config:
-        alerts.alert(config, send=send_through_connection)
+    with opened_books() as books:
+        distributed.note_if_unfinished(books)
+        steps.alert(books, send_through_connection)
 
 
 # A run takes the state of its last tasks, so without this one a failed source would go unseen.
@@ -100,5 +103,6 @@ with DAG(
     derive.expand(days=batches) >> built
     # A teardown follows even a failure, and leaves the run's state to the checks.
     alerted: Any = alert()
-    check(built) >> alerted.as_teardown()
+    checked: Any = check()
+    built >> checked >> alerted.as_teardown()
     extracted >> fail_if_a_source_failed()

@@ -2,7 +2,7 @@
 
 from airflow.sdk import DAG, task
 
-from condor_ledger.scheduling.airflow import config_for_parsing, configured, dag_options, fail_on
+from condor_ledger.pipeline.airflow import config_for_parsing, dag_options, fail_on, opened_books
 
 CONFIG = config_for_parsing()
 
@@ -10,12 +10,11 @@ CONFIG = config_for_parsing()
 # The next poll is soon enough for a retry.
 @task(retries=0)
 def poll() -> None:
-    from condor_ledger.operations.poll import poll as poll_site
-    from condor_ledger.progress import Progress
+    from condor_ledger.pipeline import steps
 
-    with configured() as config:
-        outcome = poll_site(config, Progress())
-    print(*outcome.warnings, sep="\n")
+    with opened_books("poll") as books:
+        outcome = steps.poll(books)
+    print(*outcome.remarks, sep="\n")
     fail_on(outcome.problems)
 
 

@@ -2,11 +2,11 @@
 
 from airflow.sdk import DAG, task
 
-from condor_ledger.scheduling.airflow import (
+from condor_ledger.pipeline.airflow import (
     config_for_parsing,
-    configured,
     dag_options,
     fail_on,
+    opened_books,
     send_through_connection,
 )
 
@@ -15,15 +15,12 @@ CONFIG = config_for_parsing()
 
 @task
 def verify() -> None:
-    from condor_ledger.operations.verify import verify as verify_books
-    from condor_ledger.progress import Progress
-    from condor_ledger.scheduling.alerts import Ending, alert
+    from condor_ledger.pipeline import steps, verifying
 
-    with configured() as config:
-        errors = [str(each) for each in verify_books(config, Progress()).findings if each.is_error]
-        failure = f"verify found that the books do not balance: {errors[0]}" if errors else None
+    with opened_books("verify") as books:
+        errors = [str(each) for each in verifying.verify(books).findings if each.needs_attention]
         try:
-            alert(config, Ending("condor_ledger_verify", failure), send_through_connection)
+            steps.alert(books, send_through_connection)
         finally:
             # Damage matters more than a mail that could not be sent.
             fail_on(errors)

@@ -12,8 +12,7 @@ COPY etl etl
 COPY scanner scanner
 COPY sql sql
 COPY dags dags
-COPY systemd systemd
-COPY prometheus prometheus
+COPY deploy deploy
 RUN UV_PROJECT_ENVIRONMENT=/opt/condor-ledger /opt/uv/bin/uv sync --system-certs \
     --locked --no-cache --no-dev --no-editable --extra celery --python /usr/bin/python3
 

@@ -9,9 +9,10 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from condor_ledger.storage import database
-from condor_ledger.transform import build
 from support import pool as live
 from support.site import RECORDED, Site
+
+pytest_plugins = ["support.documents", "support.faults", "support.planted", "support.roles"]
 
 settings.register_profile(
     "seeded",
@@ -42,25 +43,14 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def quick_small_builds():
-    """Waking threads is a fifth of a small build, and planning empty tables a tenth.
-
-    Commands that run as processes of their own, and tests that set `threads`, are as a site has them.
-    """
-    settings_for, empty_piece, pieces = database.settings_for, build.empty_piece, {}
+def one_thread_for_small_builds():
+    """Commands that run as processes of their own, and tests that set `threads`, are as a site has them."""
+    settings_for = database.settings_for
 
     def one_thread(limits):
         return settings_for(limits) | ({} if limits and limits.threads else {"threads": 1})
 
-    def remembered(session, name):
-        key = name, repr(session.rules.config.columns)
-        pieces[key] = pieces[key] if key in pieces else empty_piece(session, name)
-        return pieces[key]
-
-    with (
-        mock.patch.object(database, "settings_for", one_thread),
-        mock.patch.object(build, "empty_piece", remembered),
-    ):
+    with mock.patch.object(database, "settings_for", one_thread):
         yield
 
 

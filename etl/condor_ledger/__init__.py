@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     import duckdb
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["LedgerError", "__version__", "connect"]
 
 
@@ -20,7 +20,7 @@ def connect(warehouse: str | os.PathLike[str]) -> duckdb.DuckDBPyConnection:
     # Imported here so that `--help` and the job exit hook never load DuckDB.
     from pathlib import Path
 
-    from condor_ledger.catalog.views import open_views
+    from condor_ledger.catalog.connections import open_views
     from condor_ledger.storage.warehouse import Warehouse
 
     return open_views(Warehouse.open(Path(warehouse)))

@@ -7,7 +7,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "sql").is_dir() else _PACKAGE.parents[1]
 SQL_FOLDER = _ROOT / "sql"
 DAG_FOLDER = _ROOT / "dags"
-SYSTEMD_FOLDER = _ROOT / "systemd"
+SYSTEMD_FOLDER = _ROOT / "deploy/systemd"
 
 
 def constant(name: str) -> int:

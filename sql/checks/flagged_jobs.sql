@@ -1,4 +1,5 @@
--- warning: Some jobs claim impossible values, or contradict their other records. See the view disputed_jobs.
-select global_job_id, flag
-from disputed_jobs
-order by core_hours_at_stake desc, global_job_id, flag
+-- warning: Some jobs claim impossible values, or contradict their other records.
+-- next step: See the view disputed_jobs.
+-- only if: dispute_totals
+select flag, jobs
+from disputes_by_flag

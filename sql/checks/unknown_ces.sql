@@ -1,5 +1,8 @@
--- warning: Jobs were routed to a schedd that no CE names. Add it to that CE's routes_to.
-select schedd, count(*) as jobs
-from jobs
-where routed_from_job_id is not null and ce is null and not list_contains(flags, 'ambiguous_ce')
+-- warning: Jobs were routed to a schedd that no CE names.
+-- next step: Add it to that CE's routes_to.
+-- only if: unjoined_totals
+select schedd, sum(jobs)::bigint as jobs
+from unjoined_totals
+where reason = unjoined_reason(null, []::text[])
 group by schedd
+order by jobs desc, schedd

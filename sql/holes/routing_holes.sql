@@ -1,5 +1,5 @@
 -- One row per CE and day with CE jobs whose routed job is missing.
--- only if: stored.ce_jobs
+-- only if: unrouted_ce_jobs
 select
     gap_id as hole_id,
     'missing_routed_jobs' as kind,

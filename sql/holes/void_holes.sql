@@ -18,6 +18,7 @@ lost as (
     -- A schedd of which nothing else is kept was read by mistake, unless its source has no other.
     where
         voided_jobs.schedd is null
+        or was_damaged
         or voided_jobs.schedd in (select schedd from live_schedds)
         or (
             loads.stream not in (select stream from live_schedds)

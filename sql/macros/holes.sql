@@ -17,3 +17,10 @@ create macro minute_text(moment) as strftime(moment, '%Y-%m-%d %H:%M');
 
 -- The polls of a source are the loads of SOURCE/poll.
 create macro polled_source(source_name) as split_part(source_name, '/', 1);
+
+create macro unjoined_reason(ce, flags) as
+    case
+        when list_contains(flags, 'ambiguous_ce') then 'several CEs or CE jobs match'
+        when ce is null then 'no CE routes to its schedd'
+        else 'its CE ad has not arrived'
+    end;

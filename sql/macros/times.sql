@@ -6,6 +6,11 @@ create macro utc_time(seconds) as make_timestamp((seconds * 1000000)::bigint);
 
 create macro utc_day(seconds) as date '1970-01-01' + (seconds // 86400)::integer;
 
+-- The day and the month on which the books count a moment.
+create macro book_day(moment) as moment::date;
+
+create macro month_of(day) as strftime(day, '%Y-%m');
+
 create macro unix_seconds(moment) as epoch(moment)::bigint;
 
 create macro is_in_period(moment) as

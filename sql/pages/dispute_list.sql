@@ -2,6 +2,6 @@
 -- materialized: table
 select flag, count(*) as jobs, sum(core_hours_at_stake) as core_hours_at_stake, max(ended_at) as newest_at
 from disputed_jobs
-semi join choice on ended_at::date between first_day and last_day
+semi join choice on book_day(ended_at) between first_day and last_day
 group by flag
 order by core_hours_at_stake desc, flag

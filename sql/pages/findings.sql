@@ -1,3 +1,3 @@
--- One row per thing that `status` says.
-select level, finding
+-- One row per finding.
+select level, finding, next_step
 from attention

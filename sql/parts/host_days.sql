@@ -1,6 +1,7 @@
 -- One row per day and installed host, with the work that ran on it. A suspended job uses nothing.
 with days as (
-    select unnest(generate_series(min(ended_at)::date, max(ended_at)::date, interval 1 day))::date as day
+    select unnest(generate_series(book_day(min(ended_at)), book_day(max(ended_at)), interval 1 day))::date
+        as day
     from stored.job_runs
 ),
 

@@ -11,14 +11,14 @@ with imported_days as (
 )
 
 select
-    ended_at::date as day,
+    end_day as day,
     vo,
     project,
     is_offsite,
     count(*) as jobs,
     exact_sum(columns('_hours$'))
-from jobs
-semi join report_window on ended_at::date between shown_from and counted_until
+from stored.jobs
+semi join report_window on end_day between shown_from and counted_until
 group by day, vo, project, is_offsite
 union all by name
 select

@@ -1,5 +1,5 @@
 -- One row per job that the period counts.
 select jobs.*
-from jobs
-semi join report_window on ended_at::date <= counted_until
+from stored.jobs
+semi join report_window on end_day <= counted_until
 where is_period_month(month)

@@ -1,6 +1,6 @@
 -- One row per day on which jobs ended, and combination of what people ask about them.
 select
-    ended_at::date as end_day,
+    end_day,
     vo,
     project,
     owner,

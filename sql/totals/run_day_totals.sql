@@ -1,6 +1,6 @@
 -- One row per day on which jobs ended, day on which they ran, VO, project, owner, schedd and place.
 select
-    job_ended_at::date as end_day,
+    end_day,
     midnight::date as day,
     vo,
     project,

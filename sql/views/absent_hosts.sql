@@ -1,5 +1,4 @@
 -- One row per host and span of time in which readings of the farm should have found it, and did not.
--- since: 2
 with listed as (
     select
         host,

@@ -2,7 +2,7 @@
 with changes as (
     select *, true as is_booked from stored.booked_adjustments
     union all by name
-    select adjustments.*, next_open_month as reported_in, false as is_booked
+    select adjustments.* exclude (end_day), next_open_month as reported_in, false as is_booked
     from stored.adjustments
     join stored.closings using (month)
 )

@@ -1,5 +1,4 @@
 -- One row per allocation: what is used and left, and when it runs out at the pace of the last 30 days.
--- since: 2
 with spans as (
     select
         allocations.*,

@@ -1,5 +1,4 @@
 -- One row per allocation and day on which jobs used some of it, with what was then left.
--- since: 2
 select
     project,
     unit,

@@ -1,6 +1,5 @@
 -- One row per job and reason why the books differ from what was published. The figures are the books
 -- less the publications. For a month that an older version published, it has only the work left out.
--- since: 2
 with sides as (
     select
         month,

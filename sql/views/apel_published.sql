@@ -1,5 +1,4 @@
 -- One row per summary or job record that APEL's server should now hold.
--- since: 2
 with latest as (
     select *
     from published_key_changes

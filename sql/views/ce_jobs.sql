@@ -1,2 +1,2 @@
 -- One row per incoming CE job. These are never billed.
-select * from stored.ce_jobs
+select * exclude (end_day) from stored.ce_jobs

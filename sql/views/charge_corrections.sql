@@ -1,5 +1,4 @@
 -- One row per change to a closed month's charges. closed_charges plus these equal charges.
--- since: 2
 select
     month,
     reported_in,

@@ -1,5 +1,4 @@
 -- One row per month, project, user, resource and rate, as the books stand today.
--- since: 2
 select month, project, owner, resource, in_hours(unit_seconds) as quantity, rate, amount
 from charge_lines
 where rate is not null

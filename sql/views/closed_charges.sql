@@ -1,5 +1,4 @@
 -- One row per charge that a closing froze.
--- since: 2
 select month, project, owner, resource, in_hours(unit_seconds) as quantity, rate, amount
 from stored.closed_charge_lines
 where rate is not null

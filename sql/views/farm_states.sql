@@ -1,6 +1,5 @@
 -- One row per reading of the farm: what its cores and GPUs were doing.
 -- Installed = busy + idle + draining + absent.
--- since: 2
 with absent as (
     select seen_date, count(*) as hosts, sum(cores)::bigint as cores, sum(gpus)::bigint as gpus
     from stored.farm_totals

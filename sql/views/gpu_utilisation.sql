@@ -1,5 +1,4 @@
 -- One row per month and model of GPU: the time that jobs held them against the time they were installed.
--- since: 2
 select
     strftime(day, '%Y-%m') as month,
     gpu_model,

@@ -1,12 +1,13 @@
 -- One row per reason to think that jobs are missing, and span of months in which they can have ended.
 -- Every command takes its verdict from this view.
--- since: 2
 with found as (
     select * from gap_holes
     union all by name
     select * from reject_holes
     union all by name
     select * from void_holes
+    union all by name
+    select * from damage_holes
     union all by name
     select * from routing_holes
     union all by name

@@ -1,5 +1,4 @@
 -- One row per job that left its queue and reached no history, as it was last seen.
--- since: 2
 select * exclude (history_load_id), history_load_id || ':missing' as hole_id
 from stored.unfinished_jobs
 where history_load_id is not null

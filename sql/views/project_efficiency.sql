@@ -1,5 +1,4 @@
 -- One row per month and project: how much of the cores and memory that its jobs asked for they used.
--- since: 2
 select
     month,
     project,

@@ -1,5 +1,4 @@
 -- One row per month, project and job size: how long jobs waited for their first start.
--- since: 2
 select
     month,
     project,

@@ -1,5 +1,4 @@
 -- One row per month, project and cause of core-hours that led to no result.
--- since: 2
 select
     month,
     project,

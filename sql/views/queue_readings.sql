@@ -1,5 +1,4 @@
 -- One row per reading of a queue, with the number of jobs in each state.
--- since: 2
 select
     stream_name(source, schedd) as source,
     utc_time(seen_date) as seen_at,

@@ -1,5 +1,4 @@
 -- One row per job in the latest reading of its queue that is not yet in jobs, with its usage so far.
--- since: 2
 select * exclude (left_by_at, history_load_id)
 from stored.unfinished_jobs
 where left_by_at is null

@@ -1,5 +1,4 @@
 -- One row per schedd and day: the jobs that left its queue by its own counters, against those in the books.
--- since: 2
 with ends as (
     select lower(schedd) as schedd, false as is_ce, ended_at, ended_at as until_at from stored.jobs
     union all

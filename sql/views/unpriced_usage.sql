@@ -1,5 +1,4 @@
 -- One row per month, project, user and cause of usage of a priced resource that is not charged.
--- since: 2
 select
     month,
     project,

@@ -1,6 +1,5 @@
 -- One row per day of the jobs' end, VO, project, owner, accounting group, schedd, CE, size and place.
 -- These totals are stored, so they answer at once however many jobs there are.
--- since: 2
 select
     end_day as day,
     strftime(end_day, '%Y-%m') as month,

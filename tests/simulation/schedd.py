@@ -9,6 +9,12 @@ from typing import NamedTuple
 
 from support.ads import body, job, long_form, record, running
 
+OWNERS = ["alice", "boris", "chen"]
+
+
+def _owner(cluster):
+    return OWNERS[cluster % len(OWNERS)]
+
 
 class Job(NamedTuple):
     global_job_id: str
@@ -84,7 +90,9 @@ class Schedd:
     def finish_job(self, now, end, cores):
         cluster = len(self.finished) + 1
         queued = self.waiting.pop(0) if self.waiting else None
-        ad = job(cluster, schedd=self.name, end=end, cores=cores, queued=queued)
+        ad = job(
+            cluster, schedd=self.name, end=end, cores=cores, queued=queued, Owner=_owner(cluster)
+        )
         finished = Job(ad["GlobalJobId"], cluster, end, cores)
         self.finished.append(finished)
         self._ads[finished] = ad
@@ -98,7 +106,17 @@ class Schedd:
         """Write what condor_q prints, and return the ids of the jobs that this shows to be there."""
         clusters = enumerate(self.waiting, start=len(self.finished) + 1)
         ads = [
-            running(job(cluster, schedd=self.name, end=now + 60, wall=120, queued=queued), now)
+            running(
+                job(
+                    cluster,
+                    schedd=self.name,
+                    end=now + 60,
+                    wall=120,
+                    queued=queued,
+                    Owner=_owner(cluster),
+                ),
+                now,
+            )
             for cluster, queued in [*clusters, (9999, 1_700_000_000)]
         ]
         text = long_form(*ads)

@@ -10,11 +10,13 @@ from itertools import count
 from random import Random
 from unittest import mock
 
-from condor_ledger.config.loading import load_config
 from condor_ledger.errors import SourceError
-from condor_ledger.periods import add_months
+from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.periods import add_months, months_between, this_month
+from condor_ledger.pipeline.distributed import extract_stream
+from condor_ledger.pipeline.steps import prepare
 from simulation.knowledge import Knowledge
-from simulation.schedd import Schedd
+from simulation.schedd import OWNERS, Schedd
 from support.ads import at
 from support.site import Site
 
@@ -47,6 +49,15 @@ _EVENTS_AT_THE_SITE = {
     "export": 0.3,
     "killed_run": 1.5,
     "clock_jump": 1.5,
+}
+# These have chances of their own, so that a seed keeps its other mishaps.
+_MISHAPS_OF_THE_WAREHOUSE = {
+    "nothing": 6,
+    "erasure": 1.5,
+    "retention": 0.4,
+    "key_lost": 0.5,
+    "ledger_damage": 2,
+    "derived_lost": 2,
 }
 
 
@@ -102,6 +113,10 @@ class Schedule:
         self.random = random = Random(seed)
         # The queues have chances of their own, so a seed has the same mishaps with or without them.
         self._queue_random = Random(-seed)
+        self._warehouse_random = Random(f"warehouse {seed}")
+        self._has_retention = False
+        # Those whom the present ledger has erased, each with the time of the order.
+        self.forgotten = {}
         self.site = Site(folder)
         self.now, self.clock_error = START, 0
         self.log = []
@@ -157,6 +172,9 @@ class Schedule:
 
     def _configure(self):
         sections = "".join(source.section for source in self.sources)
+        # Months expire by the real calendar. This many reach back to the middle of 2025.
+        months = len(months_between("2025-05", this_month()))
+        sections += f"[retention]\npersonal_months = {months}\n" if self._has_retention else ""
         self.site.configure(f"[benchmarks]\ndefault = {SCORE}\n{sections}")
 
     def _night(self):
@@ -168,6 +186,10 @@ class Schedule:
                 self._note(source.schedd.name, mishap, f"({len(source.schedd.finished)} jobs)")
         if self._queue_random.random() < 0.1 and any(source.has_queue for source in self.sources):
             self.poll()
+        weights = _MISHAPS_OF_THE_WAREHOUSE
+        (mishap,) = self._warehouse_random.choices(list(weights), list(weights.values()))
+        self._note(mishap)
+        getattr(self, mishap)()
         event = self._choose(_EVENTS_AT_THE_SITE)
         self._note(event)
         getattr(self, event)()
@@ -255,12 +277,11 @@ class Schedule:
 
     def extract(self):
         """As the nightly DAG's first tasks do. It is much quicker than a run, which also builds."""
-        from condor_ledger.scheduling.nightly import extract_stream, list_streams
-
-        config = load_config(self.site.config)
-        for name in list_streams(config):
+        books = self.site.open()
+        prepare(books)
+        for name in map(str, configured_streams(books.config)):
             with suppress(SourceError), redirect_stderr(StringIO()), redirect_stdout(StringIO()):
-                extract_stream(config, name)
+                extract_stream(books, name)
 
     def _command(self, *arguments):
         result = self.site.cli(*arguments, status=None)
@@ -288,12 +309,17 @@ class Schedule:
         copy = self.site.folder / "backup"
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(self.site.warehouse, copy)
-        self._backup = [source.knowledge.copy() for source in self.sources], dict(self.closed)
+        self._backup = (
+            [source.knowledge.copy() for source in self.sources],
+            dict(self.closed),
+            dict(self.forgotten),
+        )
 
     def ledger_restore(self):
         if not self._backup:
             return
-        knowledge, closed = self._backup
+        knowledge, closed, forgotten = self._backup
+        self.forgotten = dict(forgotten)
         # The manual's backup is the folder `ledger`, and needs new tables. Some sites copy all.
         part = self.random.choice(["", "ledger"])
         self._note("restoring", part or "all")
@@ -314,6 +340,60 @@ class Schedule:
             self._note("voiding", load_id)
             self._command("void", load_id, "--note", "a mistake", "--for-good")
             source.knowledge.void(load_id)
+
+    def erasure(self):
+        name = self._warehouse_random.choice(OWNERS)
+        if not (result := self.site.cli("forget", name, "--yes", status=None)).status:
+            self._note("forgot", name)
+            if "erased already" not in result.out:
+                self.forgotten[name] = time.time()
+        assert not result.status or "No job has" in result.err, result.err
+
+    def retention(self):
+        self._has_retention = True
+        self._configure()
+
+    def key_lost(self):
+        if (key := self.site.warehouse / "ledger/pseudonyms.key").exists():
+            key.unlink()
+            self.site.cli("verify", status=1)
+            self.site.cli("forget", "--new-key", "--yes")
+
+    def ledger_damage(self):
+        """There is no backup of it. Without the record, only a build knows what the load held."""
+        random = self._warehouse_random
+        source = random.choice(self.sources)
+        if not (loads := sorted(load for load, jobs in source.knowledge.loads.items() if jobs)):
+            return
+        stream, _, number = (load_id := random.choice(loads)).rpartition(":")
+        if is_built := random.random() < 0.5:
+            self._command("rebuild")
+        paths = sorted(self.site.warehouse.glob(f"ledger/job/{stream}/{int(number):08}-*"))
+        if is_built and random.random() < 0.3:
+            paths = [self.site.warehouse / f"ledger/loads/{stream}/{int(number):08}.json"]
+        for path in paths:
+            self._spoil(path)
+        self._note("damaged", load_id, *(path.suffix for path in paths))
+        assert f"void {load_id}" in self.site.cli("verify", status=1).err
+        self._command("void", load_id)
+        source.knowledge.void(load_id)
+
+    def _spoil(self, path):
+        random, content = self._warehouse_random, path.read_bytes()
+        # A derived file has a second name, and a backup of the whole warehouse copies both.
+        path.unlink()
+        if (cut := random.randrange(max(len(content) - 1, 1))) % 3:
+            path.write_bytes(content[:cut])
+
+    def derived_lost(self):
+        random, derived = self._warehouse_random, self.site.warehouse / "derived"
+        paths = sorted(derived.rglob("*"))
+        for path in random.sample(paths, min(len(paths), random.randint(1, 5))):
+            self._note("lost", path.name.split("-")[0])
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.exists():
+                self._spoil(path)
 
     def _import(self, source, jobs, files=()):
         name = f"{source.schedd.name}-import"

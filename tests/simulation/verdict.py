@@ -4,12 +4,13 @@ import shutil
 from collections import Counter
 from contextlib import closing
 
-from condor_ledger.catalog.views import open_views
+from condor_ledger.catalog.connections import open_views
 from condor_ledger.storage.warehouse import Warehouse
 from simulation.schedule import SCORE
 
 _QUERIES = {
     "jobs": "select global_job_id, * from jobs",
+    "owners": "select owner, epoch(queued_at) from jobs",
     "job_runs": "from job_runs",
     "usage_monthly": "from usage_monthly",
     "holes": "select source, first_month, last_month, hole_id, cause from holes "
@@ -39,6 +40,7 @@ class Verdict:
             if source.has_queue:
                 self._judge_queue(source, ids, tables)
         self._judge_closings(tables["booked"], ids)
+        self._judge_erasures(tables["owners"])
         self._judge_rebuild(tables)
 
     def _judge_holes(self, source, ids, holes):
@@ -85,6 +87,13 @@ class Verdict:
         self.tried["closed months"] += len(expected)
         self.tried["closed months that moved"] += sum(schedule.closed[m] != h for m, h in expected)
 
+    def _judge_erasures(self, owners):
+        """Whoever holds the name after the order is not meant."""
+        for name, ordered_unix in self._schedule.forgotten.items():
+            if any(owner == name and queued_unix <= ordered_unix for owner, queued_unix in owners):
+                self.faults.append(f"{name} is back")
+            self.tried["people who stayed erased"] += 1
+
     def _tables(self):
         warehouse = Warehouse.open(self._schedule.site.warehouse)
         with closing(open_views(warehouse, ";".join(_QUERIES.values()))) as books:
@@ -92,7 +101,11 @@ class Verdict:
 
     def _judge_rebuild(self, incremental):
         site = self._schedule.site
-        shutil.rmtree(site.warehouse / "derived")
+        alone = (site.warehouse / "ledger").rename(site.folder / "alone")
+        shutil.rmtree(site.warehouse)
+        shutil.copytree(alone, site.warehouse / "ledger")
         site.cli("rebuild", status=None)
+        if (verified := site.cli("verify", status=None)).status:
+            self.faults.append(f"verify fails: {verified.err}")
         rebuilt = self._tables()
         self.faults += [f"a rebuild changes {n}" for n in rebuilt if rebuilt[n] != incremental[n]]

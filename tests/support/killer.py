@@ -12,7 +12,7 @@ import signal
 import sys
 from itertools import count
 
-import condor_ledger.operations.run  # noqa: F401
+import condor_ledger.commands.run  # noqa: F401
 from condor_ledger.cli import main
 
 

@@ -1,7 +1,6 @@
-"""Writes the pages that are made from the code: views, keys, and the graph of models."""
+"""Writes the pages that are made from the code: views and keys."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 from typing import get_args, get_origin
@@ -9,10 +8,9 @@ from typing import get_args, get_origin
 from pydantic import BaseModel
 
 import condor_ledger
+from condor_ledger.books import Books
 from condor_ledger.config.model import Config
-from condor_ledger.operations.import_ import run_import
-from condor_ledger.progress import Progress
-from condor_ledger.sqlmodels.graph import BUILD
+from condor_ledger.pipeline.building import build
 
 DOCS = Path(__file__).parents[2] / "docs"
 GENERATED = "<!-- Written by `make docs` from {}. -->"
@@ -75,30 +73,9 @@ def keys_page():
     return "\n".join([*head, *key_lines("Top level", Config), ""])
 
 
-def architecture_page():
-    """The page, with its graph drawn anew. Inputs, macros and the plan are left out."""
-    models = {name: model for name, model in BUILD.models.items() if model.layer != "plan"}
-    lines = ["flowchart TD"]
-    for layer in dict.fromkeys(model.layer for model in models.values()):
-        lines += [
-            f"  subgraph {layer}_layer [{layer}]",
-            f"    {'; '.join(BUILD.layer(layer))}",
-            "  end",
-        ]
-    for name in BUILD.upstream(models):
-        parents = BUILD.parents(name) if name in models else set()
-        parents |= {row for p in parents & BUILD.inputs.keys() for row in BUILD.parents(p)}
-        if shown := sorted(parents & models.keys()):
-            lines.append(f"  {' & '.join(shown)} --> {name}")
-    graph = "\n".join(["```mermaid", *lines, "```"])
-    return re.sub(r"(?s)```mermaid\n.*?```", graph, (DOCS / "architecture.md").read_text())
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        (empty := Path(folder, "empty")).touch()
-        config = Config.model_validate({}, context={"folder": Path(folder)})
-        run_import(config, [empty], "import", Progress())
-        (DOCS / "views.md").write_text(views_page(config.warehouse))
+        (books := Books(Config.model_validate({}, context={"folder": Path(folder)}))).create()
+        build(books)
+        (DOCS / "views.md").write_text(views_page(books.warehouse.root))
     (DOCS / "keys.md").write_text(keys_page())
-    (DOCS / "architecture.md").write_text(architecture_page())

@@ -1,20 +1,20 @@
 """A folder with a configuration and a warehouse, driven through the command line."""
 
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, chdir, closing, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, closing, redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-import condor_ledger
-from condor_ledger.catalog import views as catalog_views
-from condor_ledger.catalog.views import open_views
+from condor_ledger.books import Books
+from condor_ledger.catalog.connections import open_views
 from condor_ledger.cli import main
+from condor_ledger.config.loading import load_config
 from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform import publish
 from support.ads import history
 
 ROOT = Path(__file__).parents[2]
@@ -34,15 +34,14 @@ class Site:
         self.folder = folder
         self.warehouse = folder / "warehouse"
         self.config = folder / "condor-ledger.toml"
-        # Writing ledger.duckdb is a quarter of a small run, and few tests open it.
-        self.needs_catalog = False
 
-    @contextmanager
-    def _catalog_if_needed(self):
-        with ExitStack() as stack:
-            for module in () if self.needs_catalog else (publish, catalog_views):
-                stack.enter_context(mock.patch.object(module, "write_catalog", lambda *_: []))
-            yield
+    def copy(self, folder):
+        """Many tests can start from one build."""
+        return Site(shutil.copytree(self.folder, folder / "copy", symlinks=True))
+
+    def open(self):
+        """The books, for a test that calls the pipeline itself."""
+        return Books(load_config(self.config))
 
     def write(self, name, content):
         path = self.folder / name
@@ -62,11 +61,10 @@ class Site:
         """Run a command in this process, which is quicker. `status=None` accepts any."""
         out, err = StringIO(), StringIO()
         argv = mock.patch.object(sys, "argv", ["condor-ledger", *map(str, arguments)])
-        code = 0
+        code, umask = 0, os.umask(0o022)
         with (
             chdir(self.folder),
             argv,
-            self._catalog_if_needed(),
             mock.patch.dict(os.environ),
             redirect_stdout(out),
             redirect_stderr(err),
@@ -75,6 +73,8 @@ class Site:
                 main()
             except SystemExit as stop:
                 code = stop.code or 0
+            finally:
+                os.umask(umask)
         return _checked(Result(code, out.getvalue(), err.getvalue()), status)
 
     def process(self, *arguments, status=0, env=None, **options):
@@ -96,10 +96,7 @@ class Site:
         )
 
     def rows(self, query):
-        with (
-            self._catalog_if_needed(),
-            closing(open_views(Warehouse.open(self.warehouse), query)) as views,
-        ):
+        with closing(open_views(Warehouse.open(self.warehouse), query)) as views:
             return views.execute(query).fetchall()
 
     def row(self, query):
@@ -119,10 +116,9 @@ class Site:
     def books(self):
         """Every row of the tables that depend on the ledger's content alone."""
         views = ("jobs", "job_runs", "ce_jobs", "machines")
-        with (
-            self._catalog_if_needed(),
-            closing(condor_ledger.connect(self.warehouse)) as connection,
-        ):
+        with closing(
+            open_views(Warehouse.open(self.warehouse), f"from {', '.join(views)}")
+        ) as connection:
             return {view: connection.sql(f"from {view} order by all").fetchall() for view in views}
 
 

@@ -1,1 +1,1 @@
-"""What can be asked of a build: the views, their descriptions, the checks and the holes."""
+"""What can be asked of a build: the views, their descriptions, and the holes."""

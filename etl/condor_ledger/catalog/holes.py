@@ -45,7 +45,7 @@ def at_least(hours: float) -> str:
     return f"{floor(hours):,}" if hours >= 100 else f"{floor(hours * 1000 + 1e-6) / 1000:g}"
 
 
-def finding_of(hole: Hole) -> str:
+def text_of(hole: Hole) -> str:
     name, cause, jobs = hole["hole_id"], hole["cause"], hole["jobs"]
     match hole["kind"]:
         case "gap":
@@ -57,7 +57,8 @@ def finding_of(hole: Hole) -> str:
         case "rejects":
             return f"Load {name} rejected {counted(jobs, 'record')}: {cause.rstrip('.')}."
         case "voided_jobs":
-            return f"Gap {name}: the void left {counted(jobs, 'job')} without any other copy."
+            size = "an unknown number of jobs" if jobs is None else counted(jobs, "job")
+            return f"Gap {name}: the void left {size} without any other copy."
         case "missing_routed_jobs":
             work = f"{counted(jobs, 'CE job')} with usage"
             return f"Gap {name}: No routed job has arrived for {work}; {cause}."
@@ -79,5 +80,5 @@ def advice_for(hole: Hole) -> str:
 
 def describe(hole: Hole) -> str:
     if hole["is_open"]:
-        return f"{finding_of(hole)} {advice_for(hole)}"
-    return f"{finding_of(hole)} It was accepted: {hole['note']}"
+        return f"{text_of(hole)} {advice_for(hole)}"
+    return f"{text_of(hole)} It was accepted: {hole['note']}"

@@ -28,7 +28,7 @@ class QuerySession(Session):
         limits: Limits | None = None,
         scope: str | None = None,
     ) -> None:
-        super().__init__(QUERIES, database.new_connection(limits))
+        super().__init__(QUERIES, database.Engine.borrow(limits, warehouse.spill_folder))
         self._stored = StoredTables(warehouse, manifest)
         self._scope = scope
         database.run(self.connection, "create schema stored")
@@ -38,7 +38,7 @@ class QuerySession(Session):
                 for name, day in manifest.days.items()
                 for table in day.parts
             ]
-            self.supply("stored_days", files)
+            self.offer("stored_days", files)
 
     def supply_period(self, first_day: date, last_day: date) -> None:
         self.supply_row("period", first_day=first_day, last_day=last_day)
@@ -47,18 +47,22 @@ class QuerySession(Session):
         """Judge by the sources that are configured now, and not by those of the last build."""
         self.supply("stored.configured_sources", configured_sources(config))
 
+    def _days_in_scope(self, table: str) -> list[date] | None:
+        if not (self._scope and table in daily_tables()):
+            return None
+        return [row["day"] for row in self.rows(self._scope) if row["table_name"] == table]
+
+    def has_rows(self, name: str) -> bool:
+        if name.startswith("stored.") or self._stored.has_totals(name):
+            return self._stored.has_files(name.removeprefix("stored."))
+        return super().has_rows(name)
+
     def _is_ruled_out(self, name: str) -> bool:
         """Planning the search for a kind of hole takes far longer than seeing that there is none."""
-        model = QUERIES.models.get(name)
-        if not (model and (condition := model.tags.get("only if"))):
-            return False
-        self.create([condition])
-        return not database.column(self.connection, f"from {condition} select 1 limit 1")
+        return name in QUERIES.layer("holes") and not self.can_have_rows(name)
 
     def needs(self, name: str) -> set[str]:
-        if self._is_ruled_out(name):
-            return {QUERIES.models[name].tags["only if"]}
-        if self._stored.has_totals(name):
+        if self._is_ruled_out(name) or self._stored.has_totals(name):
             return set()
         if name == f"stored.{JOBS_WITH_SITE_COLUMNS}":
             return {"stored.jobs"}
@@ -71,12 +75,9 @@ class QuerySession(Session):
         if self._is_ruled_out(name):
             return database.no_rows(_HOLE_TYPES)
         if table == JOBS_WITH_SITE_COLUMNS:
-            return "from stored.jobs"
-        if schema and self._scope and table in daily_tables():
-            days = [row["day"] for row in self.rows(self._scope) if row["table_name"] == table]
-            return self._stored.query(table, days)
+            return "select * exclude (end_day) from stored.jobs"
         if schema or self._stored.has_totals(name):
-            return self._stored.query(table)
+            return self._stored.query(table, self._days_in_scope(table))
         if scan := QUERIES.scans.get(name):
             return scan_records(self._stored.warehouse, scan.kinds, self.rows(scan.files_model))
         return super().definition(name)

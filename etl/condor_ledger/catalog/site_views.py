@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -9,9 +10,10 @@ import duckdb
 from condor_ledger.config.loading import read_text
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
+from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import public_views
-from condor_ledger.sqlmodels.parsing import references_in
-from condor_ledger.storage.database import quoted
+from condor_ledger.sqlmodels.parsing import References, references_in, words_in
+from condor_ledger.storage.database import Connection, identifier, quoted, run
 
 _WORD = re.compile(rb"\w*")
 
@@ -44,9 +46,55 @@ def read_site_views(config: Config) -> dict[str, str]:
     if not config.views.is_dir():
         raise UsageError(f"{config.views} is not a folder. Create it, or remove the key views.")
     files = sorted(path for path in config.views.glob("*.sql") if not path.name.startswith("."))
-    for path in files:
-        # A site's view may be older than one of ours, and then keeps the name.
-        if (ours := public_views().get(path.stem.lower())) and "since" not in ours.tags:
-            raise UsageError(f"{path}: there is a built-in view of that name. Rename the file.")
     folder = config.file.parent if config.file else Path.cwd()
     return {path.stem: _with_absolute_paths(read_text(path, "the view"), folder) for path in files}
+
+
+class SiteViews:
+    """Creates each after the views that it reads. One that fails is left out, and stops nothing."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        texts: Mapping[str, str],
+        create_ours: Callable[[Iterable[str] | None], None],
+    ) -> None:
+        """`create_ours` is given names, or None where a query may read any of our views."""
+        self._connection = connection
+        self._waiting = {name.lower(): text for name, text in texts.items()}
+        self._create_ours = create_ours
+        self.names = set(self._waiting)
+        # Why each was left out.
+        self.faults: dict[str, str] = {}
+
+    def create(self, names: Iterable[str]) -> None:
+        for name in sorted(names):
+            if (text := self._waiting.pop(name, None)) is not None:
+                try:
+                    self._create(name, text)
+                except (duckdb.Error, ValueError) as error:
+                    self.faults[name] = str(error).split("\n\n")[0]
+
+    def _create(self, name: str, text: str) -> None:
+        query = select_in(text)
+        if len(self._connection.extract_statements(query)) != 1:
+            raise ValueError("it holds more than one statement, or none")
+        found = references_in(query)
+        # DuckDB cannot hand over the parse tree of every query, such as a PIVOT.
+        self.create(found.relations if found else words_in(query))
+        self._create_ours(found.relations if found and self.is_known(found) else None)
+        view = identifier(name)
+        run(self._connection, f"create view {view} as {query}")
+        run(self._connection, f"comment on view {view} is {quoted(leading_comment(text))}")
+
+    def is_known(self, found: References) -> bool:
+        """Whether a query's text shows all the views that it reads."""
+        known = public_views().keys() | self.names
+        return not found.table_functions and found.relations <= known
+
+
+def fault_text(name: str, cause: str) -> str:
+    return f"The view in {name}.sql is left out: {cause}."
+
+
+MEND_VIEW = "Make it one valid SELECT."

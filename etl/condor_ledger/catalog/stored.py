@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 from datetime import date
+from functools import cached_property
 
 from condor_ledger.errors import LedgerError
 from condor_ledger.ledger import reader
 from condor_ledger.ledger.kinds import KINDS
-from condor_ledger.sqlmodels.columns import added_columns, measures
-from condor_ledger.sqlmodels.graph import BUILD, daily_tables, total_tables
+from condor_ledger.sqlmodels.columns import stored_tables
+from condor_ledger.sqlmodels.graph import daily_tables, stored_types, total_tables
 from condor_ledger.storage import database
-from condor_ledger.storage.database import identifier, parquet_scan
+from condor_ledger.storage.database import identifier, parquet_scan, program_digest
 from condor_ledger.storage.files import require_files
 from condor_ledger.storage.manifest import Manifest, read_manifest
 from condor_ledger.storage.warehouse import Warehouse
@@ -28,25 +29,41 @@ def built_manifest(warehouse: Warehouse) -> Manifest:
     return manifest
 
 
-def _declared_types(table: str) -> dict[str, str]:
-    """Of a table that a build may lack."""
-    given = BUILD.inputs.get(table)
-    return given.types if given and given.types else added_columns(table)
-
-
-def _added_to(table: str, present: Collection[str]) -> dict[str, str]:
-    has_measures = any(name in present for name in measures())
-    added = added_columns(table) | (added_columns("measures") if has_measures else {})
-    return {name: sql_type for name, sql_type in added.items() if name not in present}
-
-
 class StoredTables:
     def __init__(self, warehouse: Warehouse, manifest: Manifest) -> None:
         self.warehouse = warehouse
         self.manifest = manifest
+        self._is_of_this_version = manifest.code_digest == program_digest()
+
+    @cached_property
+    def site_column_types(self) -> dict[str, str]:
+        """The manifest of an earlier release does not state them, so its files must."""
+        manifest = self.manifest
+        if manifest.promoted_types or not manifest.promoted:
+            return manifest.promoted_types
+        scan = parquet_scan(self.warehouse.root, [manifest.tables["no_jobs"].path])
+        return {name: database.column_types(scan)[name] for name in manifest.promoted}
 
     def has_totals(self, name: str) -> bool:
-        return name in self.manifest.tables and name in total_tables()
+        return name in total_tables() and self.manifest.has(name)
+
+    def has_files(self, name: str, days: Collection[date] | None = None) -> bool:
+        """A table without any has no rows."""
+        return (
+            "reject" in self.manifest.stored_kinds
+            if name == "rejects"
+            else bool(self._paths(name, days))
+        )
+
+    def _paths(self, name: str, days: Collection[date] | None) -> list[str]:
+        manifest = self.manifest
+        if name in daily_tables():
+            chosen = manifest.days if days is None else sorted(map(str, days))
+            return [part.path for day in chosen if (part := manifest.days[day].parts.get(name))]
+        if name in manifest.tables:
+            return [manifest.tables[name].path]
+        frozen = manifest.closed_tables | {"booked_adjustments": manifest.booked_adjustments}
+        return (frozen | manifest.published_files).get(name, [])
 
     def query(self, name: str, days: Collection[date] | None = None) -> str:
         """SQL for stored.NAME. Of a daily table it opens only `days`, if those are given."""
@@ -58,57 +75,44 @@ class StoredTables:
         if name == "loads":
             voided = f"select load_id from ({self.query('voided')})"
             return f"select *, load_id in ({voided}) as is_voided from ({self.query('load_index')})"
-        if name == "booked_adjustments":
-            empty = f"select *, month as reported_in from ({self.query('adjustments', [])})"
-            if not (paths := self.manifest.booked_adjustments):
-                return empty
-            scan = parquet_scan(root, paths, "hive_partitioning = false, union_by_name = true")
-            return f"from {scan} union all by name {empty}"
-        if paths := self.manifest.closed_tables.get(name, []):
-            scan = parquet_scan(root, paths, "hive_partitioning = false, union_by_name = true")
-            return f"{database.no_rows(added_columns(name))} union all by name from {scan}"
-        if paths := self.manifest.published_files.get(name, []):
+        table = "jobs" if name == JOBS_WITH_SITE_COLUMNS else name
+        columns = self._columns(name)
+        if not (paths := self._paths(table, days)):
+            return database.no_rows({shown: sql_type for shown, (_, sql_type) in columns.items()})
+        values = {shown: identifier(stored) for shown, (stored, _) in columns.items()}
+        options = "hive_partitioning = false"
+        if table in self.manifest.published_files:
             require_files(root, paths)
-            return f"from {parquet_scan(root, paths, 'hive_partitioning = false, filename = true')}"
-        if name == JOBS_WITH_SITE_COLUMNS:
-            return self._daily("jobs", days, with_site_columns=True)
-        if name in daily_tables():
-            return self._daily(name, days, with_site_columns=False)
-        if name not in self.manifest.tables:
-            return database.no_rows(_declared_types(name))
-        scan = parquet_scan(root, [self.manifest.tables[name].path])
-        return f"select {self._columns(name, scan, with_site_columns=False)} from {scan}"
+            options += ", filename = true"
+        elif table in daily_tables() and "=" in str(root):
+            # Folders such as site=A above the warehouse must not become columns.
+            options += ", filename = '_file'"
+            values["month"] = r"regexp_extract(_file, '=(\d+-\d+)/[^/]*$', 1)"
+        elif table in daily_tables():
+            options = "hive_partitioning = true, hive_types = {'month': 'text'}"
+        elif table not in self.manifest.tables:
+            options += ", union_by_name = true"
+        scan = parquet_scan(root, paths, options)
+        # The ledger's files are never written again, so any version may have made them.
+        if not self._is_of_this_version or paths[0].startswith("ledger/"):
+            present = {*database.column_types(scan), "month"}
+            lacking = stored_tables()[table].lacking if table in stored_tables() else {}
+            for shown, (stored, sql_type) in columns.items():
+                value = values[shown] if stored in present else lacking.get(shown, "null")
+                values[shown] = f"({value})::{sql_type}"
+        listed = ", ".join(f"{value} as {identifier(shown)}" for shown, value in values.items())
+        return f"select {listed} from {scan}"
 
-    def _columns(self, table: str, scan: str, *, with_site_columns: bool) -> str:
-        """Our columns, with NULL for those that came after the build, and then the site's."""
-        theirs = list(self.manifest.promoted) if table == "jobs" else []
-        ours = {
-            name.removeprefix("_"): identifier(name)
-            for name in database.column_names(scan)
-            if name not in theirs
+    def _columns(self, name: str) -> dict[str, tuple[str, str]]:
+        """Each with its name in the files and its type. A site's column keeps a name that we use too."""
+        table, theirs = name.replace(JOBS_WITH_SITE_COLUMNS, "jobs"), {}
+        if table == "jobs":
+            theirs = {n: (n, sql_type) for n, sql_type in self.site_column_types.items()}
+        columns = {
+            n: (f"_{n}" if n in theirs else n, sql_type)
+            for n, sql_type in stored_types(table).items()
         }
-        ours |= {name: f"null::{sql_type}" for name, sql_type in _added_to(table, ours).items()}
-        if with_site_columns:
-            ours = {n: value for n, value in ours.items() if n not in theirs}
-            ours |= {name: identifier(name) for name in theirs}
-        return ", ".join(f"{value} as {identifier(name)}" for name, value in ours.items())
-
-    def _daily(self, table: str, days: Collection[date] | None, *, with_site_columns: bool) -> str:
-        root, manifest = self.warehouse.root, self.manifest
-        chosen = manifest.days if days is None else sorted(map(str, days))
-        parts = (manifest.days[day].parts.get(table) for day in chosen)
-        paths = [part.path for part in parts if part]
-        empty = manifest.tables.get(f"no_{table}")
-        if not (empty or paths):
-            return database.no_rows(added_columns(table) | {"month": "text"})
-        sample = parquet_scan(root, [empty.path] if empty else paths[:1])
-        columns = self._columns(table, sample, with_site_columns=with_site_columns)
-        if not paths:
-            return f"select {columns}, null::text as month from {sample}"
-        # Folders such as site=A above the warehouse must not become columns.
-        if "=" in str(root):
-            scan = parquet_scan(root, paths, "hive_partitioning = false, filename = '_file'")
-            month = r"regexp_extract(_file, '=(\d+-\d+)/[^/]*$', 1)"
-            return f"select {columns}, {month} as month from {scan}"
-        scan = parquet_scan(root, paths, "hive_partitioning = true, hive_types = {'month': 'text'}")
-        return f"select {columns}, month from {scan}"
+        if name == JOBS_WITH_SITE_COLUMNS:
+            hidden = {*theirs, "end_day"}
+            columns = {n: each for n, each in columns.items() if n not in hidden} | theirs
+        return columns | ({"month": ("month", "text")} if table in daily_tables() else {})

@@ -15,6 +15,8 @@ class Field(NamedTuple):
     # `raw` keeps a nested ad or a list as ClassAd text.
     kind: Literal["number", "text", "raw"] = "number"
     is_evaluated: bool = True
+    # Whether no job can be billed without it, so that `drop_attributes` must not match it.
+    is_billed: bool = False
 
     @property
     def type(self) -> pa.DataType:
@@ -27,13 +29,13 @@ class Field(NamedTuple):
 
 
 FIELDS = (
-    Field("my_type", "MyType", "text"),
-    Field("global_job_id", "GlobalJobId", "text"),
-    Field("cluster_id", "ClusterId"),
-    Field("proc_id", "ProcId"),
-    Field("job_status", "JobStatus"),
-    Field("job_universe", "JobUniverse"),
-    Field("grid_resource", "GridResource", "text"),
+    Field("my_type", "MyType", "text", is_billed=True),
+    Field("global_job_id", "GlobalJobId", "text", is_billed=True),
+    Field("cluster_id", "ClusterId", is_billed=True),
+    Field("proc_id", "ProcId", is_billed=True),
+    Field("job_status", "JobStatus", is_billed=True),
+    Field("job_universe", "JobUniverse", is_billed=True),
+    Field("grid_resource", "GridResource", "text", is_billed=True),
     Field("container_image", "ContainerImage", "text"),
     Field("docker_image", "DockerImage", "text"),
     Field("singularity_image", "SingularityImage", "text"),
@@ -55,41 +57,41 @@ FIELDS = (
     Field("orig_token_subject", "orig_AuthTokenSubject", "text"),
     Field("orig_token_groups", "orig_AuthTokenGroups", "text"),
     # Routing
-    Field("routed_from_job_id", "RoutedFromJobId", "text"),
-    Field("routed_to_job_id", "RoutedToJobId", "text"),
-    Field("routed_by", "RoutedBy", "text"),
+    Field("routed_from_job_id", "RoutedFromJobId", "text", is_billed=True),
+    Field("routed_to_job_id", "RoutedToJobId", "text", is_billed=True),
+    Field("routed_by", "RoutedBy", "text", is_billed=True),
     Field("route_name", "RouteName", "text"),
     # Dates
-    Field("q_date", "QDate"),
-    Field("job_start_date", "JobStartDate"),
-    Field("current_start_date", "JobCurrentStartDate"),
-    Field("completion_date", "CompletionDate"),
-    Field("status_date", "EnteredCurrentStatus"),
-    Field("epoch_write_date", "EpochWriteDate"),
+    Field("q_date", "QDate", is_billed=True),
+    Field("job_start_date", "JobStartDate", is_billed=True),
+    Field("current_start_date", "JobCurrentStartDate", is_billed=True),
+    Field("completion_date", "CompletionDate", is_billed=True),
+    Field("status_date", "EnteredCurrentStatus", is_billed=True),
+    Field("epoch_write_date", "EpochWriteDate", is_billed=True),
     Field("last_start_date", "JobLastStartDate"),
     Field("vacate_date", "LastVacateTime"),
     Field("lease_date", "LastJobLeaseRenewal"),
     Field("finished_hook_date", "JobFinishedHookDone"),
     # Usage
-    Field("remote_wall_seconds", "RemoteWallClockTime"),
-    Field("last_wall_seconds", "LastRemoteWallClockTime"),
+    Field("remote_wall_seconds", "RemoteWallClockTime", is_billed=True),
+    Field("last_wall_seconds", "LastRemoteWallClockTime", is_billed=True),
     Field("weighted_wall_seconds", "CumulativeSlotTime"),
     Field("slot_weight", "MachineAttrSlotWeight0"),
-    Field("committed_seconds", "CommittedTime"),
+    Field("committed_seconds", "CommittedTime", is_billed=True),
     Field("cumulative_suspension_seconds", "CumulativeSuspensionTime"),
-    Field("user_cpu_seconds", "RemoteUserCpu"),
-    Field("system_cpu_seconds", "RemoteSysCpu"),
-    Field("cumulative_user_cpu_seconds", "CumulativeRemoteUserCpu"),
-    Field("cumulative_system_cpu_seconds", "CumulativeRemoteSysCpu"),
-    Field("cpus_provisioned", "CpusProvisioned"),
-    Field("slot_cpus", "MachineAttrCpus0"),
-    Field("matched_cpus", "MATCH_EXP_JOB_GLIDEIN_Cpus"),
-    Field("request_cpus", "RequestCpus"),
-    Field("original_cpus", "OriginalCpus"),
-    Field("max_hosts", "MaxHosts"),
-    Field("gpus_provisioned", "GPUsProvisioned"),
-    Field("assigned_gpus", "AssignedGPUs", "text"),
-    Field("request_gpus", "RequestGPUs"),
+    Field("user_cpu_seconds", "RemoteUserCpu", is_billed=True),
+    Field("system_cpu_seconds", "RemoteSysCpu", is_billed=True),
+    Field("cumulative_user_cpu_seconds", "CumulativeRemoteUserCpu", is_billed=True),
+    Field("cumulative_system_cpu_seconds", "CumulativeRemoteSysCpu", is_billed=True),
+    Field("cpus_provisioned", "CpusProvisioned", is_billed=True),
+    Field("slot_cpus", "MachineAttrCpus0", is_billed=True),
+    Field("matched_cpus", "MATCH_EXP_JOB_GLIDEIN_Cpus", is_billed=True),
+    Field("request_cpus", "RequestCpus", is_billed=True),
+    Field("original_cpus", "OriginalCpus", is_billed=True),
+    Field("max_hosts", "MaxHosts", is_billed=True),
+    Field("gpus_provisioned", "GPUsProvisioned", is_billed=True),
+    Field("assigned_gpus", "AssignedGPUs", "text", is_billed=True),
+    Field("request_gpus", "RequestGPUs", is_billed=True),
     Field("request_memory_mib", "RequestMemory"),
     Field("provisioned_memory_mib", "MemoryProvisioned"),
     # Nearly always an expression over the rounded size, which the next field beats.
@@ -101,16 +103,16 @@ FIELDS = (
     Field("raw_disk_usage_kib", "DiskUsage_RAW"),
     Field("disk_usage_kib", "DiskUsage"),
     # Where it ran
-    Field("last_remote_host", "LastRemoteHost", "text"),
-    Field("remote_host", "RemoteHost", "text"),
-    Field("all_remote_hosts", "AllRemoteHosts", "text"),
-    Field("last_remote_pool", "LastRemotePool", "text"),
-    Field("remote_pool", "RemotePool", "text"),
+    Field("last_remote_host", "LastRemoteHost", "text", is_billed=True),
+    Field("remote_host", "RemoteHost", "text", is_billed=True),
+    Field("all_remote_hosts", "AllRemoteHosts", "text", is_billed=True),
+    Field("last_remote_pool", "LastRemotePool", "text", is_billed=True),
+    Field("remote_pool", "RemotePool", "text", is_billed=True),
     # Outcome
-    Field("exit_by_signal", "ExitBySignal"),
-    Field("exit_code", "ExitCode"),
-    Field("exit_signal", "ExitSignal"),
-    Field("job_starts", "NumJobStarts"),
+    Field("exit_by_signal", "ExitBySignal", is_billed=True),
+    Field("exit_code", "ExitCode", is_billed=True),
+    Field("exit_signal", "ExitSignal", is_billed=True),
+    Field("job_starts", "NumJobStarts", is_billed=True),
     Field("shadow_starts", "NumShadowStarts"),
     Field("job_reconnects", "NumJobReconnects"),
     Field("holds", "NumHolds"),
@@ -118,12 +120,12 @@ FIELDS = (
     Field("hold_code", "HoldReasonCode"),
     Field("last_hold_code", "LastHoldReasonCode"),
     # Records that are not from a schedd's history
-    Field("starter_exit_status", "StarterExitStatus"),
-    Field("machine", "Machine", "text"),
+    Field("starter_exit_status", "StarterExitStatus", is_billed=True),
+    Field("machine", "Machine", "text", is_billed=True),
     Field("name", "Name", "text"),
-    Field("last_heard_date", "LastHeardFrom"),
-    Field("daemon_date", "MyCurrentTime"),
-    Field("hook_date", "LedgerHookDate"),
+    Field("last_heard_date", "LastHeardFrom", is_billed=True),
+    Field("daemon_date", "MyCurrentTime", is_billed=True),
+    Field("hook_date", "LedgerHookDate", is_billed=True),
 )
 
 # What a queue is asked for: all that decides a job's usage so far, and whose it is.
@@ -160,14 +162,7 @@ SLOT_FIELDS = (
     Field("memory_mib", "Memory"),
 )
 
-# All but those that only describe a job, say whose it is, or are evidence for another attribute.
-_DESCRIPTIVE = re.compile(
-    r"owner|.*(proxy|token|image|group|name|dagman|suspension|_mib|_kib|hold).*"
-    r"|.*(last_start|vacate|lease|finished|weight|shadow|reconnects).*"
-)
-BILLED_ATTRIBUTES = [
-    field.attribute for field in FIELDS if not _DESCRIPTIVE.fullmatch(field.column)
-]
+BILLED_ATTRIBUTES = [field.attribute for field in FIELDS if field.is_billed]
 
 # What the schedd copied from the machine, kept together in the column `machine_attributes`.
 # A site can then name a new benchmark attribute without every stored ad being read again.

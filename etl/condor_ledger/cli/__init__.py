@@ -1,4 +1,4 @@
-"""The command line. Commands import their work when they run, so that `--help` is instant."""
+"""The terminal: arguments, output and exit statuses."""
 
 import atexit
 import gc

@@ -1,12 +1,10 @@
-"""What the commands share: the configuration option, and how a command ends."""
+"""The options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from condor_ledger.config.model import Config
 
 ConfigOption = Annotated[
     Path | None,
@@ -21,13 +19,9 @@ ConfigOption = Annotated[
 ]
 
 
-def read_config(path: Path | None, *, finishes_erasure: bool = True) -> "Config":
-    from condor_ledger.config.loading import load_config
-    from condor_ledger.storage.warehouse import Warehouse
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
 
-    config = load_config(path)
-    if finishes_erasure and Warehouse(config.warehouse).erasing.exists():
-        from condor_ledger.operations.forget import finish_interrupted_erasure
 
-        finish_interrupted_erasure(config)
-    return config
+FormatOption = Annotated[Format, typer.Option("--format", "-f")]

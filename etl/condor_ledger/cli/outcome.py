@@ -1,14 +1,12 @@
 """The closing words of a command that changed the books."""
 
-from collections.abc import Callable
+from typing import NoReturn
 
 import typer
 
 from condor_ledger.cli.output import complain, number_text, print_table, say, warn
-from condor_ledger.cli.progress_bars import showing_progress
 from condor_ledger.ledger.loads import Load
-from condor_ledger.operations.review import Outcome
-from condor_ledger.progress import Progress
+from condor_ledger.pipeline.steps import Outcome
 from condor_ledger.text import counted
 
 _MOST_MOVES = 20
@@ -17,7 +15,7 @@ _MOST_MOVES = 20
 def _result(load: Load) -> str:
     return (
         "failed"
-        if load.errors
+        if load.errors or load.undeleted
         else "gap seen"
         if load.gaps
         else "rejects"
@@ -125,14 +123,12 @@ def print_outcome(outcome: Outcome) -> None:
     for export in outcome.published:
         work = f"{counted(export.total.jobs, 'job')} and {export.total.hepspec_hours:,.2f}"
         say(f"Published {export.month} to APEL: {work} HEPSPEC-hours.")
-    for warning in outcome.warnings:
-        warn(warning)
+    for remark in outcome.remarks:
+        warn(remark)
     for problem in outcome.problems:
         complain(problem)
 
 
-def perform(operation: Callable[[Progress], Outcome]) -> None:
-    with showing_progress() as progress:
-        outcome = operation(progress)
+def end_with(outcome: Outcome) -> NoReturn:
     print_outcome(outcome)
     raise typer.Exit(1 if outcome.problems else 0)

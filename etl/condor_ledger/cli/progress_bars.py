@@ -1,9 +1,5 @@
 """Progress on standard error."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
@@ -28,24 +24,21 @@ class _Bar(Task):
         self._bars.update(self._id, total=1, completed=1, count=f"{self.count:,} {self.unit}")
 
 
-class _TerminalProgress(Progress):
-    def __init__(self, bars: Bars) -> None:
-        self._bars = bars
+class TerminalProgress(Progress):
+    def __init__(self) -> None:
+        name, count = (
+            TextColumn(text, markup=False)
+            for text in ("{task.description}", "{task.fields[count]}")
+        )
+        self.bars = Bars(
+            name, BarColumn(), count, TimeElapsedColumn(), console=messages, transient=True
+        )
 
     def task(self, name: str, unit: str) -> Task:
-        return _Bar(self._bars, name, unit)
+        self.bars.start()
+        return _Bar(self.bars, name, unit)
 
-
-@contextmanager
-def showing_progress() -> Iterator[Progress]:
-    """Bars on a terminal, and plain lines in a log."""
-    if not sys.stderr.isatty():
-        yield Progress()
-        return
-    name, count = (
-        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[count]}")
-    )
-    with Bars(
-        name, BarColumn(), count, TimeElapsedColumn(), console=messages, transient=True
-    ) as bars:
-        yield _TerminalProgress(bars)
+    def clear(self) -> None:
+        self.bars.stop()
+        for task_id in self.bars.task_ids:
+            self.bars.remove_task(task_id)

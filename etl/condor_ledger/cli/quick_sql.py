@@ -13,7 +13,8 @@ from pathlib import Path
 from condor_ledger.config.bounds import parse_toml, read_bytes
 from condor_ledger.config.places import config_path
 from condor_ledger.errors import UsageError
-from condor_ledger.storage.seal import read_seal
+from condor_ledger.storage.files import write_privately
+from condor_ledger.storage.memos import settings_if_current
 from condor_ledger.text import decode_file
 
 _OPTIONS = {"-f": "format", "--format": "format", "-c": "config", "--config": "config"}
@@ -46,16 +47,17 @@ def answer_at_once(arguments: Sequence[str]) -> bool:
         root = (folder / Path(settings.get("warehouse", "warehouse")).expanduser()).resolve()
     except (OSError, ValueError, TypeError, RuntimeError, UsageError):
         return False
-    if not (seal := read_seal(root, config and config.absolute())):
+    if not (database := settings_if_current(root, config and config.absolute())):
         return False
 
+    write_privately()
     import duckdb
 
     from condor_ledger.cli.formats import WRITERS
 
     spill = {"temp_directory": f"{tempfile.gettempdir()}/spill-{os.urandom(6).hex()}"}
     try:
-        connection = duckdb.connect(root / "ledger.duckdb", True, seal["database"] | spill)
+        connection = duckdb.connect(root / "ledger.duckdb", True, database | spill)
         statements = connection.extract_statements(given["query"])
         if [statement.type.name for statement in statements] != ["SELECT"]:
             return False

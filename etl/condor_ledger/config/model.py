@@ -244,6 +244,15 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
+    def _funders_have_folders_of_their_own(self) -> Self:
+        """The monthly job puts two folders beside theirs, and many file systems ignore case."""
+        holders = {name: f"the monthly job's folder {name}" for name in ("statements", "exports")}
+        for name in self.funders:
+            if (holder := holders.setdefault(name.lower(), f"funders.{name}")) != f"funders.{name}":
+                raise ValueError(f"funders.{name} would share its folder with {holder}; rename it")
+        return self
+
+    @model_validator(mode="after")
     def _viewers_have_a_funder(self) -> Self:
         for name in self.dashboard.funders.keys() - self.funders.keys():
             raise ValueError(

@@ -2,31 +2,30 @@
 
 from pathlib import Path
 
+from condor_ledger.books import Books
 from condor_ledger.config.loading import load_config
-from condor_ledger.config.model import Config
 from condor_ledger.demo.portal import write_portal_file
 from condor_ledger.demo.site import write_site
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.ledger.streams import configured_streams
-from condor_ledger.operations.review import Outcome
-from condor_ledger.operations.run import run
+from condor_ledger.pipeline.steps import Outcome, run
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
-from condor_ledger.storage.warehouse import Warehouse
 
 
-def play_demo(folder: Path, seed: int, jobs: int, progress: Progress) -> tuple[Config, Outcome]:
+def play_demo(folder: Path, seed: int, jobs: int, progress: Progress) -> tuple[Books, Outcome]:
     site = write_site(folder, seed, jobs, progress)
     config = load_config(site.configuration)
-    warehouse = Warehouse.open(config.warehouse, create=True)
+    (books := Books(config, progress)).create()
+    warehouse = books.warehouse
     *earlier, now = site.poll_dates
     for date in earlier:
         site.write_queues(date)
         extract(config, warehouse, configured_streams(config), progress, reads_history=False)
     site.write_queues(now)
     if earlier:
-        # The site knows of its lost job already, so the run has no alarm to give.
+        # The site knows of its lost job already, so the run has nothing to complain of.
         append_entry(warehouse, "resolve", "ap3:1:missing", "The demo loses one record on purpose.")
-    outcome = run(config, progress)
+    outcome = run(books)
     write_portal_file(folder / "portal.json", config, outcome.published)
-    return config, outcome
+    return books, outcome

@@ -100,7 +100,9 @@ class RecordEraser:
         columns, replaced = {}, []
         for name in ACCOUNTS:
             replaced.append(pc.if_else(verdicts[f"erases_{name}"], verdicts[name], None))
-            columns[name] = pc.coalesce(_mapped(replaced[-1], self._pseudonyms.of), rows[name])
+            # A job's copies must agree on its owner, also where the key has changed in between.
+            pseudonyms = verdicts[f"earlier_{name}"], _mapped(replaced[-1], self._pseudonyms.of)
+            columns[name] = pc.coalesce(*pseudonyms, rows[name])
             self.accounts.update(pc.unique(replaced[-1]).drop_null().to_pylist())
         for name in SUBJECTS:
             columns[name] = _mapped(rows[name], lambda s: s and self._pseudonyms.of(s.strip()))

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
 
+from condor_ledger.books import Books
 from condor_ledger.classads.fields import FIELDS
 from condor_ledger.erasure.entries import EntryEraser
 from condor_ledger.erasure.loads import erase_load
@@ -17,14 +17,13 @@ from condor_ledger.erasure.names import Names, with_common_names
 from condor_ledger.erasure.records import RecordEraser
 from condor_ledger.erasure.selection import ANY_TIME, JOB_KINDS, Selection
 from condor_ledger.ledger import reader
-from condor_ledger.ledger.entries import entry_journal
+from condor_ledger.ledger.entries import read_entry
 from condor_ledger.ledger.erasures import RECORDS, Erasures, Rewriting, erasures_in
 from condor_ledger.ledger.index import Index
 from condor_ledger.ledger.kinds import KINDS
-from condor_ledger.ledger.loads import Stream, streams_in
+from condor_ledger.ledger.loads import Stream
 from condor_ledger.ledger.polls import digest_of_columns, latest_listings
 from condor_ledger.ledger.pseudonyms import Pseudonyms
-from condor_ledger.progress import Progress
 from condor_ledger.sources.polls.queue import copied_attributes
 from condor_ledger.storage import database
 from condor_ledger.storage.files import require_checksum
@@ -33,8 +32,8 @@ from condor_ledger.storage.parquet import encode
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.build import assemble
 from condor_ledger.transform.plan import planned
-from condor_ledger.transform.rules import Rules
 
+Files = list[dict[str, Any]]
 _RECORDS = pa.schema(
     {"global_job_id": pa.string(), "ad_hash": pa.uint64(), "lines": pa.list_(pa.int32())}
 )
@@ -48,10 +47,10 @@ class Erased:
     remains: set[str] = field(default_factory=set)
 
 
-def present_files(warehouse: Warehouse, index: Index) -> list[dict[str, Any]]:
+def present_files(warehouse: Warehouse, index: Index) -> Files:
     """A queue's earlier listings are gone, or go with the next build."""
     listings = {file["path"] for file in latest_listings(index)}
-    columns = ["path", "kind", "sha256", "columns_digest", "stream", "number"]
+    columns = ["path", "kind", "sha256", "columns_digest", "stream", "number", "born_days"]
     return [
         file
         for file in index.files.select(columns).to_pylist()
@@ -60,66 +59,66 @@ def present_files(warehouse: Warehouse, index: Index) -> list[dict[str, Any]]:
     ]
 
 
-@contextmanager
-def writers_held(warehouse: Warehouse) -> Iterator[None]:
-    """Wait for every load and export, and discard the files of those that were killed."""
-    with ExitStack() as stack:
-        stack.enter_context(warehouse.lock("publish"))
-        for stream in streams_in(warehouse):
-            stack.enter_context(warehouse.lock(f"load-{stream.folder_name}"))
-            stream.journal(warehouse).discard_uncommitted()
-        with warehouse.lock("entries"):
-            entry_journal(warehouse).discard_uncommitted()
-        yield
+def _files_beside_lost_key(
+    orders: Erasures, present: Files, searched: Files
+) -> tuple[Files, Files]:
+    """The files that were never held against a lost key, and those with earlier copies of their jobs."""
+    if (heads := orders.heads_of_lost_key) is None:
+        return [], []
+    unknown = [file for file in searched if file["number"] > heads.get(file["stream"], 0)]
+    days = {day for file in unknown for day in file["born_days"]}
+    paths = {file["path"] for file in unknown}
+    return unknown, [
+        f for f in present if f["path"] not in paths and days.intersection(f["born_days"])
+    ]
 
 
 class Pass:
     """One look at the ledger as `index` has it. Needs the build lock."""
 
     def __init__(
-        self, warehouse: Warehouse, rules: Rules, index: Index, progress: Progress
+        self, books: Books, index: Index, known_names: Sequence[str], *, trusts_build: bool
     ) -> None:
-        self._warehouse, self._rules, self._index, self._progress = (
-            warehouse,
-            rules,
-            index,
-            progress,
-        )
+        """`known_names` are those behind a new order, which the ledger knows only as pseudonyms."""
+        warehouse, rules = books.warehouse, books.rules
+        self._warehouse, self._rules, self._progress = warehouse, rules, books.progress
+        self._index, self._known_names = index, known_names
         self._orders = orders = erasures_in(index.entries)
         self._pseudonyms = Pseudonyms.open(rules.config, warehouse, orders.key_digest)
         self._built = read_manifest(warehouse)
-        checked = {} if orders.open_orders else self._checked_loads(orders)
+        checked = {} if orders.open_orders else orders.checked_heads(self._built)
 
         def is_new(row: dict[str, Any]) -> bool:
             return bool(row["number"] > checked.get(row["stream"], 0))
 
-        self._files = list(filter(is_new, present_files(warehouse, index)))
+        if not (trusts_build and all(part.is_present(warehouse) for part in self._built.parts())):
+            self._built = Manifest()
+        present = present_files(warehouse, index)
+        self._files = list(filter(is_new, present))
+        self._unknown_files, self._earlier_files = _files_beside_lost_key(
+            orders, present, self._files
+        )
         texts = index.loads.select(["stream", "number", "inputs", "errors"])
         self._loads = list(filter(is_new, texts.to_pylist()))
         self._people: dict[str, int] = {}
         self._names = Names(self._pseudonyms, [])
 
-    def _checked_loads(self, orders: Erasures) -> dict[str, int]:
-        """No build takes in a load that was not looked at."""
-        erased = orders.rewritings[-1].details["heads"]
-        built = {stream: head.number for stream, head in self._built.heads.items()}
-        return {
-            stream: max(erased.get(stream, 0), built.get(stream, 0)) for stream in erased | built
-        }
-
     def _selection(self, manifest: Manifest) -> Selection:
         selection = Selection(self._warehouse, manifest, self._rules)
         selection.search(self._files)
+        selection.supply("stored.loads", self._index.loads.select(["load_id", "started_date"]))
+        selection.doubt(self._unknown_files, self._earlier_files, self._orders.unknown_until_unix)
         earlier = [e.checked_path(self._warehouse, RECORDS) for e in self._orders.rewritings]
         selection.supply_files("earlier_erasures", self._warehouse.root, earlier)
         selection.seek(self._people, self._orders.before_month)
         return selection
 
-    def _recognise(self, selection: Selection, known: list[str]) -> None:
+    def _recognise(self, selection: Selection) -> None:
         """The ledger has only pseudonyms, so each name that it meets is tried against those."""
         new = {name for order in self._orders.open_orders for name in order.details["people"]}
         found = {
-            name: self._pseudonyms.of(name) for name in (*selection.column("stored_names"), *known)
+            name: self._pseudonyms.of(name)
+            for name in (*selection.column("stored_names"), *self._known_names)
         }
         self._people = {
             name: ANY_TIME if pseudonym in new else self._orders.people[pseudonym]
@@ -141,14 +140,11 @@ class Pass:
         others = [name for name in found if name not in self._people and name.lower() not in names]
         self._names = Names(self._pseudonyms, names - self._vo_names, others)
 
-    def is_due(self, known_names: list[str]) -> bool:
+    def is_due(self) -> bool:
         if not (self._loads or self._orders.open_orders):
             return False
-        is_whole = all(part.is_present(self._warehouse) for part in self._built.parts())
-        if not (is_whole and self._built.tables):
-            self._built = Manifest()
         with self._selection(self._built) as selection:
-            self._recognise(selection, known_names)
+            self._recognise(selection)
             is_ordered = self._orders.open_orders or self._has_named_paths
             return bool(is_ordered or selection.column("has_erasable_records")[0])
 
@@ -221,18 +217,23 @@ class Pass:
             Names(self._pseudonyms, with_common_names(everyone)),
             cache(partial(self._apel_names, selection, eraser)),
         )
-        for entry in (each for each in self._index.entries if each.kind != "erase"):
-            entries.erase(entry)
+        for series in (each for each in self._index.series if each.topic != "erase"):
+            for number in series.numbers:
+                entries.erase(read_entry(self._warehouse, number))
 
     def carry_out(self) -> Erased:
         """Needs `writers_held`. The tables are still to be built afterwards."""
         warehouse, config, erased = self._warehouse, self._rules.config, Erased()
         rewriting, is_new_order = Rewriting(warehouse), bool(self._orders.open_orders)
         with planned(warehouse, self._rules, index=self._index) as plan:
-            manifest = assemble(plan, {}, self._progress)
+            manifest, _ = assemble(plan, {}, self._progress)
         attributes = [column.attribute for column in config.columns.values()]
         eraser = RecordEraser(self._pseudonyms, self._names, copied_attributes(config), attributes)
         with self._selection(manifest) as selection:
+            if not self._built.tables:
+                # The tables were lost, so only now are the VOs and the erased jobs known.
+                self._built = manifest
+                self._recognise(selection)
             built = [
                 day.parts["jobs"].path for day in self._built.days.values() if "jobs" in day.parts
             ]

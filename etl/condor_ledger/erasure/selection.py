@@ -31,6 +31,7 @@ class Selection(PricingSession):
         self.supply_files("built_jobs", warehouse.root, [])
         self.supply_files("earlier_erasures", warehouse.root, [])
         self.seek({}, "")
+        self.doubt([], [], 0)
 
     def search(self, files: Sequence[File]) -> None:
         for name, kinds in (
@@ -39,6 +40,16 @@ class Selection(PricingSession):
         ):
             paths = [file["path"] for file in files if file["kind"] in kinds]
             self.supply_files(name, self.warehouse.root, paths)
+
+    def doubt(self, unknown: Sequence[File], earlier: Sequence[File], until_unix: int) -> None:
+        """After a key was lost, an old job in the `unknown` files may be anyone's."""
+        root = self.warehouse.root
+        rows = [
+            {"filename": f"{root}/{file['path']}", "until_unix": until_unix} for file in unknown
+        ]
+        self.offer("unknown_files", rows)
+        paths = [file["path"] for file in earlier if file["kind"] in JOB_KINDS]
+        self.supply_files("earlier_copies", root, paths)
 
     def seek(self, people: Mapping[str, int], before_month: str) -> None:
         self.supply("people", [{"name": n, "until_unix": until} for n, until in people.items()])

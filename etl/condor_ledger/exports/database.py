@@ -6,17 +6,15 @@ from pathlib import Path
 
 import duckdb
 
-from condor_ledger.catalog.views import open_views
-from condor_ledger.config.model import Config
+from condor_ledger.books import Books
+from condor_ledger.catalog.connections import open_views
+from condor_ledger.catalog.stored import StoredTables
 from condor_ledger.errors import LedgerError, UsageError
 from condor_ledger.sqlmodels.graph import public_views
 from condor_ledger.storage import database
 from condor_ledger.storage.database import Connection, identifier, quoted
-from condor_ledger.storage.files import replacing
-from condor_ledger.storage.manifest import read_manifest
-from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.storage.staging import staging
 from condor_ledger.text import suggestion
-from condor_ledger.transform.staleness import staleness
 
 # These hold whole ads, which outweigh all the rest.
 _WITH_TEXT = ("ads",)
@@ -66,20 +64,23 @@ def _copy(views: Connection, name: str, comment: str | None, condition: str = "t
     database.run(views, ";".join(statements))
 
 
-def _copy_project(views: Connection, project: str, ours: dict[str, str]) -> list[str]:
+def _copy_project(books: Books, views: Connection, project: str, ours: dict[str, str]) -> list[str]:
     condition = f"project = {quoted(project)}"
     for name in (name for name in _BY_PROJECT if name in ours):
         _copy(views, name, ours[name], condition)
-    database.run(views, "create or replace view stored.jobs as from export.jobs")
+    own_jobs = (
+        f"from ({StoredTables(books.warehouse, books.manifest).query('jobs')}) where {condition}"
+    )
+    database.run(views, f"create or replace view stored.jobs as {own_jobs}")
     for name in (name for name in _FROM_ITS_JOBS if name in ours):
         _copy(views, name, ours[name])
     return [name for name in (*_BY_PROJECT, *_FROM_ITS_JOBS) if name in ours]
 
 
 def export_database(
-    config: Config, path: Path, project: str | None = None, *, with_ads: bool = False
+    books: Books, path: Path, project: str | None = None, *, with_ads: bool = False
 ) -> DatabaseExport:
-    warehouse = Warehouse.open(config.warehouse)
+    config, warehouse = books.config, books.warehouse
     if path.is_dir() or path.resolve().is_relative_to(warehouse.root):
         raise UsageError(f"{path} is a folder, or lies in the warehouse. Name a file elsewhere.")
     if path.exists() and path.stat().st_size:
@@ -90,12 +91,12 @@ def export_database(
                 )
     if project is not None and with_ads:
         raise UsageError("Ads can name other projects, so --ads does not go with --project.")
-    path.absolute().parent.mkdir(parents=True, exist_ok=True)
     with (
         closing(open_views(warehouse, limits=config.limits)) as views,
-        replacing(path.absolute()) as temporary,
+        staging(warehouse, path.absolute().parent) as stage,
+        stage.placing(path.name) as temporary,
     ):
-        manifest = read_manifest(warehouse)
+        manifest = books.manifest
         name = None if project is None else _project_named(views, project)
         comments = {row["view_name"]: row["comment"] for row in database.rows(views, _VIEWS)}
         try:
@@ -109,11 +110,11 @@ def export_database(
             else:
                 theirs = {view.lower() for view in manifest.site_views}
                 tables = _copy_project(
-                    views, name, {v: comments[v] for v in public_views() if v not in theirs}
+                    books, views, name, {v: comments[v] for v in public_views() if v not in theirs}
                 )
-            (jobs,) = database.column(views, "select count(*) from export.jobs")
+            (jobs,) = database.column(views, "select count(*) from stored.jobs")
             database.run(views, "checkpoint export; detach export")
         except duckdb.Error as error:
             raise LedgerError(f"{path} was not written: {str(error).splitlines()[0]}") from error
-    stale = staleness(config, warehouse, manifest)
+    stale = books.staleness()
     return DatabaseExport(tables, jobs, stale.problems + stale.warnings)

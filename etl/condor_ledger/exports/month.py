@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
+from condor_ledger.books import Books
 from condor_ledger.catalog.queries import QuerySession
-from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import add_months, first_day, parse_month, this_month
@@ -22,12 +22,11 @@ class Month:
     manifest: Manifest
 
     @classmethod
-    def open(cls, config: Config, text: str) -> "Month":
+    def open(cls, books: Books, text: str) -> "Month":
         name = parse_month(text)
         if name > this_month():
             raise UsageError(f"{name} has not begun. Name {this_month()} or an earlier month.")
-        warehouse = Warehouse.open(config.warehouse)
-        return cls(name, config, warehouse, built_manifest(warehouse))
+        return cls(name, books.config, books.warehouse, books.manifest)
 
     @property
     def starts_at(self) -> datetime:

@@ -41,7 +41,7 @@ _NOTES = {
 
 
 @dataclass
-class Finding:
+class Uncovered:
     jobs: int = 0
     core_hours: float = 0
     hepspec_hours: float = 0
@@ -57,25 +57,31 @@ class Export:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    findings: dict[str, Finding] = field(default_factory=dict)
+    # The work that is left out, or rests on an assumption, by reason.
+    coverage: dict[str, Uncovered] = field(default_factory=dict)
+    # The same in words. These stand among the problems and the warnings too.
+    left_out: dict[str, str] = field(default_factory=dict)
+    assumed: dict[str, str] = field(default_factory=dict)
 
-    def add_findings(self, rows: Iterable[Mapping[str, Any]]) -> None:
+    def add_coverage(self, rows: Iterable[Mapping[str, Any]]) -> None:
         for row in rows:
-            finding = self.findings.setdefault(row["finding"], Finding(example=row["example"]))
-            finding.jobs += row["jobs"]
-            finding.core_hours += row["core_hours"]
-            finding.hepspec_hours += row["hepspec_hours"]
+            work = self.coverage.setdefault(row["reason"], Uncovered(example=row["example"]))
+            work.jobs += row["jobs"]
+            work.core_hours += row["core_hours"]
+            work.hepspec_hours += row["hepspec_hours"]
 
-    def word_findings(self) -> None:
-        levels = ((self.problems, _PROBLEMS), (self.warnings, _WARNINGS), (self.notes, _NOTES))
-        for messages, templates in levels:
-            for name, template in templates.items():
-                if found := self.findings.get(name):
-                    jobs = counted(found.jobs, "job")
-                    work = f"{found.core_hours:,.2f} core-hours of {jobs}"
-                    words = {
-                        "jobs": jobs,
-                        "work": work,
-                        "shell_example": shlex.quote(found.example),
-                    }
-                    messages.append(template.format_map(vars(found) | words))
+    def word_coverage(self) -> None:
+        self.left_out, self.assumed = self._worded(_PROBLEMS), self._worded(_WARNINGS)
+        self.problems += self.left_out.values()
+        self.warnings += self.assumed.values()
+        self.notes += self._worded(_NOTES).values()
+
+    def _worded(self, templates: Mapping[str, str]) -> dict[str, str]:
+        texts = {}
+        for name, template in templates.items():
+            if found := self.coverage.get(name):
+                jobs = counted(found.jobs, "job")
+                work = f"{found.core_hours:,.2f} core-hours of {jobs}"
+                words = {"jobs": jobs, "work": work, "shell_example": shlex.quote(found.example)}
+                texts[name] = template.format_map(vars(found) | words)
+        return texts

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from condor_ledger.ledger.format_1 import hashes_by_kind
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.reader import read_records
 from condor_ledger.storage.files import require_checksum
@@ -17,14 +18,12 @@ _SECONDS_PER_DAY = 86_400
 
 
 def _by_day(records: pa.Table) -> list[tuple[int, NDArray[np.intp], Hashes]]:
-    """For each day: its rows and their fingerprints."""
+    """For each day: its rows and their hashes."""
     dates = records["record_date"].to_numpy()
     days = dates // _SECONDS_PER_DAY
     order = np.argsort(days, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(days[order])) + 1)
-    # The first release stored some jobs as epochs, which must not keep them out now.
-    is_epoch = pc.equal(records["kind"], "epoch").to_numpy()
-    hashes = records["ad_hash"].to_numpy() ^ is_epoch.astype(np.uint64)
+    hashes = hashes_by_kind(records)
     return [(int(days[rows[0]]), rows, hashes[rows]) for rows in groups if len(rows)]
 
 

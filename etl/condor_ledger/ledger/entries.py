@@ -4,16 +4,25 @@ erasures, and the steps of the monthly job.
 
 import hashlib
 import time
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from condor_ledger.errors import DamageError
 from condor_ledger.ledger.journal import Journal, prefix_of
 from condor_ledger.storage.files import require_checksum, write_durably
+from condor_ledger.storage.memos import recall, remember
 from condor_ledger.storage.warehouse import Warehouse
 
-EntryKind = Literal["void", "resolve", "close", "publish", "month_end", "erase"]
+EntryKind = Literal["void", "resolve", "close", "publish", "month_end", "erase", "lost"]
+# An entry's kind, except that the many records of mails stand apart from the monthly job's steps.
+Topic = EntryKind | Literal["delivery"]
+_LISTING = "entries"
+# The newest number that this process has written in each journal.
+_APPENDED: dict[Path, int] = {}
 
 
 class Attachment(BaseModel):
@@ -44,14 +53,80 @@ def entry_journal(warehouse: Warehouse) -> Journal:
     return Journal(warehouse.ledger / "entries", [warehouse.ledger / "attachments"])
 
 
-def read_entries(
-    warehouse: Warehouse, kind: EntryKind | None = None, after: int = 0
+class Series(NamedTuple):
+    """Entries in a row that have one topic and one subject."""
+
+    topic: Topic
+    subject: str
+    first: int
+    last: int
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+def set_aside_paths(entries: Iterable[Entry]) -> set[str]:
+    """The damaged files that voids took out of the ledger."""
+    return {path for entry in entries for path in entry.details.get("set_aside", ())}
+
+
+def read_entry(warehouse: Warehouse, number: int) -> Entry:
+    return Entry.model_validate(entry_journal(warehouse).read(number)[0])
+
+
+def _changed_ns(journal: Journal) -> int:
+    try:
+        return journal.folder.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def list_entries(warehouse: Warehouse, *, remembers: bool = False) -> list[Series]:
+    """What the entries are about. Only those that came since it was last remembered are read."""
+    journal, listed, known = entry_journal(warehouse), [], 0
+    changed_ns = _changed_ns(journal)
+    if memo := recall(warehouse.root, _LISTING, None):
+        with suppress(DamageError):
+            if journal.read(memo["series"][-1][-1])[1] == memo["checksum"]:
+                listed = [Series(*each) for each in memo["series"]]
+                known = listed[-1].last if memo["changed_ns"] == changed_ns else 0
+    last = journal.last_number(known)
+    for number in range(listed[-1].last + 1 if listed else 1, last + 1):
+        entry = read_entry(warehouse, number)
+        about: tuple[Topic, str] = (
+            "delivery" if "mailed" in entry.details else entry.kind,
+            entry.subject,
+        )
+        first = listed.pop().first if listed and listed[-1][:2] == about else number
+        listed.append(Series(*about, first, number))
+    if remembers and last != known:
+        memo = {"series": listed, "checksum": journal.read(last)[1], "changed_ns": changed_ns}
+        remember(warehouse.root, _LISTING, None, memo)
+    return listed
+
+
+def entries_in(
+    warehouse: Warehouse,
+    listed: list[Series],
+    *topics: Topic,
+    subjects: Collection[str] | None = None,
+    after: int = 0,
 ) -> list[Entry]:
-    """The entries with a number above `after`, oldest first."""
-    journal = entry_journal(warehouse)
-    numbers = range(after + 1, journal.last_number() + 1)
-    entries = (Entry.model_validate(journal.read(number)[0]) for number in numbers)
-    return [entry for entry in entries if kind in (None, entry.kind)]
+    """Those with one of these topics and a number above `after`, oldest first."""
+    return [
+        read_entry(warehouse, number)
+        for series in listed
+        if series.topic in topics and (subjects is None or series.subject in subjects)
+        for number in series.numbers
+        if number > after
+    ]
+
+
+def read_entries(
+    warehouse: Warehouse, *topics: Topic, subjects: Collection[str] | None = None, after: int = 0
+) -> list[Entry]:
+    return entries_in(warehouse, list_entries(warehouse), *topics, subjects=subjects, after=after)
 
 
 def append_entry(
@@ -64,7 +139,7 @@ def append_entry(
 ) -> Entry:
     """Commit an entry together with its attachments, whose names must be plain file names."""
     journal = entry_journal(warehouse)
-    with warehouse.lock("entries"), journal.appending() as number:
+    with warehouse.lock("entries"), journal.appending(_APPENDED.get(journal.folder, 0)) as number:
         written = {}
         for name, content in (attachments or {}).items():
             path = journal.file_folders[0] / f"{prefix_of(number)}-{name}"
@@ -83,4 +158,5 @@ def append_entry(
             attachments=written,
         )
         journal.commit(number, entry.model_dump(mode="json"))
+    _APPENDED[journal.folder] = number
     return entry

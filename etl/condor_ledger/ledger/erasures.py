@@ -10,14 +10,19 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from condor_ledger.ledger.entries import Entry, append_entry, read_entries
+from condor_ledger.ledger.entries import Entry, append_entry, entry_journal, read_entries
+from condor_ledger.ledger.loads import streams_in
 from condor_ledger.storage.files import make_folder, sha256_of, sync, write_durably
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.memos import MEMOS
+from condor_ledger.storage.staging import remove_abandoned_stages
 from condor_ledger.storage.warehouse import Warehouse
 
 CHECKSUMS, RECORDS = "checksums.json", "records.parquet"
@@ -31,9 +36,21 @@ class Erasures:
     people: dict[str, int] = field(default_factory=dict)
     before_month: str = ""
     key_digest: str = ""
+    # After a key was lost: the last loads that were held against it, and the time of its last order
+    # of a person. Nobody can tell any more whether a job that was queued by then is that person's.
+    heads_of_lost_key: dict[str, int] | None = None
+    unknown_until_unix: int = 0
     # The orders that no entry has carried out yet, and the entries that changed files.
     open_orders: list[Entry] = field(default_factory=list)
     rewritings: list[Entry] = field(default_factory=list)
+
+    def checked_heads(self, built: Manifest) -> dict[str, int]:
+        """The last load of each stream that was held against the orders. No build takes in any other."""
+        erased = self.rewritings[-1].details["heads"] if self.rewritings else {}
+        heads = {stream: head.number for stream, head in built.heads.items()}
+        return {
+            stream: max(erased.get(stream, 0), heads.get(stream, 0)) for stream in erased | heads
+        }
 
 
 def erasures_in(entries: Iterable[Entry]) -> Erasures:
@@ -44,10 +61,17 @@ def erasures_in(entries: Iterable[Entry]) -> Erasures:
             found.open_orders.clear()
             continue
         found.open_orders.append(entry)
+        if "heads_of_lost_key" in entry.details:
+            found.heads_of_lost_key = entry.details["heads_of_lost_key"]
+            found.unknown_until_unix = max(found.people.values(), default=0)
         found.people |= dict.fromkeys(entry.details["people"], int(entry.entered_date))
         found.before_month = max(found.before_month, entry.details["before_month"])
         found.key_digest = entry.details["key_digest"]
     return found
+
+
+def read_erasures(warehouse: Warehouse) -> Erasures:
+    return erasures_in(read_entries(warehouse, "erase"))
 
 
 def rewritten_days(entries: Iterable[Entry]) -> set[date]:
@@ -55,13 +79,12 @@ def rewritten_days(entries: Iterable[Entry]) -> set[date]:
     return {date.fromisoformat(day) for entry in rewritings for day in entry.details["days"]}
 
 
-def order_erasure(
-    warehouse: Warehouse, key_digest: str, people: Iterable[str] = (), before_month: str = ""
-) -> None:
+def order_erasure(warehouse: Warehouse, subject: str, key_digest: str, **details: Any) -> None:
+    """`details` may give `people`, `before_month` or `heads_of_lost_key`."""
     warehouse.require_newest_format()
     make_folder(warehouse.erasing)
-    details = {"people": sorted(people), "before_month": before_month, "key_digest": key_digest}
-    append_entry(warehouse, "erase", "old jobs" if before_month else "a person", details=details)
+    details = {"people": [], "before_month": "", "key_digest": key_digest} | details
+    append_entry(warehouse, "erase", subject, details=details)
 
 
 def checksums_of(warehouse: Warehouse, entry: Entry) -> dict[str, dict[str, str]]:
@@ -71,6 +94,19 @@ def checksums_of(warehouse: Warehouse, entry: Entry) -> dict[str, dict[str, str]
 
 def _waiting_path(warehouse: Warehouse, path: str, checksum: str) -> Path:
     return warehouse.erasing / hashlib.sha256(f"{path} {checksum}".encode()).hexdigest()
+
+
+@contextmanager
+def writers_held(warehouse: Warehouse) -> Iterator[None]:
+    """Wait for every load and export, and discard the files of those that were killed."""
+    with ExitStack() as stack:
+        stack.enter_context(warehouse.lock("publish"))
+        for stream in streams_in(warehouse):
+            stack.enter_context(warehouse.lock(f"load-{stream.folder_name}"))
+            stream.journal(warehouse).discard_uncommitted()
+        with warehouse.lock("entries"):
+            entry_journal(warehouse).discard_uncommitted()
+        yield
 
 
 class Rewriting:
@@ -99,7 +135,7 @@ class Rewriting:
 
 def put_in_place(warehouse: Warehouse) -> None:
     """Finish the latest rewriting, and drop the files of one that was never committed."""
-    for entry in erasures_in(read_entries(warehouse)).rewritings[-1:]:
+    for entry in read_erasures(warehouse).rewritings[-1:]:
         for path, checksums in checksums_of(warehouse, entry).items():
             if (waiting := _waiting_path(warehouse, path, checksums["after"])).exists():
                 os.replace(waiting, warehouse.root / path)
@@ -110,9 +146,12 @@ def put_in_place(warehouse: Warehouse) -> None:
 
 def end_erasure(warehouse: Warehouse) -> None:
     """Once the tables are built: remove what killed commands left, and then the sign of the work."""
-    for folder in (warehouse.derived / "staged", *warehouse.derived.glob("spill-*")):
+    # A damaged file cannot be rewritten, and a memo can be worked out again.
+    folders = (warehouse.set_aside, warehouse.root / MEMOS, warehouse.derived / "staged")
+    for folder in (*folders, *warehouse.derived.glob("spill-*")):
         shutil.rmtree(folder, ignore_errors=True)
     for leftover in warehouse.derived.rglob(".*.tmp"):
         leftover.unlink(missing_ok=True)
+    remove_abandoned_stages(warehouse)
     warehouse.erasing.rmdir()
     sync(warehouse.ledger)

@@ -6,43 +6,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from condor_ledger.errors import DamageError
-from condor_ledger.ledger.entries import Entry, entry_journal, read_entries
+from condor_ledger.ledger.entries import (
+    Entry,
+    Series,
+    Topic,
+    entries_in,
+    entry_journal,
+    list_entries,
+    set_aside_paths,
+)
 from condor_ledger.ledger.erasures import erasures_in
-from condor_ledger.ledger.loads import Load, QueueReading, Stream, streams_in
+from condor_ledger.ledger.loads import Load, Stream, streams_in
+from condor_ledger.sqlmodels.graph import stored_types
+from condor_ledger.storage.database import arrow_schema
 from condor_ledger.storage.manifest import Head, Manifest
 from condor_ledger.storage.parquet import read_part
 from condor_ledger.storage.warehouse import Warehouse
 
-_TEXT, _TEXTS, _COUNT, _DAYS = pa.string(), pa.list_(pa.string()), pa.int64(), pa.list_(pa.date32())
-_GAP = pa.struct(
-    dict.fromkeys(("input", "cause", "after_job_id", "before_job_id"), _TEXT)
-    | dict.fromkeys(("after_date", "before_date"), _COUNT)
-    | dict.fromkeys(("later_job_id", "follows_load_id", "unread_file"), _TEXT)
-    | {"holds_cursor": pa.bool_(), "outlives_void": pa.bool_(), "file_keys": _TEXTS}
-)
-_LATE_BOUND = pa.struct(
-    dict.fromkeys(("input", "after_job_id", "later_job_id"), _TEXT) | {"newest_date": _COUNT}
-)
-_QUEUE = pa.struct(
-    dict.fromkeys(QueueReading.model_fields, _COUNT)
-    | {"is_ce": pa.bool_(), "is_asked": pa.bool_(), "schedds": _TEXTS}
-)
-LOADS = pa.schema(
-    dict.fromkeys(("load_id", "stream", "source", "schedd", "source_kind", "command"), _TEXT)
-    | dict.fromkeys(("number", "records_read", "stored", "already_known"), _COUNT)
-    | dict.fromkeys(("not_final", "rejected", "newest_job_date"), _COUNT)
-    | dict.fromkeys(("started_date", "finished_date", "history_held_seconds"), pa.float64())
-    | dict.fromkeys(("routes_to", "inputs", "thinned_inputs", "errors"), _TEXTS)
-    | {"router": _TEXT, "gaps": pa.list_(_GAP), "late_bounds": pa.list_(_LATE_BOUND)}
-    | {"has_rotated": pa.bool_(), "whole_files": _TEXTS, "folder_read_since": _TEXT}
-    | {"queue": _QUEUE, "follows_queue_number": _COUNT, "copied_date": pa.float64()}
-)
-FILES = pa.schema(
-    dict.fromkeys(("load_id", "stream", "path", "kind", "sha256", "columns_digest"), _TEXT)
-    | dict.fromkeys(("number", "rows", "first_queued_date", "last_record_date"), _COUNT)
-    | {"days": _DAYS, "born_days": _DAYS, "schedds": _TEXTS, "has_routed_jobs": pa.bool_()}
-    | {"opening_date": _COUNT}
-)
+# The entries that a build reads. There are few of these.
+BUILT_TOPICS: tuple[Topic, ...] = ("void", "resolve", "close", "erase")
+
+
+def _schema(table: str) -> pa.Schema:
+    return arrow_schema(stored_types(table))
 
 
 @dataclass(frozen=True)
@@ -51,15 +37,27 @@ class Index:
     files: pa.Table
     heads: dict[str, Head]
     entries: list[Entry]
+    series: list[Series]
     # Whether the ledger is what the manifest was built from, plus later loads.
     extends_manifest: bool
 
     @property
+    def entry_count(self) -> int:
+        return self.series[-1].last if self.series else 0
+
+    @property
     def voided(self) -> list[str]:
-        return [entry.subject for entry in self.entries if entry.kind == "void"]
+        """A damaged load that still has sound files loses only the others."""
+        voids = (
+            e for e in self.entries if e.kind == "void" and not e.details.get("keeps_the_rest")
+        )
+        return list(dict.fromkeys(entry.subject for entry in voids))
+
+    def entries_after(self, manifest: Manifest) -> list[Entry]:
+        return [entry for entry in self.entries if entry.number > manifest.entry_count]
 
     def live_files(self, source_kind: str | None = None) -> pa.Table:
-        is_live = pc.invert(pc.is_in(self.loads["load_id"], pa.array(self.voided, _TEXT)))
+        is_live = pc.invert(pc.is_in(self.loads["load_id"], pa.array(self.voided, pa.string())))
         if source_kind:
             is_live = pc.and_(is_live, pc.equal(self.loads["source_kind"], source_kind))
         load_ids = self.loads["load_id"].filter(is_live).combine_chunks()
@@ -77,15 +75,18 @@ def find_load(warehouse: Warehouse, load_id: str) -> Load | None:
     return read_load(warehouse, stream, int(number)) if is_there else None
 
 
-def _tables(loads: list[Load]) -> tuple[pa.Table, pa.Table]:
+def _tables(loads: list[Load], set_aside: set[str]) -> tuple[pa.Table, pa.Table]:
     load_rows, file_rows = [], []
     for load in loads:
         shared = {"load_id": load.load_id, "stream": str(load.stream), "number": load.number}
         ends = [file.last_record_date for file in load.files if file.kind == "job"]
         summary = load.model_dump(exclude={"files", "cursors"})
         load_rows.append(summary | shared | {"newest_job_date": max(ends, default=None)})
-        file_rows += [dict(file) | shared for file in load.files]
-    return pa.Table.from_pylist(load_rows, LOADS), pa.Table.from_pylist(file_rows, FILES)
+        file_rows += [dict(file) | shared for file in load.files if file.path not in set_aside]
+    return (
+        pa.Table.from_pylist(load_rows, _schema("load_index")),
+        pa.Table.from_pylist(file_rows, _schema("file_index")),
+    )
 
 
 def _cached(warehouse: Warehouse, manifest: Manifest, heads: dict[str, Head]) -> list[pa.Table]:
@@ -93,14 +94,17 @@ def _cached(warehouse: Warehouse, manifest: Manifest, heads: dict[str, Head]) ->
     for name, head in heads.items():
         if Stream.named(name).journal(warehouse).read(head.number)[1] != head.checksum:
             return []
-    found = [
-        read_part(warehouse, manifest.tables.get(name)) for name in ("load_index", "file_index")
-    ]
-    pairs = zip(found, (LOADS, FILES), strict=True)
-    usable = [
-        t.cast(schema) for t, schema in pairs if t is not None and t.schema.names == schema.names
-    ]
-    return usable if len(usable) == 2 else []
+    found = [read_stored(warehouse, manifest, name) for name in ("load_index", "file_index")]
+    return [] if any(table is None for table in found) else found
+
+
+def read_stored(warehouse: Warehouse, manifest: Manifest, name: str) -> pa.Table | None:
+    """A table of one file. None unless the build has it, whole and with today's columns."""
+    schema = _schema(name)
+    if name not in manifest.tables:
+        return schema.empty_table() if manifest.has(name) else None
+    rows = read_part(warehouse, manifest.tables[name])
+    return rows.cast(schema) if rows is not None and rows.schema.names == schema.names else None
 
 
 def read_index(
@@ -114,20 +118,26 @@ def read_index(
     """The whole ledger's index, or one stream's. `as_built` leaves out what came after the build."""
     streams = [only] if only else streams_in(warehouse)
     built = {name: head for name, head in manifest.heads.items() if not only or name == str(only)}
-    entries = read_entries(warehouse)
+    series = list_entries(warehouse)
+    if as_built:
+        count = manifest.entry_count
+        series = [s._replace(last=min(s.last, count)) for s in series if s.first <= count]
+    entries = entries_in(warehouse, series, *BUILT_TOPICS)
+    news = [entry for entry in entries if entry.number > manifest.entry_count]
+    # What was set aside may have been anywhere in the tables.
+    from_scratch |= any("set_aside" in entry.details for entry in news)
     try:
-        if len(entries) < manifest.entry_count:
+        if (series[-1].last if series else 0) < manifest.entry_count:
             entry_journal(warehouse).read(manifest.entry_count)
         cached = _cached(warehouse, manifest, built)
     except DamageError as error:
-        raise DamageError(
-            f"{error.finding}, though the last build read it. If you restored an older ledger on "
-            f"purpose, delete {warehouse.derived} and run again. Otherwise the ledger is damaged"
-        ) from error
-    if as_built:
-        entries = entries[: manifest.entry_count]
+        error.args = (
+            f"{error}\nThe last build read it. If you restored an older ledger on purpose, delete "
+            f"{warehouse.derived} and run again.",
+        )
+        raise
     # An erasure changes the records that the tables were cached from, and names the days to derive.
-    is_rewritten = bool(erasures_in(entries[manifest.entry_count :]).rewritings)
+    is_rewritten = bool(erasures_in(news).rewritings)
     extends_manifest = bool(manifest.tables if is_rewritten else cached) and not from_scratch
     if from_scratch or is_rewritten:
         cached = []
@@ -145,7 +155,7 @@ def read_index(
             body, checksum = journal.read(number)
             new_loads.append(Load.model_validate(body))
             heads[str(stream)] = Head(number=number, checksum=checksum)
-    loads, files = _tables(new_loads)
+    loads, files = _tables(new_loads, set_aside_paths(entries))
     if cached:
         loads, files = pa.concat_tables([cached[0], loads]), pa.concat_tables([cached[1], files])
-    return Index(loads, files, heads, entries, extends_manifest)
+    return Index(loads, files, heads, entries, series, extends_manifest)

@@ -56,19 +56,24 @@ class Journal:
     def numbers(self) -> set[int]:
         return {_number_in(name) for name in _names_in(self.folder) if name[_DIGITS:] == ".json"}
 
-    def last_number(self) -> int:
-        """The newest record's number, or 0. Raises if the files show that a later one existed."""
+    def last_number(self, known: int = 0) -> int:
+        """The newest record's number, or 0. Raises if the files show that a later one existed.
+
+        `known` saves listing the records, for a caller who has seen that it was the newest.
+        """
         written = max((_number_in(n) for f in self.file_folders for n in _names_in(f)), default=0)
-        last = max(self.numbers(), default=0)
+        last = known if known and self.path(known).exists() else max(self.numbers(), default=0)
+        while self.path(last + 1).exists():
+            last += 1
         # A writer may commit or give up meanwhile, so look again in the order that it works in.
         is_lost = (
             written > last
             and not self.path(written, ".pending").exists()
             and not self.path(written).exists()
-            and self._files_of(written)
+            and self.files_of(written)
         )
         if is_lost:
-            raise DamageError(f"The record {self.path(written)} is missing")
+            raise DamageError.of(self.path(written), "is missing")
         return last
 
     def read(self, number: int) -> tuple[dict[str, Any], str]:
@@ -78,17 +83,17 @@ class Journal:
             body = json.loads(path.read_bytes())
             checksum = body.pop("checksum")
         except FileNotFoundError as error:
-            raise DamageError(f"The record {path} is missing") from error
+            raise DamageError.of(path, "is missing") from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise DamageError(f"The record {path} is unreadable") from error
+            raise DamageError.of(path, "is unreadable") from error
         if checksum != _checksum(body):
-            raise DamageError(f"The record {path} was changed after it was written")
+            raise DamageError.of(path, "was changed after it was written")
         return body, checksum
 
     @contextmanager
-    def appending(self) -> Iterator[int]:
+    def appending(self, known: int = 0) -> Iterator[int]:
         """Reserve the next number, and discard its files unless it is committed. Needs a lock."""
-        number = self.last_number() + 1
+        number = self.last_number(known) + 1
         pending = self.path(number, ".pending")
         make_folder(self.folder)
         pending.touch()
@@ -115,11 +120,11 @@ class Journal:
         os.replace(pending, self.path(number))
         sync(self.folder)
 
-    def _files_of(self, number: int) -> list[Path]:
+    def files_of(self, number: int) -> list[Path]:
         folders = self.file_folders
         return [f / name for f in folders for name in _names_in(f) if _number_in(name) == number]
 
     def _discard_files(self, number: int) -> None:
-        for path in self._files_of(number):
+        for path in self.files_of(number):
             path.unlink()
             sync(path.parent)

@@ -4,8 +4,9 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from condor_ledger.ledger.format_1 import completed_gap
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.storage.warehouse import Warehouse
@@ -66,9 +67,9 @@ class LedgerFile(BaseModel):
     last_record_date: int
     schedds: list[str]
     has_routed_jobs: bool
-    # Equal for files that have the same columns. The first release wrote none.
+    # Equal for files that have the same columns.
     columns_digest: str = ""
-    # The end of the job that was read first. The first release wrote none.
+    # The end of the job that was read first.
     opening_date: int | None = None
 
 
@@ -94,12 +95,8 @@ class Gap(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_first_release(cls, gap: dict[str, Any]) -> dict[str, Any]:
-        """It had one later bound, and reported a voided load's gap again."""
-        if "later_job_id" in gap:
-            return gap
-        before = gap.get("before_job_id")
-        return gap | {"later_job_id": before, "holds_cursor": not before, "outlives_void": False}
+    def _of_any_format(cls, gap: dict[str, Any]) -> dict[str, Any]:
+        return completed_gap(gap)
 
 
 class LateBound(BaseModel):
@@ -169,6 +166,8 @@ class Load(BaseModel):
     # may be a copy.
     follows_queue_number: int | None = None
     copied_date: float | None = None
+    # Why per-job files were not deleted. That comes after the commit, so no record has it.
+    undeleted: str | None = Field(default=None, exclude=True)
 
     @property
     def stream(self) -> Stream:

@@ -12,8 +12,6 @@ from condor_ledger.storage.warehouse import Warehouse
 class MonthEnd:
     finished_steps: set[str] = field(default_factory=set)
     was_scheduled: bool = False
-    # The funder, or None for the site, and the address in lower case.
-    deliveries: set[tuple[str | None, str]] = field(default_factory=set)
 
 
 def read_month_ends(warehouse: Warehouse) -> dict[str, MonthEnd]:
@@ -23,8 +21,16 @@ def read_month_ends(warehouse: Warehouse) -> dict[str, MonthEnd]:
         month, details = months[entry.subject], entry.details
         month.finished_steps.update(filter(None, [details.get("finished")]))
         month.was_scheduled |= details.get("is_scheduled", False)
-        month.deliveries.update((details["funder"], to.lower()) for to in details.get("mailed", ()))
     return dict(months)
+
+
+def read_deliveries(warehouse: Warehouse, month: str) -> set[tuple[str | None, str]]:
+    """Each as the name of what was mailed, or None for the site's report, and the address in lower case."""
+    return {
+        (entry.details["funder"], to.lower())
+        for entry in read_entries(warehouse, "delivery", subjects=[month])
+        for to in entry.details["mailed"]
+    }
 
 
 def record_month_end(warehouse: Warehouse, month: str, **details: Any) -> None:

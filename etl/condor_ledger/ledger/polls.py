@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from condor_ledger.ledger.index import Index
 from condor_ledger.ledger.journal import prefix_of
 from condor_ledger.ledger.loads import LedgerFile, Load
-from condor_ledger.storage.files import sha256_of
+from condor_ledger.storage.files import has_checksum
 from condor_ledger.storage.parquet import write_file
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -51,8 +51,7 @@ def digest_of_columns(rows: pa.Table) -> str:
 
 
 def is_intact(warehouse: Warehouse, file: Mapping[str, Any]) -> bool:
-    path = warehouse.root / file["path"]
-    return path.is_file() and sha256_of(path) == str(file["sha256"])
+    return has_checksum(warehouse.root / file["path"], file["sha256"])
 
 
 def latest_listings(index: Index) -> list[dict[str, Any]]:

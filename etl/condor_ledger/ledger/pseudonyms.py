@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from condor_ledger.config.model import Config
-from condor_ledger.errors import UsageError
+from condor_ledger.config.secret_files import require_private
+from condor_ledger.errors import DamageError, UsageError
 from condor_ledger.storage.files import replacing
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -26,6 +27,9 @@ class Pseudonyms:
     @classmethod
     def read(cls, config: Config, warehouse: Warehouse) -> "Pseudonyms | None":
         path = key_path(config, warehouse)
+        # The ledger's own key is closed to others with the warehouse.
+        if config.retention.key_file:
+            require_private(path, "the key of the pseudonyms")
         return cls(path.read_bytes().strip()) if path.exists() else None
 
     @classmethod
@@ -38,9 +42,10 @@ class Pseudonyms:
                 temporary.write_text(secrets.token_hex(32) + "\n")
         found = cls.read(config, warehouse)
         if found is None or key_digest not in ("", found.key_digest):
-            raise UsageError(
+            raise DamageError(
                 f"{path} is missing, or is not the key of the earlier erasures. Without that key, "
-                "an erased job that is read again would count twice. Restore it from your backup."
+                "an erased job that is read again would count twice",
+                "make a new one with: condor-ledger forget --new-key",
             )
         if len(found.key) < 16:
             raise UsageError(f"{path} is too short for a key. Delete it, and one is made.")

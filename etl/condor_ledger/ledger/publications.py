@@ -5,13 +5,16 @@ be sent. The second says that all were handed over. So the ledger may know of a 
 never got, which the next export sends, but the server never holds a key that the ledger forgot.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from condor_ledger.ledger.entries import Entry
+from condor_ledger.ledger.entries import Entry, list_entries, read_entries, read_entry
+from condor_ledger.ledger.format_1 import was_only_filed
+from condor_ledger.storage.warehouse import Warehouse
 
-# Each holds only what its publication added, changed or withdrew. The first release kept no jobs.
+# Each holds only what its publication added, changed or withdrew. Older ones list no jobs.
 KEYS, JOBS = "apel-keys.parquet", "apel-jobs.parquet"
 
 
@@ -30,8 +33,7 @@ class Publication:
 
     @property
     def was_for_sending(self) -> bool:
-        """The first release also remembered what its monthly job only filed beside the reports."""
-        return not str(self.entry.details["folder"]).endswith(f"/{self.month}/exports/apel")
+        return not was_only_filed(self.month, str(self.entry.details["folder"]))
 
     def path(self, attachment: str) -> str | None:
         found = self.entry.attachments.get(attachment)
@@ -45,5 +47,16 @@ def publications_in(entries: Iterable[Entry]) -> list[Publication]:
     return [Publication(e, e.number in completed) for e in published if KEYS in e.attachments]
 
 
-def latest_by_month(publications: Iterable[Publication]) -> dict[str, Publication]:
-    return {publication.month: publication for publication in publications}
+def publications_of(warehouse: Warehouse, months: Collection[str]) -> list[Publication]:
+    return publications_in(read_entries(warehouse, "publish", subjects=months))
+
+
+def latest_by_month(warehouse: Warehouse) -> dict[str, Publication]:
+    """It reads two entries of a month, however often that was published."""
+    numbers: dict[str, list[int]] = defaultdict(list)
+    for series in list_entries(warehouse):
+        if series.topic == "publish":
+            numbers[series.subject] += series.numbers[-2:]
+    newest = sorted(number for of_month in numbers.values() for number in of_month[-2:])
+    found = publications_in(read_entry(warehouse, number) for number in newest)
+    return {publication.month: publication for publication in found}

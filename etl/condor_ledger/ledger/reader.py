@@ -110,9 +110,9 @@ def _source(warehouse: Warehouse, kind: str, paths: list[Any], fields: Sequence[
     if not (newer := [field for field in fields if field not in NAMING_FIELDS]):
         return _Source(scan)
     try:
-        present = database.column_names(database.parquet_scan(warehouse.root, paths[:1]))
+        present = database.column_types(database.parquet_scan(warehouse.root, paths[:1]))
     except duckdb.Error as error:
-        raise DamageError(f"{warehouse.root / paths[0]} is unreadable") from error
+        raise DamageError.of(warehouse.root / paths[0], "is unreadable") from error
     if lacking := [field for field in newer if field.column not in present]:
         scan = _with_fields_from_text(scan, lacking)
     return _Source(scan, FIXED_COLUMNS.keys() - present)
@@ -150,7 +150,7 @@ def read_records(warehouse: Warehouse, file: File, columns: Sequence[str]) -> It
             for piece in cursor.sql(scan).select(*columns).to_arrow_reader(rows):
                 yield pa.table(piece)
     except (duckdb.Error, OSError) as error:
-        raise DamageError(f"{warehouse.root / file['path']} is unreadable") from error
+        raise DamageError.of(warehouse.root / file["path"], "is unreadable") from error
 
 
 def _evaluated(kind: Literal["number", "text"], ads: Any, attributes: Any) -> pa.ChunkedArray:
@@ -165,24 +165,17 @@ def _evaluated(kind: Literal["number", "text"], ads: Any, attributes: Any) -> pa
     return read_fields(ads, [field])[field.column]
 
 
-def add_functions(connection: database.Connection) -> None:
+def add_functions(engine: database.Engine) -> None:
     """Let SQL have an attribute evaluated by the same reader that fills the typed columns."""
     for kind, sql_type in (("number", "double"), ("text", "text")):
-        connection.create_function(  # type: ignore[call-overload]
-            f"evaluated_{kind}",
-            partial(_evaluated, kind),  # type: ignore[arg-type]
-            ["text", "text"],
-            sql_type,
-            type="arrow",
-            null_handling="special",
-        )
+        evaluated = partial(_evaluated, kind)  # type: ignore[arg-type]
+        engine.add_function(f"evaluated_{kind}", evaluated, ["text", "text"], sql_type)
 
 
 @contextmanager
 def record_connection(limits: Limits) -> Iterator[database.Connection]:
     """One that can run any query of `scan_records`, and keeps the rows in their order."""
-    with Session(BUILD, database.new_connection(limits)) as session:
-        database.run(session.connection, "set enable_external_file_cache = false")
-        add_functions(session.connection)
+    add_functions(engine := database.Engine.borrow(limits, None))
+    with Session(BUILD, engine) as session:
         session.create(TEXT_MACROS)
         yield session.connection

@@ -53,8 +53,8 @@ class Span(NamedTuple):
 
 @cache
 def _create_macros() -> None:
-    with Session(LOAD, database.shared_cursor()) as session:
-        session.create(LOAD.needs("record_kinds") - {"records"})
+    with database.shared_cursor() as cursor:
+        Session(LOAD, cursor).create(LOAD.needs("record_kinds") - {"records"})
 
 
 def classify(records: pa.Table, input_name: str, load: Load, is_of_known_schedd: bool) -> pa.Table:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from condor_ledger.catalog.holes import SOURCE_KINDS, Hole, at_least
-from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
-from condor_ledger.periods import Period, day_title, months_between, parse_month, span_title
+from condor_ledger.periods import day_title, months_between, span_title
 from condor_ledger.reports.figures import Completeness
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.warehouse import Warehouse
@@ -38,7 +37,8 @@ def _hole_text(hole: Hole) -> str:
     if kind == "rejects":
         text = f"{counted(hole['jobs'], 'record')} from {source} could not be read"
     elif kind == "voided_jobs":
-        text = f"A load from {source} was reversed, which left {counted(hole['jobs'], 'job')} out"
+        size = "some jobs" if hole["jobs"] is None else counted(hole["jobs"], "job")
+        text = f"A load from {source} was reversed, which left {size} out"
     elif kind == "missing_jobs":
         text = (
             f"There is no final record for {counted(hole['jobs'], 'job')} that {source} had queued, "
@@ -106,7 +106,7 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Assessment:
         remarks.append("Every source has been read past the end of the period.")
     open_holes = [_hole_text(hole) for hole in holes if hole["is_open"]]
     accepted = [_hole_text(hole) for hole in holes if not hole["is_open"]]
-    problems += filter(None, [staleness(config, warehouse, window.manifest).finding, *open_holes])
+    problems += filter(None, [staleness(config, warehouse, window.manifest).text, *open_holes])
     if earlier:
         remarks.append(
             f"The earlier months shown have {counted(earlier, 'known hole')} in their records, "
@@ -128,11 +128,3 @@ def assess(config: Config, warehouse: Warehouse, window: Window) -> Assessment:
         remarks=remarks,
     )
     return Assessment(completeness, bool(problems if is_fed_by_runs else open_holes))
-
-
-def incompleteness(config: Config, month: str) -> list[str]:
-    """Why the month is not ready to be reported. A hole that was accepted is no reason."""
-    period = Period.of_month(parse_month(month))
-    warehouse = Warehouse.open(config.warehouse)
-    window = Window.of(period, built_manifest(warehouse))
-    return assess(config, warehouse, window).completeness.problems

@@ -204,11 +204,6 @@ class Figures(BaseModel):
     unit: Literal["core_hours", "gpu_hours", "hepspec_hours"] | None = None
 
     @property
-    def is_of_first_release(self) -> bool:
-        """Such a report is rendered again for --users, and must then keep its words."""
-        return "work" not in self.model_fields_set
-
-    @property
     def period_title(self) -> str:
         return span_title(self.first_month, self.last_month)
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from condor_ledger.config.model import Config
-from condor_ledger.ledger.entries import Entry, read_entries
-from condor_ledger.periods import parse_month
+from condor_ledger.ledger.entries import Entry, list_entries, read_entries
 from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.render import Rendered
 from condor_ledger.storage.warehouse import Warehouse
@@ -15,8 +13,8 @@ def closings_by_month(warehouse: Warehouse) -> dict[str, Entry]:
     return {entry.subject: entry for entry in read_entries(warehouse, "close")}
 
 
-def is_closed(config: Config, month: str) -> bool:
-    return parse_month(month) in closings_by_month(Warehouse.open(config.warehouse))
+def is_closed(warehouse: Warehouse, month: str) -> bool:
+    return any(each[:2] == ("close", month) for each in list_entries(warehouse))
 
 
 def to_attachments(

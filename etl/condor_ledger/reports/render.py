@@ -41,7 +41,7 @@ def csv_of(figures: Figures) -> bytes:
     names = ["vo", "project", *["owner"] * bool(figures.users)]
     known = figures.total.model_fields_set - {"user_count"}
     names += [name for name in Usage.model_fields if name in known]
-    names += ["accounting_group"] * (not figures.is_of_first_release)
+    names.append("accounting_group")
     shared = [figures.site, figures.period, figures.status]
     cells = ([*shared, *(getattr(row, name) for name in names)] for row in rows)
     return csv_bytes(["site", "period", "status", *names], cells)

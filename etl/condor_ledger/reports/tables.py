@@ -137,25 +137,19 @@ def users(figures: Figures) -> Table | None:
 
 def _pledge_holder(figures: Figures, rows: Sequence[Any]) -> str:
     projects = {str(group.project).lower() for group in figures.projects}
-    has_projects = (
-        any(row.vo.lower() in projects for row in rows) and not figures.is_of_first_release
-    )
-    return "VO or project" if has_projects else "VO"
+    return "VO or project" if any(row.vo.lower() in projects for row in rows) else "VO"
 
 
 def fulfilment(title: str, pledges: Pledges | None, figures: Figures) -> Table | None:
     if pledges is None:
         return None
-    beyond: tuple[str, Kind] = ("Delivered less pledged", "change")
-    if figures.is_of_first_release:
-        beyond = ("HEPSPEC-hours beyond pledge", "hours")
     unscaled = Column("Unscaled core-hours", "hours", lambda p: p.unscaled_core_hours)
     columns = [
         Column(_pledge_holder(figures, pledges.vos), "text", lambda p: p.vo),
         Column("Of pledge", "percent", lambda p: p.fulfilment, "target"),
         Column("Delivered HEPSPEC-hours", "hours", lambda p: p.delivered_hepspec_hours),
         Column("Pledged HEPSPEC-hours", "hours", lambda p: p.pledged_hepspec_hours),
-        Column(*beyond, lambda p: p.beyond_pledge_hepspec_hours),
+        Column("Delivered less pledged", "change", lambda p: p.beyond_pledge_hepspec_hours),
         unscaled if pledges.total.unscaled_core_hours else None,
     ]
     return table_of(title, columns, pledges.vos, pledges.total)

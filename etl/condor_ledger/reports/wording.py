@@ -44,8 +44,7 @@ def coverage(figures: Figures) -> str:
 
 
 def dateline(figures: Figures) -> str:
-    newest = figures.total.last_ended_at if figures.is_of_first_release else None
-    return f"Data up to {day_title(newest or figures.counted_until)}"
+    return f"Data up to {day_title(figures.counted_until)}"
 
 
 def _begins_too_late(figures: Figures) -> bool:
@@ -114,7 +113,7 @@ def _delivery(figures: Figures) -> str:
     if not total.jobs:
         return f"{when}, no job that this report covers is recorded as ended."
     since, begin = first_day(figures.first_month), figures.completeness.records_begin_on
-    if begin and since < begin <= figures.counted_until and not figures.is_of_first_release:
+    if begin and since < begin <= figures.counted_until:
         since = begin
     days = (figures.counted_until - since).days + 1
     cores = total.core_hours / (24 * days)
@@ -124,11 +123,7 @@ def _delivery(figures: Figures) -> str:
     )
     text += (
         f", as much as {cores:,.0f} processor cores working day and night"
-        + (
-            f" since {day_title(since)}."
-            if since == begin and not figures.is_of_first_release
-            else "."
-        )
+        + (f" since {day_title(since)}." if since == begin else ".")
         if cores >= 1.5
         else "."
     )
@@ -207,7 +202,7 @@ def _last_year(figures: Figures) -> str:
 
 
 def trend_note(figures: Figures) -> str:
-    if figures.is_of_first_release or figures.first_month != figures.last_month:
+    if figures.first_month != figures.last_month:
         return ""
     return "The last row is this report's month. The months before it are there for comparison."
 
@@ -312,8 +307,7 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             "Source",
             "The figures come from the records that HTCondor, the system which hands out the site's "
             "computers, keeps of each job. Every job counts once, in the month in which it ended, "
-            "in UTC. Jobs that are still running count "
-            + ("nothing yet." if figures.is_of_first_release else "toward no total yet."),
+            "in UTC. Jobs that are still running count toward no total yet.",
         ),
         (
             True,
@@ -340,9 +334,7 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             figures.generations,
             "Utilisation",
             "Utilisation counts work on the days when it ran, "
-            + "and leaves out the time in which jobs were suspended, "
-            * (not figures.is_of_first_release)
-            + "so its hours differ from those "
+            "and leaves out the time in which jobs were suspended, so its hours differ from those "
             f"of other tables. It takes in jobs that have ended, up to {constant('reach_days')} "
             "days after the period.",
         ),

@@ -2,6 +2,7 @@
 
 import glob
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
@@ -63,13 +64,16 @@ def extract(
     return [load for loads in map_in_threads(extract_one, streams, at_once) for load in loads]
 
 
-def import_files(config: Config, paths: Sequence[Path], source: str, progress: Progress) -> Load:
+def stream_of_import(source: str) -> Stream:
     try:
-        stream = Stream(source if source == MACHINE_ADS else source_name(source))
+        return Stream(source if source == MACHINE_ADS else source_name(source))
     except ValueError as error:
         raise UsageError(f"--source {source!r}: {error}.") from error
-    files = Files(paths)
-    warehouse = Warehouse.open(config.warehouse, create=True)
+
+
+def import_files(
+    config: Config, warehouse: Warehouse, stream: Stream, files: Files, progress: Progress
+) -> Load:
     inputs = [Input("import", files.description, files.read)]
     return _load(config, warehouse, stream, inputs, progress, "import")
 
@@ -90,11 +94,11 @@ def _resume_point(
     last = read_load(warehouse, stream, number - 1)
     voided = set(index.voided)
     reversed_numbers = [
-        int(load_id.rpartition(":")[2])
-        for load_id in voided
-        if load_id.rpartition(":")[0] == str(stream)
+        int(entry.subject.rpartition(":")[2])
+        for entry in index.entries
+        if entry.kind == "void" and entry.subject.rpartition(":")[0] == str(stream)
     ]
-    newly = [n for n in set(reversed_numbers) - set(last.rewound_for) if n < number]
+    newly = [n for n in Counter(reversed_numbers) - Counter(last.rewound_for) if n < number]
     resume = min(newly, default=number) - 1
     while resume and stream.load_id(resume) in voided:
         resume -= 1
@@ -206,7 +210,7 @@ def _after_commit(result: ReadResult, load: Load) -> None:
         if result.after_commit:
             result.after_commit()
     except OSError as error:
-        load.errors.append(
+        load.undeleted = (
             f"{error.filename} is stored but cannot be deleted: {error.strerror}. "
             "Give this user write access to its folder, or unset delete_per_job_files."
         )

@@ -1,4 +1,4 @@
-"""What sql/columns.toml says: each column's meaning, the measures, and what older builds lack."""
+"""What sql/columns.toml and sql/stored.toml say: the columns' meanings, the measures, the stored tables."""
 
 import re
 import tomllib
@@ -8,41 +8,49 @@ from typing import Any, NamedTuple
 from condor_ledger.resources import SQL_FOLDER
 
 
-class Column(NamedTuple):
-    meaning: str
-    # Stated only for a stored column that a released warehouse lacks.
-    type: str | None = None
+class StoredTable(NamedTuple):
+    types: dict[str, str]
+    # For a column that older files lack, what stands in for it where NULL would not do.
+    lacking: dict[str, str]
+    reserved: str
+
+
+def read_declarations(name: str) -> dict[str, Any]:
+    return tomllib.loads((SQL_FOLDER / name).read_text(encoding="utf-8"))
 
 
 @cache
-def declared_columns() -> dict[str, dict[str, Column]]:
-    sections = tomllib.loads((SQL_FOLDER / "columns.toml").read_text(encoding="utf-8"))
-    hours = ", ".join(f"{name} double" for name in sections["measures"])
-
-    def columns_of(entries: dict[str, Any]) -> dict[str, Column]:
-        listed = re.split(r",\s", entries.pop("_types", "").replace("MEASURES", hours))
-        return {
-            name: Column("", sql_type) for name, sql_type in map(str.split, filter(None, listed))
-        } | {
-            name: Column(entry) if isinstance(entry, str) else Column(**entry)
-            for name, entry in entries.items()
-        }
-
-    return {section: columns_of(entries) for section, entries in sections.items()}
+def meanings() -> dict[str, dict[str, str]]:
+    return read_declarations("columns.toml")
 
 
 def measures() -> list[str]:
-    return list(declared_columns()["measures"])
+    return list(meanings()["measures"])
 
 
-def added_columns(section: str) -> dict[str, str]:
-    """The columns of a section that came after the first release, with their types."""
-    columns = declared_columns().get(section, {})
-    return {name: column.type for name, column in columns.items() if column.type}
+def types_in(columns: str) -> dict[str, str]:
+    """From a list such as `vo text, jobs bigint, MEASURES`. No space follows a comma within a type."""
+    listed = columns.replace("MEASURES", ", ".join(f"{name} double" for name in measures()))
+    pairs = (column.partition(" ") for column in re.split(r",\s", listed) if column)
+    return {name: sql_type for name, _, sql_type in pairs}
+
+
+@cache
+def stored_tables() -> dict[str, StoredTable]:
+    return {
+        name: StoredTable(
+            types_in(table["columns"]), table.get("lacking", {}), table.get("reserved", "")
+        )
+        for name, table in read_declarations("stored.toml").items()
+    }
 
 
 def describe_column(view: str, column: str) -> str | None:
     """A view's own wording, else the shared one, else that of the column of jobs."""
-    sections = declared_columns()
-    found = (sections.get(name, {}).get(column) for name in (view, "shared", "measures", "jobs"))
-    return next((each.meaning for each in found if each), None)
+    sections = (meanings().get(name, {}) for name in (view, "shared", "measures", "jobs"))
+    return next((section[column] for section in sections if column in section), None)
+
+
+def reserved_columns() -> set[str]:
+    """The columns of `jobs` that every release has had. A site's own may have any other name."""
+    return set(stored_tables()["jobs"].reserved.replace(",", " ").split())

@@ -1,16 +1,18 @@
 """The things that are declared under sql/: models, macros and inputs."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from condor_ledger.resources import SQL_FOLDER
-from condor_ledger.sqlmodels.columns import measures
+from condor_ledger.sqlmodels.columns import read_declarations, stored_tables, types_in
 
-TAGS = ("materialized", "unique", "order", "partition", "opens", "only if", "fingerprint", "since")
+TAGS = (
+    *("materialized", "unique", "order", "partition", "opens", "feeds"),
+    *("only if", "changes with", "changes", "next step"),
+)
 _TAG = re.compile(rf"({'|'.join(TAGS)}): (.*)")
 _MACRO = re.compile(r"^create macro (\w+)\([^)]*\) as\s(.*?);$", re.MULTILINE | re.DOTALL)
 
@@ -59,14 +61,14 @@ class Input:
 
     grain: str
     columns: str = ""
+    like: str = ""
     rows_of: list[str] = field(default_factory=list)
     is_stored: bool = False
-    has_measures: bool = False
+    is_fed: bool = False
 
-    @property
+    @cached_property
     def types(self) -> dict[str, str]:
-        types = dict(column.split() for column in re.split(r",\s", self.columns) if column)
-        return types | dict.fromkeys(measures() if self.has_measures else (), "double")
+        return stored_tables()[self.like].types if self.like else types_in(self.columns)
 
 
 @cache
@@ -79,8 +81,7 @@ def read_macros() -> dict[str, Macro]:
 @cache
 def read_inputs() -> dict[str, dict[str, Input]]:
     """For each graph, its inputs by name."""
-    sections = tomllib.loads((SQL_FOLDER / "inputs.toml").read_text(encoding="utf-8"))
     return {
         graph: {name: Input(**declared) for name, declared in inputs.items()}
-        for graph, inputs in sections.items()
+        for graph, inputs in read_declarations("inputs.toml").items()
     }

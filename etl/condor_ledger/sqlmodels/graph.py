@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from condor_ledger.resources import SQL_FOLDER
+from condor_ledger.sqlmodels.columns import stored_tables
 from condor_ledger.sqlmodels.files import Input, Model, read_inputs, read_macros
 from condor_ledger.sqlmodels.parsing import references_in_each
 
@@ -22,20 +23,29 @@ class Scan(NamedTuple):
 class Graph:
     """Its nodes are models, inputs, scans and macros. A macro's name ends in `()`."""
 
-    def __init__(self, name: str, *patterns: str, base: "Graph | None" = None) -> None:
-        """It has all that `base` has, and its own models take the place of those of one name."""
+    def __init__(self, name: str, *patterns: str, inputs_of: str = "") -> None:
+        """It has the inputs that sql/inputs.toml lists under its name, and under `inputs_of`."""
         self.name = name
-        self._base = base
-        self.patterns = patterns
+        self._patterns = patterns
+        self._sections = [inputs_of, name]
+        self._upstream: dict[frozenset[str], list[str]] = {}
 
     @cached_property
     def models(self) -> dict[str, Model]:
-        paths = sorted(path for pattern in self.patterns for path in SQL_FOLDER.glob(pattern))
-        return (self._base.models if self._base else {}) | {p.stem: Model(p) for p in paths}
+        """Each under its file's name, or under that of the input which it feeds."""
+        models: dict[str, Model] = {}
+        for path in sorted(path for pattern in self._patterns for path in SQL_FOLDER.glob(pattern)):
+            model = Model(path)
+            name = model.tags.get("feeds", path.stem)
+            if models.setdefault(name, model) is not model:
+                raise ValueError(f"{path} and {models[name].path} both define {name}.")
+        return models
 
     @cached_property
     def inputs(self) -> dict[str, Input]:
-        return (self._base.inputs if self._base else {}) | read_inputs().get(self.name, {})
+        """Those that Python supplies."""
+        sections = (read_inputs().get(name, {}) for name in self._sections)
+        return {n: each for section in sections for n, each in section.items() if not each.is_fed}
 
     @cached_property
     def scans(self) -> dict[str, Scan]:
@@ -47,7 +57,14 @@ class Graph:
         return scans
 
     def layer(self, layer: str) -> dict[str, Model]:
-        return {name: model for name, model in self.models.items() if model.layer == layer}
+        return self._layers.get(layer, {})
+
+    @cached_property
+    def _layers(self) -> dict[str, dict[str, Model]]:
+        layers: dict[str, dict[str, Model]] = {}
+        for name, model in self.models.items():
+            layers.setdefault(model.layer, {})[name] = model
+        return layers
 
     def text(self, name: str) -> str:
         if name.endswith("()"):
@@ -79,13 +96,15 @@ class Graph:
 
     def upstream(self, names: Iterable[str]) -> list[str]:
         """These nodes and all that they come from, each after its parents."""
-        parents: dict[str, list[str]] = {}
-        waiting = sorted(names)
-        while waiting:
-            if (name := waiting.pop()) not in parents:
-                parents[name] = sorted(self.parents(name))
-                waiting += parents[name]
-        return list(TopologicalSorter(parents).static_order())
+        if (key := frozenset(names)) not in self._upstream:
+            parents: dict[str, list[str]] = {}
+            waiting = sorted(key)
+            while waiting:
+                if (name := waiting.pop()) not in parents:
+                    parents[name] = sorted(self.parents(name))
+                    waiting += parents[name]
+            self._upstream[key] = list(TopologicalSorter(parents).static_order())
+        return self._upstream[key]
 
 
 def _as_query(macro: str) -> str:
@@ -108,22 +127,20 @@ def needs_of(sql: str) -> set[str]:
 
 
 LOAD = Graph("load", "load/*.sql")
-BUILD = Graph("build", "models/*/*.sql", "plan/*.sql")
-# The same rules, fed with the jobs in the queues.
-QUEUE = Graph("queue", "queue/*/*.sql", base=BUILD)
-_VIEW_FOLDERS = ("views", "holes", "totals", "parts")
-VIEWS = Graph("views", *(f"{folder}/*.sql" for folder in _VIEW_FOLDERS))
+_RULES = ("models/*/*.sql", "locate/ledger/*.sql")
+BUILD = Graph("build", *_RULES, "locate/history/**/*.sql", "locate/changes/*.sql")
+QUEUE = Graph("queue", *_RULES, "locate/queues/*.sql", "unfinished/*.sql", inputs_of="build")
+_VIEWS = [f"{folder}/*.sql" for folder in ("views", "holes", "totals", "parts")]
+VIEWS = Graph("views", *_VIEWS)
 # A closing freezes the same lines that later builds compare it with.
 QUERIES = Graph(
     "queries",
-    *(
-        f"{folder}/**/*.sql"
-        for folder in (*_VIEW_FOLDERS, "checks", "reports", "exports", "queries")
-    ),
+    *_VIEWS,
+    *(f"{folder}/**/*.sql" for folder in ("checks", "reports", "exports", "queries")),
     "models/closing/closing_lines.sql",
 )
 # The dashboard's queries, which read the public views.
-PAGES = Graph("pages", "pages/*.sql", base=VIEWS)
+PAGES = Graph("pages", *_VIEWS, "pages/*.sql")
 
 
 @cache
@@ -144,12 +161,23 @@ def daily_tables() -> list[str]:
     return [name for name, model in BUILD.layer("marts").items() if "partition" in model.tags]
 
 
+@cache
 def queue_tables() -> list[str]:
-    """The stored tables that follow from polls. A build leaves out those that can have no rows."""
-    return list(QUEUE.layer("stored"))
+    """The stored tables that follow from polls."""
+    return list(QUEUE.layer("unfinished"))
 
 
-def single_tables() -> list[str]:
-    """The stored tables that are one file each."""
-    inputs = [name for name, declared in BUILD.inputs.items() if declared.is_stored]
-    return inputs + [name for name in BUILD.layer("marts") if name not in daily_tables()]
+@cache
+def stored_inputs() -> list[str]:
+    return [name for name, declared in BUILD.inputs.items() if declared.is_stored]
+
+
+@cache
+def single_marts() -> list[str]:
+    """The marts that are one file each."""
+    return [name for name in BUILD.layer("marts") if name not in daily_tables()]
+
+
+def stored_types(table: str) -> dict[str, str]:
+    """The columns of any stored table."""
+    return (stored_tables().get(table) or BUILD.inputs[table]).types

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pyarrow as pa
 
-from condor_ledger.sqlmodels.graph import Graph
+from condor_ledger.config.model import Limits
+from condor_ledger.sqlmodels.graph import Graph, stored_types
 from condor_ledger.storage import database
 from condor_ledger.storage.files import require_files
 
 Row = dict[str, Any]
+Rows: TypeAlias = pa.Table | Sequence[Mapping[str, Any]]
 
 
 class Session:
@@ -20,21 +22,38 @@ class Session:
     A view would do as well, but DuckDB binds a view's whole ancestry once more to create it.
     """
 
-    def __init__(self, graph: Graph, connection: database.Connection) -> None:
+    def __init__(self, graph: Graph, engine: database.Engine | database.Connection) -> None:
+        """A bare connection stays the caller's, and gets all macros in its current database."""
         self.graph = graph
-        self.connection = connection
+        self._engine = engine if isinstance(engine, database.Engine) else None
+        self.connection = engine.connection if isinstance(engine, database.Engine) else engine
         # What exists, as a table, a view, a CTE or a macro, and what each was made from.
-        self._kinds: dict[str, str] = {}
+        self._kinds = dict.fromkeys(self._engine.lasting if self._engine else (), "lasting macro")
         self._made_from: dict[str, set[str]] = {}
         self._cte_texts: dict[str, str] = {}
+        self._offers: dict[str, Rows] = {}
+
+    @classmethod
+    def of(cls, graph: Graph, limits: Limits | None = None) -> "Session":
+        return Session(graph, database.Engine.borrow(limits, None))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.connection.close()
+        self.close()
 
-    def supply(self, name: str, rows: pa.Table | Sequence[Mapping[str, Any]]) -> None:
+    def close(self) -> None:
+        if engine := self._engine:
+            self._engine = None
+            engine.give_back()
+
+    def offer(self, name: str, rows: Rows) -> None:
+        """Give an input its rows once a model needs them. Without any, it costs no statement."""
+        self.drop(name)
+        self._offers[name] = rows
+
+    def supply(self, name: str, rows: Rows) -> None:
         """Give an input its rows, or put rows in a model's place. What was made from it goes."""
         table = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows))
         self.drop(name)
@@ -76,13 +95,34 @@ class Session:
         for name in sorted(names):
             if name in self._kinds:
                 continue
+            if name in self._offers:
+                self._take_offer(name)
+                continue
             needs = self.needs(name)
             self.create(needs)
             if name.endswith("()"):
-                database.run(self.connection, self.graph.text(name))
-                self._kinds[name], self._made_from[name] = "macro", needs
+                self._create_macro(name, needs)
             else:
                 self._create(name, self.kind_of(name), self.definition(name), needs)
+
+    def _take_offer(self, name: str) -> None:
+        if len(rows := self._offers[name]):
+            self.supply(name, rows)
+        else:
+            self._create(name, "cte", database.no_rows(self._types_of(name)))
+
+    def _types_of(self, name: str) -> dict[str, str]:
+        return self.graph.inputs[name].types if name in self.graph.inputs else stored_types(name)
+
+    def _create_macro(self, name: str, needs: set[str]) -> None:
+        text = self.graph.text(name)
+        if self._engine and all(self._kinds[need] == "lasting macro" for need in needs):
+            database.run(self.connection, text.replace("macro ", "macro memory.main.", 1))
+            self._engine.lasting.add(name)
+            self._kinds[name] = "lasting macro"
+        else:
+            database.run(self.connection, text)
+            self._kinds[name], self._made_from[name] = "macro", needs
 
     def kind_of(self, name: str) -> str:
         if model := self.graph.models.get(name):
@@ -156,12 +196,27 @@ class Session:
     def table(self, name: str) -> pa.Table:
         return database.table(self.connection, self.query(name))
 
+    def has_rows(self, name: str) -> bool:
+        if name in self._offers and name not in self._kinds:
+            return len(self._offers[name]) > 0
+        return bool(database.column(self.connection, f"select 1 from ({self.query(name)}) limit 1"))
+
+    def can_have_rows(self, name: str) -> bool:
+        """Planning a query takes time even if it has no rows, which the tag `only if` saves."""
+        model = self.graph.models.get(name)
+        return all(map(self.has_rows, model.columns_in("only if") if model else ()))
+
     def rows(self, name: str) -> list[Row]:
-        return database.rows(self.connection, self.query(name))
+        return database.rows(self.connection, self.query(name)) if self.can_have_rows(name) else []
 
     def column(self, name: str) -> list[Any]:
         """The values of a relation's first column."""
         return database.column(self.connection, self.query(name))
+
+    def digest(self, name: str) -> str:
+        """Of a relation's rows, in any order."""
+        query = f"select count(*), sum(hash(row)) from ({self.query(name)}) as row"
+        return repr(database.rows(self.connection, query))
 
     def stream(self, name: str) -> Iterator[tuple[Any, ...]]:
         """Rows that need not fit in memory. The session can do nothing else until all are read."""

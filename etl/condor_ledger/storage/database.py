@@ -1,11 +1,13 @@
 """DuckDB connections, and the only two ways that outside text enters SQL: quoted or as data."""
 
 import glob
+import os
 import secrets
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ import pyarrow as pa
 
 from condor_ledger.config.model import Limits
 from condor_ledger.storage.budget import ResourceBudget
+from condor_ledger.storage.memos import code_digest, digest_of
 
 Connection = duckdb.DuckDBPyConnection
 _SHARING = threading.Lock()
@@ -22,6 +25,13 @@ _SHARING = threading.Lock()
 UNSAFE_OPTIMIZERS = "window_self_join"
 # More than a batch of jobs has, since rows in several chunks must be copied before they are sorted.
 _CHUNK_ROWS = 2**19
+_MOST_IDLE_BYTES = 2**26
+
+
+@cache
+def program_digest() -> str:
+    """Of all the code that can change a table's rows."""
+    return digest_of([code_digest(), duckdb.__version__])
 
 
 def settings_for(limits: Limits | None) -> dict[str, Any]:
@@ -35,11 +45,67 @@ def settings_for(limits: Limits | None) -> dict[str, Any]:
     return settings
 
 
+def _spill_path(folder: Path | None) -> str:
+    return f"{folder or tempfile.gettempdir()}/spill-{secrets.token_hex(6)}"
+
+
 def new_connection(limits: Limits | None = None, spill_folder: Path | None = None) -> Connection:
-    spill = (spill_folder or Path(tempfile.gettempdir())) / f"spill-{secrets.token_hex(6)}"
-    connection = duckdb.connect(config=settings_for(limits) | {"temp_directory": str(spill)})
-    connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'").fetchall()
+    settings = settings_for(limits) | {"temp_directory": _spill_path(spill_folder)}
+    connection = duckdb.connect(config=settings)
+    run(connection, "set enable_progress_bar = false; set TimeZone = 'UTC'")
     return connection
+
+
+@dataclass
+class Engine:
+    """A database whose connection is lent to one session after another.
+
+    Starting one and giving it the macros takes longer than most queries of a small site do.
+    """
+
+    key: str
+    connection: Connection
+    spill_path: str = ""
+    # What sessions have created for good, outside the space that goes with each.
+    lasting: set[str] = field(default_factory=set)
+
+    @classmethod
+    def borrow(cls, limits: Limits | None, spill_folder: Path | None, tuning: str = "") -> "Engine":
+        key = repr([settings_for(limits), tuning])
+        with _SHARING:
+            engine = _IDLE_ENGINES.pop(key, None)
+        if engine is None:
+            engine = cls(key, new_connection(limits))
+            run(engine.connection, f"set enable_external_file_cache = false; {tuning}")
+        engine.spill_path = _spill_path(spill_folder)
+        run(
+            engine.connection,
+            f"set temp_directory = {quoted(engine.spill_path)}; attach ':memory:' as work; "
+            "set search_path = 'work.main,memory.main'",
+        )
+        return engine
+
+    def add_function(self, name: str, function: Any, parameters: list[str], result: str) -> None:
+        """One that takes and gives Arrow arrays, NULLs included."""
+        if name not in self.lasting:
+            self.connection.create_function(  # type: ignore[call-overload]
+                name, function, parameters, result, type="arrow", null_handling="special"
+            )
+            self.lasting.add(name)
+
+    def give_back(self) -> None:
+        """One that did much work is closed, which returns its memory."""
+        with suppress(duckdb.Error):
+            (used,) = column(self.connection, "select sum(memory_usage_bytes) from duckdb_memory()")
+            if used < _MOST_IDLE_BYTES and not os.path.exists(self.spill_path):
+                run(self.connection, "use memory; detach work")
+                with _SHARING:
+                    if _IDLE_ENGINES.setdefault(self.key, self) is self:
+                        return
+        self.connection.close()
+
+
+_IDLE_ENGINES: dict[str, Engine] = {}
 
 
 def run(connection: Connection, statements: str, parameters: Any = None) -> None:
@@ -85,14 +151,25 @@ def shared_cursor() -> Connection:
         return _shared_connection().cursor()
 
 
-def column_names(scan: str) -> list[str]:
+def column_types(scan: str) -> dict[str, str]:
     with shared_cursor() as cursor:
-        return cursor.sql(f"from {scan}").columns
+        relation = cursor.sql(f"from {scan}")
+        return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
 
 def no_rows(types: Mapping[str, str]) -> str:
     columns = (f"null::{sql_type} as {identifier(name)}" for name, sql_type in types.items())
     return f"select {', '.join(columns)} where false"
+
+
+@cache
+def _arrow_schema(query: str) -> pa.Schema:
+    with shared_cursor() as cursor:
+        return table(cursor, query).schema
+
+
+def arrow_schema(types: Mapping[str, str]) -> pa.Schema:
+    return _arrow_schema(no_rows(types))
 
 
 def quoted(text: str) -> str:

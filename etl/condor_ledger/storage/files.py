@@ -10,6 +10,11 @@ from pathlib import Path
 from condor_ledger.errors import DamageError
 
 
+def write_privately() -> None:
+    """From now on, this process makes nothing that other accounts can open."""
+    os.umask(os.umask(0o077) | 0o007)
+
+
 def sync(path: Path) -> None:
     """Flush a file or a folder to disk."""
     descriptor = os.open(path, os.O_RDONLY)
@@ -59,9 +64,15 @@ def sha256_of(path: Path) -> str:
 def require_files(root: Path, paths: Iterable[str]) -> None:
     for path in paths:
         if not (root / path).exists():
-            raise DamageError(f"{root / path} is missing")
+            raise DamageError.of(root / path, "is missing")
 
 
 def require_checksum(path: Path, sha256: str) -> None:
-    if not path.is_file() or sha256_of(path) != sha256:
-        raise DamageError(f"{path} is missing or was changed")
+    if not path.is_file():
+        raise DamageError.of(path, "is missing")
+    if sha256_of(path) != sha256:
+        raise DamageError.of(path, "was changed after it was written")
+
+
+def has_checksum(path: Path, sha256: str) -> bool:
+    return path.is_file() and sha256_of(path) == sha256

@@ -42,15 +42,16 @@ class Head(BaseModel):
 
 
 class Manifest(BaseModel):
-    # For each table, a digest of the code and the settings that derived it.
-    fingerprints: dict[str, str] = {}
-    # The same by cause, so that a command can say what has changed since.
+    # Digests of the program, and of each input that the configuration gives.
     code_digest: str = ""
     rule_digests: dict[str, str] = {}
+    # For each table, a digest of the rules that derived it, and one of all its inputs.
+    table_rules: dict[str, str] = {}
+    table_inputs: dict[str, str] = {}
     heads: dict[str, Head] = {}
     entry_count: int = 0
     days: dict[str, Day] = {}
-    # Tables of one file, and for each daily table a file with its columns and no rows.
+    # The tables of one file. One without rows has none.
     tables: dict[str, Part] = {}
     # What else the views need: the kinds of ledger file there are, the files of closings and of
     # publications, the attributes that became columns, and the text of the site's own views.
@@ -59,13 +60,27 @@ class Manifest(BaseModel):
     closed_tables: dict[str, list[str]] = {}
     published_files: dict[str, list[str]] = {}
     promoted: dict[str, str] = {}
+    promoted_types: dict[str, str] = {}
     site_views: dict[str, str] = {}
     # Files of earlier builds, with the time they were replaced, kept for open connections.
     retired: dict[str, float] = {}
 
+    def has(self, table: str) -> bool:
+        """Whether the build derived the table, with or without rows."""
+        return table in self.tables or table in self.table_inputs
+
+    def holds(self, warehouse: Warehouse, table: str, inputs: str) -> bool:
+        """Whether it has the table as these inputs give it."""
+        part = self.tables.get(table)
+        return self.table_inputs.get(table) == inputs and (not part or part.is_present(warehouse))
+
     def parts(self) -> list[Part]:
         daily = (part for day in self.days.values() for part in day.parts.values())
         return [*self.tables.values(), *daily]
+
+    def days_unlike(self, other: "Manifest") -> set[str]:
+        names = self.days.keys() | other.days.keys()
+        return {name for name in names if self.days.get(name) != other.days.get(name)}
 
     def totals(self, month: str = "") -> Totals:
         days = [day.totals for name, day in self.days.items() if name.startswith(month)]

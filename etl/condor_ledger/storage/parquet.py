@@ -2,12 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from condor_ledger.storage.files import sha256_of, write_durably
+from condor_ledger.storage.files import has_checksum, write_durably
 from condor_ledger.storage.manifest import Part
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -88,10 +89,15 @@ def store_part(warehouse: Warehouse, stem: str, content: memoryview) -> Part:
     """Store a derived file under a name made of `stem` and its checksum."""
     checksum = hashlib.sha256(content).hexdigest()
     path = warehouse.derived / "parts" / f"{stem}-{checksum[:16]}.parquet"
-    if not (path.exists() and sha256_of(path) == checksum):
+    if not has_checksum(path, checksum):
         write_durably(path, content)
     relative = path.relative_to(warehouse.root).as_posix()
     return Part(path=relative, bytes=len(content), sha256=checksum)
+
+
+def write_tables(warehouse: Warehouse, tables: Mapping[str, pa.Table]) -> dict[str, Part]:
+    """The files of those that have rows."""
+    return {name: write_part(warehouse, name, rows) for name, rows in tables.items() if len(rows)}
 
 
 def read_part(warehouse: Warehouse, part: Part | None) -> pa.Table | None:

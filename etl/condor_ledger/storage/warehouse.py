@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,12 +12,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from condor_ledger.errors import DamageError, UsageError
-from condor_ledger.storage.files import make_folder, write_durably
+from condor_ledger.storage.files import make_folder, sync, write_durably
 
-# Version 2 can hold polls, imported totals and erasures.
-FORMAT_VERSION = 2
+# Version 2 can hold polls, imported totals and erasures, and version 3 what was set aside.
+FORMAT_VERSION = 3
 _STAMP = json.dumps({"format": FORMAT_VERSION}).encode() + b"\n"
 log = logging.getLogger(__name__)
+
+
+def _damaged_stamp(stamp: Path, state: str) -> DamageError:
+    line = f"echo '{_STAMP.decode().strip()}' > {shlex.quote(str(stamp))}"
+    return DamageError(f"{stamp} {state}", f"and if no later version has used it, run: {line}")
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Warehouse:
         try:
             version = int(json.loads(stamp.read_bytes())["format"])
         except (ValueError, LookupError, TypeError) as error:
-            raise DamageError(f"{stamp} is unreadable") from error
+            raise _damaged_stamp(stamp, "is unreadable") from error
         if version > FORMAT_VERSION:
             raise UsageError(
                 f"{root} has format version {version}, and this condor-ledger reads up to "
@@ -44,7 +50,7 @@ class Warehouse:
     def _create(self, stamp: Path, *, is_allowed: bool) -> None:
         # Another run may be creating the same warehouse, and writes the stamp first.
         if (self.loads.exists() or self.manifest.exists()) and not stamp.exists():
-            raise DamageError(f"{stamp} is missing")
+            raise _damaged_stamp(stamp, "is missing")
         if not is_allowed:
             raise UsageError(
                 f"There is no warehouse at {self.root}. Fill it with `condor-ledger run` or "
@@ -52,6 +58,9 @@ class Warehouse:
             )
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"{self.root} is a file. Set warehouse to a folder.")
+        make_folder(self.root.parent)
+        self.root.mkdir(mode=0o770, exist_ok=True)
+        sync(self.root.parent)
         write_durably(stamp, _STAMP)
 
     def require_newest_format(self) -> None:
@@ -71,6 +80,11 @@ class Warehouse:
     def erasing(self) -> Path:
         """It exists while an erasure is unfinished."""
         return self.ledger / "erasing"
+
+    @property
+    def set_aside(self) -> Path:
+        """Damaged files, kept for a look. Nothing reads them."""
+        return self.root / "set-aside"
 
     @property
     def derived(self) -> Path:

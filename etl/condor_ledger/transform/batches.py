@@ -52,7 +52,7 @@ def derive_batch(session: BuildSession, days: Sequence[date]) -> dict[str, Day]:
 @contextmanager
 def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator[dict[str, Day]]]:
     """Yields each batch's files. The caller may use `session` before it asks for them."""
-    jobs_on = _estimated_jobs(session, days)
+    jobs_on = _estimated_jobs(session, days) if days else {}
     # Starting a worker has a fixed cost, so small builds use one. A day cannot be shared.
     shareable = sum(sorted(jobs_on.values())[:-1])
     workers = min(session.budget.workers, 1 + int(shareable / _LEAST_WORKER_JOBS))

@@ -6,7 +6,7 @@ from condor_ledger.config.model import Config
 from condor_ledger.config.tables.projects import Member, Project, names_by_spelling
 from condor_ledger.config.tables.rates import Allocation, Rate
 from condor_ledger.config.tables.spreadsheet import read_table
-from condor_ledger.sqlmodels.columns import declared_columns, measures
+from condor_ledger.sqlmodels.columns import meanings, measures
 from condor_ledger.sqlmodels.conditions import checked_condition
 
 Rows = list[dict[str, Any]]
@@ -15,7 +15,7 @@ Rows = list[dict[str, Any]]
 def _rate_row(config: Config, rate: Rate) -> dict[str, Any]:
     row = rate.model_dump() | {"condition_sql": None}
     if rate.condition:
-        columns = {*declared_columns()["jobs"], *measures(), *config.columns}
+        columns = {*meanings()["jobs"], *measures(), *config.columns}
         try:
             row["condition_sql"] = checked_condition(rate.condition, columns)
         except ValueError as error:

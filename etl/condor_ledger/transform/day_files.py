@@ -14,8 +14,6 @@ from condor_ledger.storage.manifest import Day, Totals
 from condor_ledger.storage.parquet import ROW_GROUP_ROWS, Encoder, store_part
 from condor_ledger.storage.warehouse import Warehouse
 
-_MICROSECONDS_PER_DAY = 86_400 * 10**6
-
 
 class _DayFile:
     """Its row groups have one size, so its bytes do not depend on how its rows arrived."""
@@ -52,12 +50,16 @@ class _DayFile:
             entry.totals = self._totals
 
 
+def _own(table: pa.Table, column: str) -> str:
+    """Our column gives way to one of the site's that has its name."""
+    return f"_{column}" if f"_{column}" in table.column_names else column
+
+
 def _rows_by_day(name: str, table: pa.Table) -> Iterator[tuple[date, pa.Array]]:
     """Row numbers in the model's order, which makes equal inputs give equal files."""
     model = BUILD.models[name]
     order = pc.sort_indices(table, [(column, "ascending") for column in model.columns_in("order")])
-    times = table[model.tags["partition"]].take(order).cast(pa.int64()).to_numpy()
-    days = times // _MICROSECONDS_PER_DAY
+    days = table[_own(table, model.tags["partition"])].take(order).cast(pa.int32()).to_numpy()
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(days)) + 1).tolist(), len(days)]):
         yield date(1970, 1, 1) + timedelta(int(days[start])), order[start:end]
 

@@ -15,6 +15,7 @@ from condor_ledger.sqlmodels.graph import BUILD, daily_tables
 from condor_ledger.transform.session import BuildSession
 
 _ARROW_TYPES = {"text": "string", "number": "double", "integer": "int64", "boolean": "bool"}
+SQL_TYPES = {"text": "text", "number": "double", "integer": "bigint", "boolean": "boolean"}
 _ALL_TIME_UNIX = (0, 2**40)
 # Batches are planned from estimates, and one more time slice has a fixed cost.
 _BATCH_TOLERANCE = 1.15
@@ -26,12 +27,13 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
     has_closed_days = any(e.subject == f"{d:%Y-%m}" for e in closed for d in days)
     after_slices = [t for t in daily_tables() if "current_lines" in BUILD.upstream([t])]
     session.supply_values("batch_days", days)
-    session.supply("current_lines", [])
+    if has_closed_days:
+        session.supply("current_lines", [])
     for first_unix, end_unix in pairwise(_slice_bounds(session)):
-        session.supply("outside_slice", _spans_outside(first_unix, end_unix))
+        session.offer("outside_slice", _spans_outside(first_unix, end_unix))
         if has_closed_days:
             session.collect("current_lines", "closing_lines")
-        due = [t for t in daily_tables() if t not in after_slices and _can_have_rows(session, t)]
+        due = [t for t in daily_tables() if t not in after_slices and session.can_have_rows(t)]
         session.create(due)
         for position, name in enumerate(due):
             # Memory peaks while a table is handed over, so what is no longer read goes first.
@@ -48,17 +50,6 @@ def derived_pieces(session: BuildSession, days: Sequence[date]) -> Iterator[tupl
         session.drop("outside_slice")
         for name in after_slices:
             yield name, session.table(name)
-
-
-def _can_have_rows(session: BuildSession, name: str) -> bool:
-    """Planning a query takes time even if it has no rows, which adds up in small runs."""
-    condition = BUILD.models[name].tags.get("only if")
-    return not condition or bool(session.column(condition))
-
-
-def empty_piece(session: BuildSession, name: str) -> pa.Table:
-    no_rows = session.connection.sql(session.query(name)).limit(0).to_arrow_table()
-    return _with_site_columns(no_rows, session.rules.config.columns)
 
 
 def _slice_bounds(session: BuildSession) -> list[int]:

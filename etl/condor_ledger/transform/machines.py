@@ -50,8 +50,12 @@ def _supply_ads(session: BuildSession, files: list[File]) -> None:
     session.supply("machine_ads", pa.concat_tables(pieces) if pieces else [])
 
 
-def supply_machine_spans(session: BuildSession) -> None:
+def supply_machine_spans(session: BuildSession, *, are_unchanged: bool) -> None:
     """Fix the tables of spans for the session. New ads extend the built spans where they can."""
+    if are_unchanged or not session.file_counts["machine"]:
+        for name in SPAN_TABLES:
+            session.offer(name, session.inputs[f"built_{name}"] if are_unchanged else [])
+        return
     files = session.rows("machine_files")
     live: list[File] = [file for file in files if not file["is_voided"]]
     new = [file for file in live if file["is_changed"]]

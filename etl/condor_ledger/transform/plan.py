@@ -8,13 +8,13 @@ from functools import cached_property
 
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.erasures import rewritten_days
-from condor_ledger.ledger.index import Index, read_index
+from condor_ledger.ledger.index import Index, read_index, read_stored
 from condor_ledger.sqlmodels.graph import BUILD, daily_tables
 from condor_ledger.storage.manifest import Manifest, read_manifest
-from condor_ledger.storage.parquet import read_part
+from condor_ledger.storage.memos import digest_of
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import batches_of
-from condor_ledger.transform.fingerprints import digest_of, fingerprints
+from condor_ledger.transform.digests import EVERY_DAY, rule_digests, table_inputs, table_rules
 from condor_ledger.transform.machines import supply_machine_spans
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.session import BuildSession
@@ -24,7 +24,7 @@ from condor_ledger.transform.session import BuildSession
 class Plan:
     session: BuildSession
     built: Manifest
-    fingerprints: dict[str, str]
+    table_rules: dict[str, str]
     # Whether nothing of the last build can be kept.
     is_whole: bool
 
@@ -33,22 +33,41 @@ class Plan:
         session, built, entries = self.session, self.built, self.session.index.entries
         if self.is_whole:
             return set(session.column("job_days")) | closings.days_of(closings.closings_in(entries))
-        days = days_of_changed_ads(session)
-        days |= closings.days_of(closings.closings_in(entries[built.entry_count :]))
-        days |= rewritten_days(entries[built.entry_count :])
+        news = session.index.entries_after(built)
+        days = days_of_changed_ads(session) if self._has_new_records else set()
+        days |= closings.days_of(closings.closings_in(news)) | rewritten_days(news)
         days |= {
             date.fromisoformat(name)
             for name, day in built.days.items()
             if not all(part.is_present(session.warehouse) for part in day.parts.values())
         }
+        has_same_table = (
+            rule_digests(session.rules)["host_table"] == built.rule_digests["host_table"]
+        )
+        if has_same_table and self.is_unchanged("machine_scores"):
+            return days
         return days | _days_of_changed_scores(session, built, skipped=days)
+
+    @property
+    def _has_new_records(self) -> bool:
+        index, built = self.session.index, self.built
+        earlier = read_stored(self.session.warehouse, built, "file_index")
+        return (
+            earlier is None or len(earlier) != len(index.files) or bool(index.entries_after(built))
+        )
+
+    def is_unchanged(self, table: str) -> bool:
+        inputs = table_inputs(self.session, table, self.table_rules[table])
+        return not self.is_whole and self.built.table_inputs.get(table) == inputs
 
     @property
     def key(self) -> str:
         """Equal for two plans whose batches give equal files."""
         index = self.session.index
         files = sorted(index.live_files()["path"].to_pylist())
-        return digest_of([self.fingerprints, files, len(index.entries)])
+        return digest_of(
+            [self.table_rules, rule_digests(self.session.rules), files, len(index.entries)]
+        )
 
     def batches(self) -> list[list[date]]:
         return batches_of(self.session, self.days)
@@ -61,27 +80,32 @@ def planned(
     built = read_manifest(warehouse)
     index = index or read_index(warehouse, built, from_scratch=from_scratch)
     with BuildSession(warehouse, rules, index) as session:
-        current = fingerprints(session)
+        current = table_rules(session, built)
         is_whole = not (index.extends_manifest and _supply_last_build(session, built, current))
-        supply_machine_spans(session)
-        yield Plan(session, built, current, is_whole)
+        plan = Plan(session, built, current, is_whole)
+        supply_machine_spans(session, are_unchanged=plan.is_unchanged("machine_spans"))
+        yield plan
 
 
 def _supply_last_build(session: BuildSession, built: Manifest, current: dict[str, str]) -> bool:
     """Hand the models what they extend, unless it is lost or was derived by other rules."""
-    names = [name for name in current if f"built_{name}" in BUILD.inputs]
-    extended = {*daily_tables(), *names} - {"host_table"}
-    if any(built.fingerprints.get(name) != current[name] for name in extended):
+    names = [
+        n.removeprefix("built_") for n, given in BUILD.inputs.items() if n == f"built_{given.like}"
+    ]
+    extended = {*daily_tables(), *names, EVERY_DAY} - {"host_table"}
+    if any(built.table_rules.get(name) != current[name] for name in extended):
         return False
-    tables = {name: read_part(session.warehouse, built.tables.get(name)) for name in names}
+    tables = {name: read_stored(session.warehouse, built, name) for name in names}
     if any(table is None for table in tables.values()):
         return False
-    for name, table in tables.items():
-        session.supply(f"built_{name}", table)
     heads = [{"stream": stream, "number": head.number} for stream, head in built.heads.items()]
-    session.supply("built_heads", heads)
-    entries = session.index.entries[built.entry_count :]
-    session.supply_values("newly_voided", [e.subject for e in entries if e.kind == "void"])
+    voided = [
+        {"load_id": e.subject} for e in session.index.entries_after(built) if e.kind == "void"
+    ]
+    given = {f"built_{name}": rows for name, rows in tables.items()}
+    session.inputs |= given | {"built_heads": heads, "newly_voided": voided}
+    for name in (*given, "built_heads", "newly_voided"):
+        session.offer(name, session.inputs[name])
     return True
 
 

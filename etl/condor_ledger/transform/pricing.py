@@ -6,17 +6,19 @@ from itertools import groupby
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
 from condor_ledger.errors import UsageError
+from condor_ledger.ledger.index import read_stored
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.storage import database
-from condor_ledger.storage.manifest import Manifest, Part
-from condor_ledger.storage.parquet import read_part, write_part
+from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.memos import digest_of
+from condor_ledger.storage.parquet import write_tables
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.totals import without_days
 
 PRICED_DAYS = "priced_days"
 _FIXED = "nullif(regexp_extract(fixed_conditions, '{}:([01])', 1), '') = '1'"
@@ -87,26 +89,23 @@ def price_days(
     return pa.concat_tables(pieces)
 
 
-def stored_prices(
-    warehouse: Warehouse, built: Manifest, manifest: Manifest, rules: Rules
-) -> dict[str, Part]:
+def add_prices(warehouse: Warehouse, built: Manifest, manifest: Manifest, rules: Rules) -> None:
     """Only the days whose files changed are priced again, unless the rates did."""
     if not is_priced(rules):
-        return {}
-    is_alike = built.code_digest == manifest.code_digest and all(
-        built.fingerprints.get(name) == manifest.fingerprints[name]
-        for name in ("rates", "allocations")
-    )
-    earlier = read_part(warehouse, built.tables.get(PRICED_DAYS)) if is_alike else None
-    kept = {
-        n for n, day in manifest.days.items() if earlier is not None and built.days.get(n) == day
-    }
-    if earlier is not None and kept == manifest.days.keys() == built.days.keys():
-        return {PRICED_DAYS: built.tables[PRICED_DAYS]}
-    priced = price_days(warehouse, manifest, rules, manifest.days.keys() - kept)
+        return
+    inputs = digest_of([manifest.code_digest, rules.rows["rates"], rules.rows["allocations"]])
+    manifest.table_inputs[PRICED_DAYS] = inputs
+    is_alike, changed = built.holds(warehouse, PRICED_DAYS, inputs), manifest.days_unlike(built)
+    if is_alike and not changed:
+        manifest.tables |= {
+            name: part for name, part in built.tables.items() if name == PRICED_DAYS
+        }
+        return
+    earlier = read_stored(warehouse, built, PRICED_DAYS) if is_alike else None
+    days = manifest.days.keys() if earlier is None else manifest.days.keys() & changed
+    priced = price_days(warehouse, manifest, rules, days)
     if earlier is not None:
-        is_kept = pc.field("end_day").isin(pa.array(map(date.fromisoformat, kept), pa.date32()))
-        priced = pa.concat_tables([earlier.filter(is_kept).cast(priced.schema), priced])
-    return {
-        PRICED_DAYS: write_part(warehouse, PRICED_DAYS, priced.sort_by("end_day").combine_chunks())
-    }
+        priced = pa.concat_tables([without_days(earlier, changed).cast(priced.schema), priced])
+    manifest.tables |= write_tables(
+        warehouse, {PRICED_DAYS: priced.sort_by("end_day").combine_chunks()}
+    )

@@ -5,28 +5,20 @@ from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from condor_ledger.catalog.views import write_catalog
+from condor_ledger.catalog.file import write_catalog
 from condor_ledger.config.model import Config
 from condor_ledger.ledger import publications as published
-from condor_ledger.ledger.entries import Entry, read_entries
+from condor_ledger.ledger.entries import Series, entries_in, list_entries
+from condor_ledger.ledger.index import read_stored
 from condor_ledger.ledger.publications import Publication, publications_in
 from condor_ledger.storage.manifest import Manifest, read_manifest, write_manifest
-from condor_ledger.storage.parquet import write_part
+from condor_ledger.storage.parquet import write_tables
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.single_tables import as_stored
 
 _CHOICES = ("include_local", "include_default_scores")
-_PUBLICATIONS = pa.schema(
-    {"publication": pa.int64(), "written_at": pa.timestamp("us")}
-    | dict.fromkeys(("month", "keys_file", "jobs_file"), pa.string())
-    | dict.fromkeys(("is_complete", *_CHOICES), pa.bool_())
-)
-_HOSTS = pa.schema(dict.fromkeys(("ce", "submit_host"), pa.string()))
-_RULES = pa.schema(
-    {"position": pa.int64()}
-    | dict.fromkeys(("accounting_group", "owner", "schedd", "submit_host"), pa.string())
-)
-APEL_TABLES = ("apel_settings", "submit_hosts", "grid_job_rules", "publications")
 
 
 def apel_rules(config: Config, first_day: date | None = None) -> dict[str, pa.Table]:
@@ -43,9 +35,9 @@ def apel_rules(config: Config, first_day: date | None = None) -> dict[str, pa.Ta
     ]
     rules = [dict(rule, position=n) for n, rule in enumerate(config.apel.grid_jobs)]
     return {
-        "apel_settings": pa.Table.from_pylist([settings]),
-        "submit_hosts": pa.Table.from_pylist(hosts, _HOSTS),
-        "grid_job_rules": pa.Table.from_pylist(rules, _RULES),
+        "apel_settings": as_stored("apel_settings", [settings]),
+        "submit_hosts": as_stored("submit_hosts", hosts),
+        "grid_job_rules": as_stored("grid_job_rules", rules),
     }
 
 
@@ -62,34 +54,40 @@ def publication_rows(publications: Sequence[Publication]) -> pa.Table:
         }
         for each in publications
     ]
-    return pa.Table.from_pylist(rows, _PUBLICATIONS)
+    return as_stored("publications", rows)
 
 
-def publication_files(publications: Sequence[Publication]) -> dict[str, list[str]]:
+def publication_files(publications: pa.Table) -> dict[str, list[str]]:
     return {
-        table: [path for each in publications if (path := each.path(attachment))]
-        for table, attachment in (
-            ("published_keys", published.KEYS),
-            ("published_jobs", published.JOBS),
-        )
+        f"published_{kind}": [
+            f"ledger/attachments/{name}"
+            for name in publications[f"{kind}_file"].drop_null().to_pylist()
+        ]
+        for kind in ("keys", "jobs")
     }
 
 
 def add_publications(
-    config: Config, warehouse: Warehouse, manifest: Manifest, entries: Sequence[Entry]
+    warehouse: Warehouse, built: Manifest, manifest: Manifest, series: list[Series]
 ) -> None:
-    publications = publications_in(entries)
-    tables = apel_rules(config) | {"publications": publication_rows(publications)}
-    manifest.tables |= {name: write_part(warehouse, name, rows) for name, rows in tables.items()}
-    manifest.published_files = publication_files(publications)
+    """Only the entries since the last publication that `built` has are read, and that one again."""
+    earlier = read_stored(warehouse, built, "publications")
+    if earlier is None:
+        earlier = publication_rows([])
+    after = (pc.max(earlier["publication"]).as_py() or 1) - 1
+    fresh = publication_rows(publications_in(entries_in(warehouse, series, "publish", after=after)))
+    rows = pa.concat_tables(
+        [earlier.filter(pc.field("publication") <= after), fresh]
+    ).combine_chunks()
+    manifest.tables.pop("publications", None)
+    manifest.tables |= write_tables(warehouse, {"publications": rows})
+    manifest.published_files = publication_files(rows)
 
 
 def show_publications(warehouse: Warehouse) -> None:
     """Bring the views up to date after an export, without a build."""
     with warehouse.lock("build"):
-        manifest, publications = read_manifest(warehouse), publications_in(read_entries(warehouse))
-        rows = publication_rows(publications)
-        manifest.tables["publications"] = write_part(warehouse, "publications", rows)
-        manifest.published_files = publication_files(publications)
+        manifest = read_manifest(warehouse)
+        add_publications(warehouse, manifest, manifest, list_entries(warehouse))
         write_manifest(warehouse, manifest)
         write_catalog(warehouse, manifest)

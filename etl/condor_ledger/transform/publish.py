@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from condor_ledger.catalog.views import write_catalog
+from condor_ledger.catalog.file import write_catalog
 from condor_ledger.sqlmodels.graph import daily_tables, queue_tables
 from condor_ledger.storage.files import hidden_name, sha256_of
 from condor_ledger.storage.manifest import Manifest, Part, write_manifest
@@ -75,8 +75,7 @@ def _kept_seconds(path: str) -> int:
     return _KEEP_POLLED_SECONDS if table in queue_tables() else KEEP_REPLACED_SECONDS
 
 
-def publish(warehouse: Warehouse, previous: Manifest, manifest: Manifest) -> list[str]:
-    """Returns what was wrong with the site's own views, which stops nothing."""
+def publish(warehouse: Warehouse, previous: Manifest, manifest: Manifest) -> None:
     now = time.time()
     unused = set(files_under(warehouse.root, "derived/parts")) - {p.path for p in manifest.parts()}
     since = {path: previous.retired.get(path, now) for path in sorted(unused)}
@@ -85,11 +84,10 @@ def publish(warehouse: Warehouse, previous: Manifest, manifest: Manifest) -> lis
         manifest.retired = {}
     write_manifest(warehouse, manifest)
     _link_partitions(warehouse.root, manifest)
-    problems = write_catalog(warehouse, manifest)
+    write_catalog(warehouse, manifest)
     for path in unused - manifest.retired.keys():
         (warehouse.root / path).unlink(missing_ok=True)
     for spill in warehouse.derived.glob("spill-*"):
         with suppress(OSError):
             if now - spill.stat().st_mtime > KEEP_REPLACED_SECONDS:
                 shutil.rmtree(spill)
-    return problems

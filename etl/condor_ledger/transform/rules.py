@@ -12,10 +12,9 @@ from condor_ledger.config.tables.host_table import read_host_table
 from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.streams import configured_sources
-from condor_ledger.sqlmodels.columns import added_columns, declared_columns
+from condor_ledger.sqlmodels.columns import reserved_columns
 from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.sqlmodels.session import Session
-from condor_ledger.storage import database
 from condor_ledger.transform.billing_rules import read_billing_rows
 
 Rows = list[dict[str, Any]]
@@ -36,20 +35,16 @@ def _score_attributes(benchmarks: Benchmarks) -> Rows:
 @cache
 def known_score_attributes() -> list[str]:
     """The machine attributes that are tried for a score without any configuration."""
-    with Session(BUILD, database.new_connection()) as session:
+    with Session.of(BUILD) as session:
         session.supply_row("settings", default_type="")
         session.supply("site_score_attributes", [])
         return session.column("score_attributes")
 
 
 def _refuse_conflicts(config: Config) -> None:
-    for section in ("jobs", "measures"):
-        # A configuration may be older than a column, and then keeps the name.
-        taken = declared_columns()[section].keys() - added_columns(section).keys()
-        for name in config.columns.keys() & taken:
-            raise UsageError(
-                f"{config.file}: jobs has a column {name} already. Rename columns.{name}."
-            )
+    # A configuration may be older than any other column, and then keeps the name.
+    for name in config.columns.keys() & reserved_columns():
+        raise UsageError(f"{config.file}: jobs has a column {name} already. Rename columns.{name}.")
     dropping = Scrubber(config.drop_attributes)
     if needed := [name for name in BILLED_ATTRIBUTES if dropping.drops(name.lower())]:
         raise UsageError(

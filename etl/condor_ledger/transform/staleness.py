@@ -1,24 +1,24 @@
 """What has happened since the tables were built, so that no stale figure goes unannounced."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from condor_ledger.catalog.file import is_catalog_current
 from condor_ledger.catalog.site_views import read_site_views
-from condor_ledger.catalog.views import is_catalog_current
 from condor_ledger.config.model import Config
 from condor_ledger.config.tables.vo_map import files_of_vo_map
 from condor_ledger.errors import UsageError
-from condor_ledger.ledger.entries import read_entries
+from condor_ledger.ledger.entries import entry_journal, list_entries, read_entries
+from condor_ledger.ledger.index import BUILT_TOPICS
+from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.loads import streams_in
 from condor_ledger.storage import database
-from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import Manifest, read_manifest
-from condor_ledger.storage.seal import SEAL, new_seal
+from condor_ledger.storage.memos import content_digest, current_inputs, remember
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
-from condor_ledger.transform.fingerprints import code_and_models_digest, rule_digests
+from condor_ledger.transform.digests import rule_digests
 from condor_ledger.transform.rules import Rules
 
 _TABLE_NAMES = {"host_table": "the host table", "vo_map": "the VO map"}
@@ -28,7 +28,10 @@ _BILLING_NAMES = {
 }
 _ENTRY_NAMES = {"void": "the void of", "resolve": "the acceptance of", "close": "the closing of"}
 _ENTRY_NAMES["erase"] = "an erasure:"
-_ADVICE = "Bring the tables up to date with: condor-ledger run (or rebuild, which reads no source)"
+BUILD_AGAIN = (
+    "Bring the tables up to date with: condor-ledger run (or rebuild, which reads no source)"
+)
+OF_OTHER_VERSION = "An older version built the tables, so new columns are NULL until a run."
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Staleness:
     is_of_other_version: bool = False
 
     @property
-    def finding(self) -> str | None:
+    def text(self) -> str | None:
         if not (changes := self.ledger_changes + self.rule_changes):
             return None
         subject = "ledger" if self.ledger_changes else "configuration"
@@ -50,18 +53,18 @@ class Staleness:
 
     @property
     def problems(self) -> list[str]:
-        return [f"{self.finding} {_ADVICE}"] if self.finding else []
-
-    @property
-    def billing_problems(self) -> list[str]:
-        """A statement is sent as a bill, so it refuses what a report only declares."""
-        upgraded = [f"An older version built the tables. {_ADVICE}"] * self.is_of_other_version
-        return self.problems if self.rule_changes else upgraded
+        return [f"{self.text} {BUILD_AGAIN}"] if self.text else []
 
     @property
     def warnings(self) -> list[str]:
-        text = "An older version built the tables, so new columns are NULL until a run."
-        return [text] if self.is_of_other_version else []
+        return [OF_OTHER_VERSION] if self.is_of_other_version else []
+
+    def refuse_for_bills(self) -> None:
+        """A statement is sent as a bill, so it refuses what a report only declares."""
+        if self.rule_changes:
+            raise UsageError(self.problems[0])
+        if self.is_of_other_version:
+            raise UsageError(f"An older version built the tables. {BUILD_AGAIN}")
 
 
 def _ledger_changes(warehouse: Warehouse, manifest: Manifest) -> list[str]:
@@ -75,8 +78,7 @@ def _ledger_changes(warehouse: Warehouse, manifest: Manifest) -> list[str]:
         changes.append("a ledger that is older than the tables")
     return changes + [
         f"{_ENTRY_NAMES[entry.kind]} {entry.subject}"
-        for entry in read_entries(warehouse, after=manifest.entry_count)
-        if entry.kind in _ENTRY_NAMES
+        for entry in read_entries(warehouse, *BUILT_TOPICS, after=manifest.entry_count)
     ]
 
 
@@ -91,7 +93,7 @@ def _rule_changes(config: Config, manifest: Manifest) -> list[str]:
 
 
 def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Staleness:
-    is_of_other_version = manifest.code_digest != code_and_models_digest()
+    is_of_other_version = manifest.code_digest != database.program_digest()
     # Without a file there is no configuration to compare, only the defaults.
     can_compare_rules = config.file and not is_of_other_version
     return Staleness(
@@ -103,23 +105,36 @@ def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Stale
 
 def _watched(config: Config, warehouse: Warehouse) -> list[Path]:
     """Nothing becomes stale without a change to one of these."""
-    ledger = [warehouse.ledger / "format.json", warehouse.ledger / "entries", warehouse.loads]
-    ledger += warehouse.loads.glob("*/")
+
+    def ends_of(journal: Journal, last: int) -> list[Path]:
+        return [journal.path(last), journal.path(last + 1)]
+
+    series = list_entries(warehouse)
+    ledger = [warehouse.ledger / "format.json", warehouse.loads]
+    ledger += ends_of(entry_journal(warehouse), series[-1].last if series else 0)
+    for journal in (stream.journal(warehouse) for stream in streams_in(warehouse)):
+        ledger += ends_of(journal, max(journal.numbers(), default=0))
     views = [config.views, *config.views.glob("*.sql")] if config.views else []
     vo_map = files_of_vo_map(config.vo_map) if config.vo_map else []
     tables = filter(None, [config.file, config.benchmarks.table, *config.billing_tables.values()])
     return [warehouse.manifest, *ledger, *views, *vo_map, *tables]
 
 
-def seal_if_current(config: Config, warehouse: Warehouse) -> None:
+def remember_if_current(config: Config, warehouse: Warehouse) -> None:
     """Let queries use ledger.duckdb as it is, until something changes."""
     with suppress(OSError, UsageError):
-        # The digests come first, so that a change during the check breaks the seal.
-        seal = new_seal(warehouse.root, config.file, _watched(config, warehouse))
+        # The digests come first, so that a change during the check is noticed later.
+        inputs = current_inputs(warehouse.root, config.file)
+        watched = {str(path): content_digest(path) for path in _watched(config, warehouse)}
         manifest = read_manifest(warehouse)
         stale = staleness(config, warehouse, manifest)
         has_same_views = not config.views or read_site_views(config) == manifest.site_views
         if has_same_views and is_catalog_current(warehouse) and stale == Staleness():
-            seal["database"] = database.settings_for(config.limits)
-            seal["parts"] = {part.path: part.bytes for part in manifest.parts()}
-            write_durably(warehouse.root / SEAL, json.dumps(seal).encode())
+            sizes = {part.path: part.bytes for part in manifest.parts()}
+            settings = database.settings_for(config.limits)
+            remember(
+                warehouse.root,
+                "current",
+                inputs,
+                {"watched": watched, "sizes": sizes, "settings": settings},
+            )

@@ -19,13 +19,13 @@ from condor_ledger.periods import add_months, first_day
 from condor_ledger.web import downloads
 from condor_ledger.web.access import Viewer
 from condor_ledger.web.admission import Admission
-from condor_ledger.web.books import Books, Shelf
 from condor_ledger.web.choice import MOST_PERIODS, Choice
 from condor_ledger.web.forms import form_of
 from condor_ledger.web.links import link
 from condor_ledger.web.page import Page
 from condor_ledger.web.pages import jobs, site, usage
 from condor_ledger.web.reading import Reading
+from condor_ledger.web.snapshot import Shelf, Snapshot
 from condor_ledger.web.tables import Table
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def _asked(model: type[Model]) -> Model:
         ) from error
 
 
-def _with_days(choice: Choice, books: Books) -> Choice:
+def _with_days(choice: Choice, books: Snapshot) -> Choice:
     """The default is the books' last twelve months, and all of them where a job is sought."""
     last = choice.last or max(books.last_day, choice.first or books.last_day)
     year_ago = first_day(add_months(f"{last:%Y-%m}", -11))

@@ -1,16 +1,15 @@
 """Reports and statements, made by the functions that the commands use."""
 
-import tempfile
 import threading
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 from werkzeug.exceptions import Forbidden, NotFound
 
-from condor_ledger.operations.report import write_reports
-from condor_ledger.operations.statement import write_statements
-from condor_ledger.progress import Progress
+from condor_ledger.billing.writing import statements_of
+from condor_ledger.books import Books
+from condor_ledger.reports.writing import reports_of
 from condor_ledger.web.choice import Text
 from condor_ledger.web.reading import Reading
 
@@ -27,29 +26,26 @@ class Download(BaseModel):
     project: Text = ""
 
 
-def _chosen(paths: list[Path], wanted: Download) -> tuple[str, bytes]:
-    for path in paths:
-        if path.suffix == f".{wanted.format}":
-            return path.name, path.read_bytes()
+def _chosen(files: Iterable[tuple[str, bytes]], wanted: Download) -> tuple[str, bytes]:
+    for name, content in files:
+        if name.endswith(f".{wanted.format}"):
+            return name, content
     raise NotFound("There is no such file for this period.")
 
 
 def report(reading: Reading, wanted: Download) -> tuple[str, bytes]:
     if not reading.viewer.may_have_report(wanted.funder):
         raise Forbidden("This report is not yours.")
-    with _MAKING, tempfile.TemporaryDirectory() as folder:
-        written = write_reports(
-            reading.books.config, wanted.period, Path(folder), only=[wanted.funder]
-        )
-        return _chosen([path for each in written for path in each.paths], wanted)
+    with _MAKING:
+        reports, _ = reports_of(Books(reading.books.config), wanted.period, only=[wanted.funder])
+    return _chosen((file for each in reports for file in each.files.items()), wanted)
 
 
 def statement(reading: Reading, wanted: Download) -> tuple[str, bytes]:
     if not reading.viewer.may_have_statement(wanted.project):
         raise Forbidden("This statement is not yours.")
-    with _MAKING, tempfile.TemporaryDirectory() as folder:
-        config = reading.books.config
-        written = write_statements(
-            config, wanted.period, Path(folder), Progress(), [wanted.project]
+    with _MAKING:
+        found = statements_of(Books(reading.books.config), wanted.period, [wanted.project])
+        return _chosen(
+            (file for each in found.chosen for file in found.files(*each).items()), wanted
         )
-        return _chosen([path for _, paths in written.paths for path in paths], wanted)

@@ -9,8 +9,8 @@ from condor_ledger.sqlmodels.graph import PAGES
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.web.access import Viewer
-from condor_ledger.web.books import Books
 from condor_ledger.web.choice import Choice
+from condor_ledger.web.snapshot import Snapshot
 
 
 @lru_cache(1024)
@@ -22,7 +22,7 @@ def _relations_in(sql: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Reading:
-    books: Books
+    books: Snapshot
     viewer: Viewer
 
     def _gather(self, sql: str, choice: Choice, parts: dict[str, str]) -> None:

@@ -1,5 +1,5 @@
 -- One row per verdict on the day's runs, and per assumption behind those that are published.
-with findings as (
+with reasons as (
     select
         ad_hash,
         core_hours,
@@ -29,16 +29,16 @@ with findings as (
                         then 'assumed_submit_host'
                 end
             ]
-        end) as finding
+        end) as reason
     from apel_runs
 )
 
 select
-    finding,
+    reason,
     count(distinct ad_hash) as jobs,
     coalesce(sum(core_hours), 0) as core_hours,
     coalesce(sum(hepspec_hours), 0) as hepspec_hours,
     coalesce(min(host), min(other_month), min(global_job_id)) as example
-from findings
-where finding is not null
-group by finding
+from reasons
+where reason is not null
+group by reason

@@ -4,7 +4,7 @@ with lines as (
     union all by name
     select *, 0 as current_jobs, -1 as sign
     from closed_lines
-    where ended_at::date in (select day from batch_days)
+    where book_day(ended_at) in (select day from batch_days)
 )
 
 select
@@ -22,4 +22,4 @@ select
     -- A month that was closed before a measure existed has no figure of it to adjust.
     case when list_contains(frozen_measures, alias(columns('_hours$'))) then columns('_hours$') end
 from lines
-join closed_months on closed_months.first_day = date_trunc('month', ended_at)
+join closed_months on closed_months.first_day = date_trunc('month', book_day(ended_at))

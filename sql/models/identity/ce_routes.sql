@@ -1,6 +1,6 @@
 -- One row per CE and schedd that it routes to.
 -- materialized: table
--- fingerprint: rows
+-- changes: every day
 -- unique: ce, schedd
 with current_sources as (
     select *

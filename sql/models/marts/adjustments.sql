@@ -1,6 +1,6 @@
 -- One row per job of a closed month and party that it is booked to, where today's figures
 -- differ from all that closings have booked.
--- partition: ended_at
+-- partition: end_day
 -- order: ended_at, global_job_id, jobs, cause
 -- An ordered sum cannot spill to disk, and two numbers have one sum in either order.
 with plain_sums as not materialized (
@@ -50,8 +50,9 @@ differences as (
 changes as (
     select
         *,
-        sum(jobs) over (partition by global_job_id, ended_at::date) as job_change,
-        count(*) over (partition by global_job_id, ended_at::date, schedd, owner, vo, project, ce, is_offsite)
+        book_day(ended_at) as end_day,
+        sum(jobs) over (partition by global_job_id, end_day) as job_change,
+        count(*) over (partition by global_job_id, end_day, schedd, owner, vo, project, ce, is_offsite)
             as versions
     from differences
     where
@@ -61,7 +62,7 @@ changes as (
 )
 
 select
-    * exclude (current_jobs, job_change, versions),
+    * exclude (current_jobs, job_change, versions, end_day),
     case
         when job_change > 0 then 'late job'
         when job_change < 0 then 'job withdrawn'
@@ -70,5 +71,6 @@ select
             then 'usage corrected'
         when abs(hepspec_hours) + abs(unscaled_core_hours) > negligible_hours() then 'score changed'
         else 'usage corrected'
-    end as cause
+    end as cause,
+    end_day
 from changes

@@ -1,4 +1,6 @@
 -- One row per host and period in which it was installed.
+-- only if: known_hosts
+-- changes with: machine
 with hosts as (
     select host, unnest(host_keys(host)) as key, bool_and(has_glideins) as is_foreign
     from machine_spans

@@ -1,5 +1,5 @@
 -- One row per incoming CE job. Its usage only mirrors its last routed job, so it has no hours.
--- partition: ended_at
+-- partition: end_day
 -- only if: incoming_copies
 -- order: ended_at, ad_hash
 -- unique: global_job_id, ad_hash
@@ -21,6 +21,7 @@ select
     token.issuer as token_issuer,
     project,
     ad_hash,
-    loaded_as_ce is null and input != 'import' as is_from_batch_source
+    loaded_as_ce is null and input != 'import' as is_from_batch_source,
+    end_day
 from incoming_ads
 where is_in_slice

@@ -1,6 +1,8 @@
 -- One row per CE, with the first day on which a routed job of its schedds ended.
 -- One job with an odd date does not move that day.
 -- unique: ce
+-- only if: known_ces
+-- changes with: job
 with routed_files as (
     select
         days,

@@ -1,5 +1,5 @@
 -- One row per job and contradiction in its records.
--- partition: ended_at
+-- partition: end_day
 -- only if: flagged_job_ids
 -- order: ended_at, ad_hash, flag
 -- unique: global_job_id, ad_hash, flag
@@ -29,7 +29,8 @@ select
     case
         when jobs.is_billable then coalesce(disputes.core_hours_at_stake, billed_hours.core_hours, 0) else 0
     end as core_hours_at_stake,
-    ad_hash
+    ad_hash,
+    jobs.end_day
 from job_facts as jobs
 join disputes using (ad_hash)
 left join billed_hours using (ad_hash)

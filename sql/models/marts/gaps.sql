@@ -1,24 +1,8 @@
 -- One row per break in continuity, or file that was not read to its end, that nothing covers.
 -- unique: gap_id
-with reading_loads as (
-    select loads.load_id, loads.stream, loads.number, configured.source is not null as is_configured
-    from loads
-    left join configured_sources as configured
-        on is_stream_of(loads.source, loads.schedd, configured)
-    where loads.command = 'run'
-),
-
--- A second input of a schedd may begin where it likes, while the first one reads on.
-continued_loads as (
-    select load_id
-    from reading_loads as handed_over
-    where is_configured or number < (
-        select max(loads.number) from loads
-        where loads.stream = handed_over.stream and command = 'run' and len(errors) = 0 and not is_voided
-    )
-),
-
-job_days as (
+-- only if: loads_with_gaps
+-- changes with: job sighting raw_gaps breaks continued_gaps
+with job_days as (
     select load_id, unnest(days) as day from files semi join raw_gaps using (load_id) where kind = 'job'
 )
 
@@ -33,5 +17,5 @@ select
     ) as late_day
 from raw_gaps
 anti join covered_gaps using (gap_id)
-anti join continued_loads on continued_loads.load_id = raw_gaps.follows_load_id
+anti join continued_gaps using (gap_id)
 order by gap_id

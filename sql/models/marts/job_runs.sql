@@ -1,5 +1,5 @@
 -- One row per run of a billable job on a machine.
--- partition: job_ended_at
+-- partition: end_day
 -- order: job_ended_at, ad_hash, run_number
 -- unique: global_job_id, ad_hash, run_number
 select
@@ -27,7 +27,8 @@ select
     runs.is_estimated,
     runs.is_offsite,
     jobs.ad_hash,
-    least(coalesce(jobs.suspended_seconds / nullif(jobs.wall_seconds, 0), 0), 1) as suspended_share
+    least(coalesce(jobs.suspended_seconds / nullif(jobs.wall_seconds, 0), 0), 1) as suspended_share,
+    jobs.end_day
 from measured_runs as runs
 join job_facts as jobs using (ad_hash)
 left join job_credentials using (ad_hash)

@@ -1,6 +1,6 @@
 -- One row per executed job. A job that is not billable has no runs, and so 0 in all its hours.
 -- The list site_values becomes one stored column for each of the site's own.
--- partition: ended_at
+-- partition: end_day
 -- order: ended_at, ad_hash
 -- unique: global_job_id, ad_hash
 with jobs_with_usage as (
@@ -93,6 +93,7 @@ select
     jobs.suspended_seconds,
     jobs.fixed_identity is not null as is_erased,
     jobs.fixed_conditions,
+    jobs.end_day,
     site_lists.site_values
 from jobs_with_usage as jobs
 left join job_credentials using (ad_hash)

@@ -2,6 +2,8 @@
 -- Only between first_date and last_date is the host known to have advertised just that.
 -- materialized: table
 -- unique: host, from_unix
+-- only if: machine_files
+-- changes with: machine
 select
     host,
     case when row_number() over in_time = 1 then -1 else first_date end as from_unix,

@@ -1,6 +1,8 @@
 -- One row per span of time in which a host kept advertising the same score and size.
 -- Built spans stand in for the ads that made them, so a night's work does not grow with the years.
 -- unique: host, first_date
+-- only if: machine_files
+-- changes with: machine
 with observations as (
     select
         host,

@@ -1,5 +1,7 @@
 -- One row per month, VO and CE with imported totals. A later import replaces what it repeats.
 -- unique: month, vo, ce
+-- only if: summary_files
+-- changes with: summary
 with latest as (
     select summary_records.*, loads.number
     from summary_records

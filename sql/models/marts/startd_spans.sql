@@ -1,5 +1,7 @@
 -- One row per startd and span of time in which it kept its size. A host can run several startds.
 -- unique: host, startd, first_date
+-- only if: machine_files
+-- changes with: machine
 with observations as (
     select
         host,

@@ -1,5 +1,5 @@
 -- One row per job and column of the site's own whose type cannot hold the job's value.
--- partition: ended_at
+-- partition: end_day
 -- only if: site_columns
 -- order: ended_at, ad_hash, column_name
 -- unique: ad_hash, column_name
@@ -9,7 +9,8 @@ select
     site_columns.name as column_name,
     site_columns.type as column_type,
     left(found, 200) as value,
-    ad_hash
+    ad_hash,
+    book_day(ended_at) as end_day
 from site_values
 join site_columns using (position)
 where site_values.value is null and found is not null

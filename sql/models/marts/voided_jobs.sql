@@ -1,8 +1,18 @@
 -- One row per voided load, schedd, day of birth and month of end, with records that no live load holds.
 -- Only the days that changed are looked at again.
+-- only if: voids
+-- changes with: job reject sighting
 with records as (
-    select kind, load_id, input, global_job_id, record_date, born_date, loads.is_voided, loads.command
-    from ads_near_voids
+    select
+        held.*,
+        loads.command,
+        loads.is_voided or was_damaged as is_voided
+    from (
+        select kind, load_id, input, global_job_id, record_date, born_date, false as was_damaged
+        from ads_near_voids
+        union all by name
+        select *, 'job' as kind, '' as input, true as was_damaged from set_aside_jobs
+    ) as held
     join loads using (load_id)
     where utc_day(born_date) in (select day from void_days) and input != 'hook_dir'
 ),
@@ -17,8 +27,8 @@ lost as (
     where
         records.is_voided
         and records.kind != 'sighting'
-        -- An import is voided because it was wrong, unless a later load relied on it.
-        and (records.command = 'run' or records.global_job_id in (
+        -- An import is voided because it was wrong, unless it was damaged or a later load relied on it.
+        and (records.command = 'run' or records.was_damaged or records.global_job_id in (
             select global_job_id from records where kind = 'sighting' and not is_voided
         ))
     order by load_id
@@ -30,7 +40,8 @@ select
     utc_day(born_date) as born_day,
     count(*) as jobs,
     min(case when kind = 'job' then record_date else born_date end) as first_date,
-    max(case when kind = 'job' then record_date end) as last_date
+    max(case when kind = 'job' then record_date end) as last_date,
+    bool_or(was_damaged) as was_damaged
 from lost
 group by load_id, schedd, born_day, kind, date_trunc('month', utc_day(record_date))
 union all

@@ -33,6 +33,7 @@ claims as (
 
 select
     *,
+    book_day(utc_time(end_unix)) as end_day,
     case when job_status = 3 then 'removed' else 'completed' end as status,
     case
         when is_queue_time_disputed and born_date <= least(end_unix, valid_unix(current_start_date))

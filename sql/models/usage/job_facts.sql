@@ -30,6 +30,7 @@ select
     queued_unix,
     coalesce(started_unix, first_epoch_unix) as started_unix,
     end_unix,
+    end_day,
     last_start_unix,
     -- A job can be removed long after its last run.
     case

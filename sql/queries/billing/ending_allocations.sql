@@ -1,4 +1,5 @@
 -- One row per allocation that is still valid, and is used up or will be before its time or soon.
+-- only if: stored.allocations
 select allocation_balances.*
 from allocation_balances
 cross join books_span

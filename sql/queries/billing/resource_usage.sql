@@ -8,7 +8,7 @@ with needs as (
 
 runs as (
     select
-        runs.job_ended_at::date as end_day,
+        runs.end_day,
         runs.project,
         shown_user(jobs.accounting_user, jobs.owner) as owner,
         case when needs.hosts then runs.host end as host,

@@ -1,4 +1,5 @@
 -- One row per resource and cause of usage that is not charged, in the period's months.
+-- only if: stored.priced_days
 select
     resource,
     cause,

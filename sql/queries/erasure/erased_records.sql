@@ -20,9 +20,14 @@ with judged as (
 due as (
     select
         judged.*,
-        is_expired or owners.name is not null as erases_owner,
-        is_expired or users.name is not null as erases_acct_group_user
+        earlier_owner,
+        earlier_acct_group_user,
+        is_expired or unknown.ad_hash is not null as erases_all,
+        erases_all or coalesce(owners.name, earlier_owner) is not null as erases_owner,
+        erases_all or coalesce(users.name, earlier_acct_group_user) is not null as erases_acct_group_user
     from judged
+    left join earlier_names using (global_job_id)
+    left join (select distinct ad_hash from unknown_records) as unknown on unknown.ad_hash = judged.ad_hash
     left join people as owners on owners.name = judged.owner
     left join people as users on users.name = judged.acct_group_user
     where

@@ -9,3 +9,5 @@ select filename, ad_hash, global_job_id, owner
 from record_names
 semi join earlier_erasures using (global_job_id)
 where not is_erased
+union
+select * from unknown_records

@@ -1,6 +1,6 @@
 -- One row per month and pair of VO and project between which jobs moved in a build, largest first.
 select
-    strftime(later.ended_at, '%Y-%m') as month,
+    month_of(later.end_day) as month,
     earlier.vo as from_vo,
     earlier.project as from_project,
     later.vo as to_vo,

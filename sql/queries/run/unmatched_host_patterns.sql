@@ -1,7 +1,7 @@
 -- One row per pattern of the host table or of a generation that names no host we know of.
 -- A row for one machine is left out, since an idle machine is no mistake.
 with hosts as materialized (
-    select host from stored.job_runs where host is not null
+    select host from host_totals where host is not null
     union
     select host from stored.machine_spans
 ),

@@ -1,5 +1,6 @@
 -- One row per CE and reason why routed jobs have no CE ad.
-select ce, reason, count(*) as jobs, min(ended_at) as oldest_at
-from unjoined_jobs
+-- only if: unjoined_totals
+select ce, reason, sum(jobs)::bigint as jobs, min(oldest_at) as oldest_at
+from unjoined_totals
 group by ce, reason
 order by jobs desc, ce, reason

@@ -1,24 +1,20 @@
 """Which months the server no longer holds as the books have them."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
-from condor_ledger import __version__
-from condor_ledger.config.model import Config
+from condor_ledger.books import Books
 from condor_ledger.exports.apel.export import compare_with_published
 from condor_ledger.exports.apel.published_keys import jobs_digest
 from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.exports.month import Month
-from condor_ledger.ledger.entries import read_entries
-from condor_ledger.ledger.publications import Publication, latest_by_month, publications_in
+from condor_ledger.ledger.entries import list_entries, read_entry
+from condor_ledger.ledger.publications import Publication, latest_by_month
 from condor_ledger.periods import months_between, this_month
-from condor_ledger.storage.files import write_durably
-from condor_ledger.storage.manifest import Manifest
-from condor_ledger.storage.warehouse import Warehouse
-from condor_ledger.transform.fingerprints import digest_of
+from condor_ledger.storage.memos import digest_of, recall, remember
 
 
 class MonthState(BaseModel):
@@ -30,9 +26,12 @@ class MonthState(BaseModel):
     # The books less the server.
     jobs: int = 0
     hepspec_hours: float = 0
+    # What its records leave out, and what they assume, by reason.
+    left_out: dict[str, str] = {}
+    assumed: dict[str, str] = {}
 
     @property
-    def finding(self) -> str:
+    def lag(self) -> str:
         if not self.is_published:
             return f"{self.month} has not been published to APEL."
         size = f"{self.jobs:+,} jobs and {self.hepspec_hours:+,.2f} HEPSPEC-hours"
@@ -43,27 +42,31 @@ class MonthState(BaseModel):
         )
 
 
+MEMO = "apel"
 _STATES = TypeAdapter(dict[str, MonthState])
 
 
 class Currency:
     """Comparing a month costs as much as exporting it, so each verdict is kept until its basis moves."""
 
-    def __init__(
-        self, config: Config, warehouse: Warehouse, manifest: Manifest, *, may_write: bool = True
-    ) -> None:
-        self._may_write = may_write
-        self._books = Month("", config, warehouse, manifest)
-        self._path = warehouse.derived / "apel.json"
-        self._states: dict[str, MonthState] = {}
-        with suppress(OSError, ValidationError):
-            self._states = _STATES.validate_json(self._path.read_bytes())
+    def __init__(self, books: Books, *, remembers: bool = True) -> None:
+        self._remembers = remembers
+        self._books = Month("", books.config, books.warehouse, books.manifest)
+        self._states = _STATES.validate_python(recall(books.warehouse.root, MEMO, None) or {})
         self._read_publications()
 
     def _read_publications(self) -> None:
-        publications = publications_in(read_entries(self._books.warehouse))
-        self._sent = [each for each in publications if each.was_for_sending]
-        self._latest = latest_by_month(self._sent)
+        latest = latest_by_month(self._books.warehouse)
+        self._latest = {name: each for name, each in latest.items() if each.was_for_sending}
+
+    @cached_property
+    def _first_nightly_month(self) -> str | None:
+        """The month in which `nightly` was switched on."""
+        warehouse = self._books.warehouse
+        series = (each for each in list_entries(warehouse) if each.topic == "publish")
+        entries = (read_entry(warehouse, number) for each in series for number in each.numbers)
+        first = next((entry for entry in entries if entry.details.get("nightly")), None)
+        return f"{datetime.fromtimestamp(first.entered_date, UTC):%Y-%m}" if first else None
 
     @property
     def months(self) -> list[str]:
@@ -71,8 +74,7 @@ class Currency:
         settings = self._books.config.apel
         if not settings.nightly:
             return sorted(self._latest)
-        switched_on = [p.written_at for p in self._sent if p.entry.details.get("nightly")]
-        first = settings.since or (f"{switched_on[0]:%Y-%m}" if switched_on else this_month())
+        first = settings.since or self._first_nightly_month or this_month()
         earlier = [] if settings.since else self._latest
         due = months_between(first, this_month())
         return sorted({*earlier, *{*self._latest, *self._months_with_jobs}.intersection(due)})
@@ -111,7 +113,7 @@ class Currency:
         settings = config.apel.model_dump() | {
             "layout": config.apel.layout_in(config.apel.outgoing)
         }
-        return digest_of([__version__, jobs_digest(month), config.site, settings, hosts, position])
+        return digest_of([jobs_digest(month), config.site, settings, hosts, position])
 
     def needs_resending(self, name: str) -> bool:
         """Whether equal records must go out again, since SSM cannot have seen the last ones."""
@@ -136,18 +138,19 @@ class Currency:
             is_outdated=export.awaits_other_month or (differs and not export.files),
             jobs=export.total.jobs - sum(work.jobs for work in before),
             hepspec_hours=export.total.hepspec_hours - sum(work.hepspec_hours for work in before),
+            left_out=export.left_out,
+            assumed=export.assumed,
         )
         self._states[name] = state
-        if self._may_write:
-            with suppress(OSError):
-                write_durably(self._path, _STATES.dump_json(self._states))
+        if self._remembers:
+            remember(self._books.warehouse.root, MEMO, None, _STATES.dump_python(self._states))
         return state
 
-    def outdated(self) -> Iterator[MonthState]:
-        for name in self.months:
-            state = self.known(name) or self.note(compare_with_published(self._month(name)))
-            if state.is_outdated:
-                yield state
+    def states(self) -> list[MonthState]:
+        return [
+            self.known(name) or self.note(compare_with_published(self._month(name)))
+            for name in self.months
+        ]
 
 
 def _has_other_layout(publication: Publication, layout: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
+from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.exports.apel.formats import ERASED, JOBS
@@ -15,10 +16,9 @@ from condor_ledger.exports.apel.spool import judge_layout
 from condor_ledger.exports.holes import declare_holes
 from condor_ledger.exports.month import Month
 from condor_ledger.progress import Progress
-from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 from condor_ledger.transform.publications import show_publications
-from condor_ledger.transform.staleness import seal_if_current
+from condor_ledger.transform.staleness import remember_if_current
 
 _NOUNS = {
     "summaries": "summary record",
@@ -29,78 +29,76 @@ _NOUNS = {
 
 
 def export_apel(
-    config: Config,
-    month: str,
+    books: Books,
+    name: str,
     out_dir: Path | None = None,
     *,
     is_dry_run: bool = False,
     is_trial: bool = False,
-    progress: Progress | None = None,
 ) -> ApelExport:
-    """Write the month's messages as `config.apel` says, by default into its outgoing folder.
+    """Write the month's messages as `[apel]` says, by default into its outgoing folder.
 
     A dry run writes nothing. A trial writes messages for comparison, and is not remembered.
     """
-    export = publish_month(
-        config, month, out_dir, is_dry_run=is_dry_run, is_trial=is_trial, progress=progress
-    )
+    export = publish_month(books, name, out_dir, is_dry_run=is_dry_run, is_trial=is_trial)
     if export.files and not is_trial:
-        warehouse = Warehouse.open(config.warehouse)
-        show_publications(warehouse)
-        seal_if_current(config, warehouse)
+        show_publications(books.warehouse)
+        remember_if_current(books.config, books.warehouse)
     return export
 
 
-def compare_with_published(books: Month) -> ApelExport:
+def compare_with_published(month: Month) -> ApelExport:
     """The month's records against the server's, without any verdict."""
-    export, published = ApelExport(books.name), PublishedKeys(books)
+    export, published = ApelExport(month.name), PublishedKeys(month)
     with published.queries:
-        RecordBuilder(books, published, export, None).make(Progress().task("APEL records", "jobs"))
+        RecordBuilder(month, published, export, None).make(Progress().task("APEL records", "jobs"))
+    export.word_coverage()
+    _word_faults(export)
     return export
 
 
 def publish_month(
-    config: Config,
-    month: str,
+    books: Books,
+    name: str,
     out_dir: Path | None = None,
     *,
     is_dry_run: bool = False,
     is_trial: bool = False,
     is_nightly: bool = False,
     resends: bool = True,
-    progress: Progress | None = None,
 ) -> ApelExport:
     """Without `resends`, a month that the server holds as it is gets no message."""
+    config = books.config
     check_names(config)
-    books = Month.open(config, month)
-    folder = None if is_dry_run else _folder_for(books, out_dir, is_trial=is_trial)
-    outbox = Outbox(folder, books) if folder else None
-    export = ApelExport(books.name)
+    month = Month.open(books, name)
+    folder = None if is_dry_run else _folder_for(month, out_dir, is_trial=is_trial)
+    outbox = Outbox(folder, month) if folder else None
+    export = ApelExport(month.name)
     with ExitStack() as stack:
         if outbox:
-            stack.enter_context(books.warehouse.lock("publish"))
+            stack.enter_context(month.warehouse.lock("publish"))
             # A build may have finished during the wait, and an older one must not publish last.
-            books = Month.open(config, month)
+            month = Month.open(books, name)
             stack.enter_context(outbox.staging())
         # A run has its own alarm for each hole.
         if not is_nightly:
-            declare_holes(books, export)
-        published = PublishedKeys(books)
+            declare_holes(month, export)
+        published = PublishedKeys(month)
         stack.enter_context(published.queries)
         if published.was_interrupted:
             export.warnings.append(
-                f"The last export of {books.name} was interrupted, and may have handed over only "
+                f"The last export of {month.name} was interrupted, and may have handed over only "
                 "some of its messages. A complete export replaces them."
             )
-        task = (progress or Progress()).task("APEL records", "jobs")
-        RecordBuilder(books, published, export, outbox).make(task)
-        export.word_findings()
+        task = books.progress.task("APEL records", "jobs")
+        RecordBuilder(month, published, export, outbox).make(task)
+        export.word_coverage()
         _word_faults(export)
         may_publish = _judge_old_keys(config, export, is_trial=is_trial)
         may_publish &= _judge_corrected_jobs(config, export, is_trial=is_trial)
         if not (export.totals or is_nightly):
             export.problems.append(
-                f"{books.name} has no jobs to publish. Check the month, and what was left out."
+                f"{month.name} has no jobs to publish. Check the month, and what was left out."
             )
         export.is_stopped = not may_publish
         is_due = may_publish and (resends or export.has_changes)
@@ -156,12 +154,13 @@ def _folder_for(month: Month, out_dir: Path | None, *, is_trial: bool) -> Path:
 
 def _word_faults(export: ApelExport) -> None:
     for fault, found in export.faults.items():
-        export.problems.append(
+        export.left_out[fault] = (
             f"Left out: {counted(found.records, 'record')} with {found.hepspec_hours:,.2f} "
             f"HEPSPEC-hours that APEL cannot take, because {fault}. One is {found.example_keys[0]}. "
             "Summaries have wider limits than job records; to look into a job, use: "
             "condor-ledger explain JOB"
         )
+        export.problems.append(export.left_out[fault])
 
 
 def _judge_old_keys(config: Config, export: ApelExport, *, is_trial: bool) -> bool:
@@ -199,15 +198,15 @@ def _judge_corrected_jobs(config: Config, export: ApelExport, *, is_trial: bool)
     """The server sums job records by VO, score and more, and never deletes such a sum."""
     if not export.corrected_jobs:
         return True
-    finding = (
+    change = (
         f"This changes {counted(export.corrected_jobs, 'job record')} published earlier. "
         "The server can keep its summary of the old values, and double-count."
     )
     if is_trial or config.apel.old_keys == "forget":
-        export.warnings.append(finding)
+        export.warnings.append(change)
         return True
     export.problems.append(
-        f"{finding} That stops the export. Ask APEL support to clear the month, "
+        f"{change} That stops the export. Ask APEL support to clear the month, "
         "then add --old-keys forget."
     )
     return False

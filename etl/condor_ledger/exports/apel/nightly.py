@@ -1,22 +1,19 @@
 """Keeps the server equal to the books, run after run."""
 
-from condor_ledger.catalog.stored import built_manifest
-from condor_ledger.config.model import Config
+from condor_ledger.books import Books
 from condor_ledger.exports.apel.currency import Currency
 from condor_ledger.exports.apel.export import publish_month
 from condor_ledger.exports.apel.result import ApelExport
-from condor_ledger.progress import Progress
-from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.publications import show_publications
 
 
-def publish_changes(config: Config, warehouse: Warehouse, progress: Progress) -> list[ApelExport]:
+def publish_changes(books: Books) -> list[ApelExport]:
     """One export for each month that may have changed. Those that had not have no files."""
-    currency = Currency(config, warehouse, built_manifest(warehouse))
+    currency = Currency(books)
 
     def publish(name: str) -> ApelExport:
         is_forced = currency.needs_resending(name)
-        export = publish_month(config, name, progress=progress, is_nightly=True, resends=is_forced)
+        export = publish_month(books, name, is_nightly=True, resends=is_forced)
         currency.note(export)
         return export
 
@@ -28,5 +25,5 @@ def publish_changes(config: Config, warehouse: Warehouse, progress: Progress) ->
             exports[name] = publish(name)
             exports[name].files = exports[name].files or first.files
     if any(export.files for export in exports.values()):
-        show_publications(warehouse)
+        show_publications(books.warehouse)
     return list(exports.values())

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from dirq.QueueSimple import QueueSimple
 from condor_ledger.exports.apel.sharing import share
 from condor_ledger.exports.month import Month
 from condor_ledger.storage.files import sync
+from condor_ledger.storage.staging import staging
 
 # The limit is 1 MB after SSM has signed, perhaps encrypted, and base64-encoded a message.
 MOST_MESSAGE_BYTES = 500_000
@@ -80,19 +80,15 @@ class Outbox:
         # Tells this warehouse's files from those of another that shares the folder.
         origin = hashlib.sha256(os.fsencode(month.warehouse.root)).hexdigest()[:6]
         self._prefix = f"{month.name}-{origin}-"
-        self._staging = folder / f".condor-ledger-{origin}"
+        self._warehouse = month.warehouse
         self.staged: list[Path] = []
 
     @contextmanager
     def staging(self) -> Iterator[None]:
-        # An export that was killed leaves its folder behind.
-        shutil.rmtree(self._staging, ignore_errors=True)
         _make_shared_folder(self._folder)
-        self._staging.mkdir(mode=0o700)
-        try:
+        with staging(self._warehouse, self._folder) as stage:
+            self._staging = stage.hidden
             yield
-        finally:
-            shutil.rmtree(self._staging, ignore_errors=True)
 
     def stage(self, label: str, message: bytes) -> None:
         # ssmsend deletes a file by name once it is sent, so other content needs another name.

@@ -11,15 +11,15 @@ import pyarrow.parquet as pq
 
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.exports.month import Month
-from condor_ledger.ledger.entries import append_entry, read_entries
+from condor_ledger.ledger.entries import append_entry
 from condor_ledger.ledger.publications import (
     JOBS,
     KEYS,
     Publication,
     latest_by_month,
-    publications_in,
+    publications_of,
 )
-from condor_ledger.transform.fingerprints import digest_of
+from condor_ledger.storage.memos import digest_of
 from condor_ledger.transform.publications import apel_rules, publication_files, publication_rows
 
 _WORK = {"jobs": pa.int64(), "hepspec_hours": pa.float64(), "is_withdrawn": pa.bool_()}
@@ -51,9 +51,10 @@ def apel_queries(
     for each in publications:
         for name in each.entry.attachments:
             each.entry.checked_path(month.warehouse, name)
-    files = {"published_files": publication_files(publications)}
+    listed = publication_rows(publications)
+    files = {"published_files": publication_files(listed)}
     queries = replace(month, manifest=month.manifest.model_copy(update=files)).queries()
-    tables = apel_rules(month.config, first_day) | {"publications": publication_rows(publications)}
+    tables = apel_rules(month.config, first_day) | {"publications": listed}
     for name, rows in tables.items():
         queries.supply(f"stored.{name}", rows)
     return queries
@@ -64,8 +65,7 @@ class PublishedKeys:
 
     def __init__(self, month: Month) -> None:
         self._month = month
-        everything = publications_in(read_entries(month.warehouse))
-        latest = latest_by_month(everything)
+        latest = latest_by_month(month.warehouse)
         self.latest = latest.get(month.name)
         # A month whose jobs are as they were published cannot count one that is now in this month.
         relevant = {month.name} | {
@@ -74,7 +74,7 @@ class PublishedKeys:
             if last.entry.details.get("jobs_digest") != jobs_digest(replace(month, name=name))
             or not last.is_complete
         }
-        chosen = [each for each in everything if each.month in relevant]
+        chosen = publications_of(month.warehouse, relevant)
         self.queries = apel_queries(month, chosen, month.days()[0])
         self._buffers = {name: pa.BufferOutputStream() for name in _SCHEMAS}
         self._writers = {

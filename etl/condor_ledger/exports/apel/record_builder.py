@@ -50,11 +50,11 @@ class RecordBuilder:
         for span in self._spans(busy, most_jobs=0 if has_job_records else _SPAN_JOBS):
             queries.supply_period(span[0], span[-1])
             self._published.note_jobs()
-            export.add_findings(findings := queries.rows("apel_coverage"))
+            export.add_coverage(coverage := queries.rows("apel_coverage"))
             queries.collect("apel_month_usage", "apel_day_usage")
             if has_job_records:
                 self._add_section(JOBS, str(span[0]), is_wanted=wants_jobs)
-            task.advance(sum(r["jobs"] for r in findings if r["finding"] == "published"), len(span))
+            task.advance(sum(r["jobs"] for r in coverage if r["reason"] == "published"), len(span))
         task.finish()
         self._add_section(SUMMARIES, SUMMARIES.name, is_wanted=not wants_jobs)
         counts = [{"submit_host": host, "jobs": w.jobs} for (host, _), w in export.totals.items()]
@@ -106,8 +106,8 @@ class RecordBuilder:
 
     def _check_balance(self) -> None:
         """Every hour in the books is either published or left out for a stated reason."""
-        findings = self._export.findings
-        judged = sum(f.core_hours for name, f in findings.items() if not _is_assumption(name))
+        coverage = self._export.coverage
+        judged = sum(f.core_hours for name, f in coverage.items() if not _is_assumption(name))
         booked = self._month.manifest.totals(self._month.name).core_hours
         if not math.isclose(judged, booked, rel_tol=1e-9, abs_tol=1e-6):
             raise LedgerError(

@@ -49,7 +49,7 @@ class ApelExport(Export):
 
     @property
     def awaits_other_month(self) -> bool:
-        return "held_elsewhere" in self.findings
+        return "held_elsewhere" in self.coverage
 
     @property
     def total(self) -> Work:

@@ -7,7 +7,6 @@ from pathlib import Path
 from condor_ledger.config.apel import Apel
 from condor_ledger.config.ssm import read_spool
 from condor_ledger.exports.apel.result import ApelExport
-from condor_ledger.text import counted
 
 # SSM usually runs once a day, and may do so just before we write.
 _PATIENCE_HOURS = 47
@@ -29,17 +28,11 @@ def judge_layout(settings: Apel, folder: Path, export: ApelExport) -> None:
         )
 
 
-def unsent_messages(settings: Apel) -> str | None:
-    """Words for the messages that have waited too long in the outgoing folder."""
+def unsent_messages(settings: Apel) -> int:
+    """How many have waited too long in the outgoing folder."""
     waiting = 0
     for pattern in ("[0-9]*-*-*", "????????/??????????????") if settings.outgoing else ():
         for path in Path(str(settings.outgoing)).glob(pattern):
             with suppress(OSError):
                 waiting += time.time() - path.stat().st_mtime > _PATIENCE_HOURS * 3600
-    if not waiting:
-        return None
-    return (
-        f"{counted(waiting, 'message')} for APEL waited two days or more in {settings.outgoing}. "
-        "Check that ssmsend runs as the folder's owner or in its group, and that its path_type "
-        f'fits layout = "{settings.layout_in(settings.outgoing)}".'
-    )
+    return waiting

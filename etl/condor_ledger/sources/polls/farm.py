@@ -14,7 +14,6 @@ from condor_ledger.sources.polls.listings import listing_of, read_listing
 from condor_ledger.sources.remote.queries import ask
 from condor_ledger.sqlmodels.graph import LOAD
 from condor_ledger.sqlmodels.session import Session
-from condor_ledger.storage import database
 from condor_ledger.storage.warehouse import Warehouse
 
 
@@ -33,7 +32,7 @@ def read_farm(config: Config, warehouse: Warehouse, load: Load) -> None:
                 f"Write it with: condor_status -long > NEW && mv NEW {shlex.quote(str(path))}"
             )
     load.records_read = load.not_final = len(listing.ads)
-    with Session(LOAD, database.new_connection(config.limits)) as session:
+    with Session.of(LOAD, config.limits) as session:
         session.supply_row(
             "listing",
             written_date=listing.written_date,

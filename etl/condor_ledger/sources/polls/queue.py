@@ -29,7 +29,7 @@ _WRITE_IT = "Write it with: condor_q -allusers -long > NEW && mv NEW"
 
 def copied_attributes(config: Config) -> list[str]:
     """Each score and site that the rules read, as a schedd may have copied it into a job."""
-    with Session(BUILD, database.new_connection()) as session:
+    with Session.of(BUILD, config.limits) as session:
         session.supply_row("settings", default_type="")
         names = [{"attribute": name} for name in config.benchmarks.score_attributes]
         session.supply("site_score_attributes", names)
@@ -113,7 +113,7 @@ def read_queue(config: Config, source: Source, warehouse: Warehouse, load: Load)
     listing = _read_file(config, path) if path else _ask_schedd(config, source, load.schedd)
     daemon = listing.daemon or {}
     started_date = daemon.get("daemon_start_date")
-    with Session(LOAD, database.new_connection(config.limits)) as session:
+    with Session.of(LOAD, config.limits) as session:
         session.supply_row(
             "listing", written_date=listing.written_date, daemon_start_date=started_date
         )

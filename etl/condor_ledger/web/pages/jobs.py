@@ -4,7 +4,7 @@ import shlex
 
 from werkzeug.exceptions import BadRequest, NotFound
 
-from condor_ledger.operations.explain import explain
+from condor_ledger.reports.explanation import explain
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.text import counted
 from condor_ledger.web.charts import timeline
@@ -120,7 +120,7 @@ def records(reading: Reading, choice: Choice) -> Page:
             + " This copy counts." * (copy["ad_hash"] == found.job["ad_hash"]),
             [],
         )
-        for found in explain(reading.books.config, job_id).jobs
+        for found in explain(reading.books.source, job_id).jobs
         for copy in found.copies
     ]
     note = f"In a terminal: condor-ledger explain {shlex.quote(job_id)}"

@@ -1,0 +1,1 @@
+"""Statements for projects, and the file for the finance office."""

@@ -1,0 +1,80 @@
+"""Runs the queries in sql/queries/billing once, for all projects together."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from condor_ledger.billing.figures import (
+    Balance,
+    Details,
+    Line,
+    MemberUsage,
+    Occasion,
+    Statement,
+    UsageChange,
+)
+from condor_ledger.catalog.stored import built_manifest
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.periods import Period, months_between
+from condor_ledger.reports.completeness import assess
+from condor_ledger.reports.frozen import closings_by_month
+from condor_ledger.reports.window import Window
+from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.staleness import staleness
+
+_PARTS: dict[str, tuple[str, type[BaseModel]]] = {
+    "lines": ("statement_lines", Line),
+    "members": ("statement_members", MemberUsage),
+    "usage_changes": ("statement_adjustments", UsageChange),
+    "balances": ("statement_allocations", Balance),
+}
+
+
+def _occasion(config: Config, warehouse: Warehouse, window: Window) -> Occasion:
+    period, currency = window.period, config.billing.currency or ""
+    closings = closings_by_month(warehouse)
+    closed = [
+        closings[m] for m in months_between(period.first_month, period.last_month) if m in closings
+    ]
+    billed = [entry for entry in closed if "currency" in entry.details]
+    if other := next((e for e in billed if e.details["currency"] not in ("", currency)), None):
+        raise UsageError(
+            f"{other.subject} was closed in {other.details['currency']}, and amounts are never "
+            "converted. Set billing.currency to that for its statements."
+        )
+    is_billed = bool(config.rates or billed)
+    occasion = Occasion(
+        config.reports.title or config.site, period, is_billed, currency, "closed", []
+    )
+    is_frozen = len(billed if is_billed else closed) == len(
+        months_between(period.first_month, period.last_month)
+    )
+    if is_frozen:
+        caveats = (text for entry in closed for text in entry.details["reports"][0]["caveats"])
+        return replace(occasion, caveats=list(dict.fromkeys(caveats)))
+    state = assess(config, warehouse, window).completeness
+    occasion = replace(occasion, caveats=state.problems + state.accepted)
+    if not state.is_finished:
+        return replace(occasion, status="unfinished")
+    return replace(occasion, status="open" if state.is_complete else "incomplete")
+
+
+def gather_statements(config: Config, warehouse: Warehouse, period: Period) -> list[Statement]:
+    """One for each project with usage, a correction or an allocation, and one for no project."""
+    window = Window.of(period, built_manifest(warehouse))
+    # A bill at yesterday's rates would look as good as a right one.
+    staleness(config, warehouse, window.manifest).refuse_for_bills()
+    occasion = _occasion(config, warehouse, window)
+    statements: dict[str | None, Statement] = {}
+    with window.queries(warehouse, config.limits, "days_billed") as queries:
+        details = {row["project"]: Details.model_validate(row) for row in queries.rows("projects")}
+        for part, (model, row_type) in _PARTS.items():
+            for row in queries.rows(model):
+                name = row["project"]
+                if part == "balances" and name not in statements:
+                    name = next((n for n in statements if n and n.lower() == name.lower()), name)
+                if name not in statements:
+                    statements[name] = Statement(occasion, name, details.get(name, Details()))
+                getattr(statements[name], part).append(row_type.model_validate(row))
+    return sorted(statements.values(), key=lambda each: (each.project is None, each.project or ""))

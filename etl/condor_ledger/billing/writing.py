@@ -1,0 +1,135 @@
+"""Writes each project's statement for a period, and the file of cost centres."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from condor_ledger.billing.figures import Statement
+from condor_ledger.billing.gather import gather_statements
+from condor_ledger.billing.render import cost_centres_csv, files_of
+from condor_ledger.books import Books
+from condor_ledger.config.model import Config
+from condor_ledger.errors import UsageError
+from condor_ledger.periods import Period
+from condor_ledger.reports.logo import Logo, read_logo
+from condor_ledger.reports.writing import checked_period
+from condor_ledger.storage.budget import ResourceBudget
+from condor_ledger.storage.memos import digest_of
+from condor_ledger.storage.staging import require_folder, staging
+from condor_ledger.storage.threads import map_in_threads
+from condor_ledger.text import suggestion
+from condor_ledger.transform.billing_rules import read_billing_rows
+
+
+@dataclass(frozen=True)
+class WrittenStatements:
+    paths: list[tuple[Statement, list[Path]]]
+    # None unless the statements are those of all projects.
+    cost_centres: Path | None
+    without_project: Statement | None
+
+
+def _folder_names(books: Books, projects: Sequence[str]) -> dict[str, str]:
+    """A job's owner chooses these names, so each is made safe, and apart from all others.
+
+    Of those that read alike, the senior one has the plain name. No plain name has two dashes in a row.
+    """
+    with books.queries() as queries:
+        seniors = queries.column("projects_by_seniority")
+    folders, taken = {}, {""}
+    for name in dict.fromkeys([*seniors, *projects]):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = "-".join(re.findall(r"\w+", letters))[:60]
+        folders[name] = f"{stem or 'project'}--{digest_of(name)}" if stem.lower() in taken else stem
+        taken.add(stem.lower())
+    return folders
+
+
+def _chosen(config: Config, statements: list[Statement], names: Sequence[str]) -> list[Statement]:
+    spellings = {
+        row["spelling"]: row["project"] for row in read_billing_rows(config)["project_names"]
+    }
+    chosen: dict[str | None, Statement] = {}
+    for name in names:
+        wanted = spellings.get(name.lower(), name)
+        found = [each for each in statements if (each.project or "").lower() == wanted.lower()]
+        if not found:
+            hint = suggestion(name, (str(each.project).lower() for each in statements))
+            advice = hint if hint.startswith("Did") else "Leave out --project to see which have."
+            raise UsageError(
+                f"The project {name!r} has no usage or allocation in this period. {advice}"
+            )
+        chosen |= {
+            each.project: each for each in [e for e in found if e.project == wanted] or found
+        }
+    return list(chosen.values())
+
+
+def _refuse_ties(config: Config, statements: Sequence[Statement]) -> None:
+    for statement in statements:
+        for line in (line for line in statement.lines if line.is_refused):
+            if statement.occasion.status != "closed":
+                raise UsageError(
+                    f"{config.rates}: {line.cause} for jobs of {statement.project or 'no project'} in "
+                    f"{line.month}, so no statement was written. "
+                    "Let one rate apply, and run: condor-ledger run"
+                )
+
+
+@dataclass(frozen=True)
+class Statements:
+    period: Period
+    everyone: list[Statement]
+    # Those that were asked for, each with the name of its folder.
+    chosen: list[tuple[Statement, str]]
+    logo: Logo | None
+
+    def files(self, statement: Statement, folder: str) -> dict[str, bytes]:
+        contents = files_of(statement, self.logo)
+        return {f"{folder}-{self.period.name}.{suffix}": data for suffix, data in contents.items()}
+
+
+def statements_of(books: Books, period_text: str | None, only: Sequence[str] = ()) -> Statements:
+    """Without `period_text` it is last month."""
+    config = books.config
+    period = checked_period(period_text, config.reports.pledge_year_start_month)
+    everyone = gather_statements(config, books.warehouse, period)
+    of_projects = [each for each in everyone if each.project is not None]
+    folders = _folder_names(books, [str(each.project) for each in of_projects])
+    chosen = _chosen(config, of_projects, only) if only else of_projects
+    _refuse_ties(config, chosen if only else everyone)
+    logo = read_logo(config.reports.logo) if config.reports.logo else None
+    return Statements(
+        period, everyone, [(each, folders[str(each.project)]) for each in chosen], logo
+    )
+
+
+def write_statements(
+    books: Books, period_text: str | None, out_dir: Path, only: Sequence[str] = ()
+) -> WrittenStatements:
+    """Each project's files go in a folder of its own."""
+    require_folder(out_dir)
+    found = statements_of(books, period_text, only)
+    task = books.progress.task("statements", "projects")
+    task.expect(len(found.chosen))
+    with staging(books.warehouse, out_dir) as stage:
+
+        def write(chosen: tuple[Statement, str]) -> tuple[Statement, list[Path]]:
+            paths = [
+                stage.write(f"{chosen[1]}/{n}", data) for n, data in found.files(*chosen).items()
+            ]
+            task.advance(1, 1)
+            return chosen[0], paths
+
+        written = map_in_threads(write, found.chosen, ResourceBudget(books.config.limits).threads)
+        task.finish()
+        if only:
+            return WrittenStatements(written, None, None)
+        path = stage.write(
+            f"cost-centres-{found.period.name}.csv", cost_centres_csv(found.everyone)
+        )
+    return WrittenStatements(
+        written, path, next((e for e in found.everyone if e.project is None), None)
+    )

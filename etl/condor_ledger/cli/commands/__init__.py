@@ -1,1 +1,0 @@
-"""One file for each command: its arguments and its output. The work is in operations/."""

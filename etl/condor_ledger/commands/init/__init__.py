@@ -1,0 +1,93 @@
+"""Write a configuration, and point out HTCondor settings that lose data.
+
+Example: condor-ledger init --collector cm.example.org
+"""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from condor_ledger.cli.output import complain, say
+from condor_ledger.commands.init.advice import Risk, risks_of
+from condor_ledger.commands.init.drafts import HOST_TABLE, configuration_text, host_table_text
+from condor_ledger.commands.init.survey import Survey, survey_site
+from condor_ledger.config.places import FILE_NAME
+from condor_ledger.errors import UsageError
+from condor_ledger.text import counted
+
+
+@dataclass
+class Initialised:
+    survey: Survey
+    written: list[Path]
+    risks: dict[str, list[Risk]]
+
+
+def _initialise(path: Path, collectors: list[str], site: str | None, timeout: float) -> Initialised:
+    if path.exists() or path.is_symlink():
+        raise UsageError(
+            f"{path} exists, and is left as it is. For a fresh draft, add: --config NEW.toml"
+        )
+    survey = survey_site(collectors, timeout)
+    domain = survey.schedds[0].name.rpartition("@")[2].split(".", 1)[-1]
+    texts = {
+        path: configuration_text(survey, site or domain),
+        path.with_name(HOST_TABLE): host_table_text(survey),
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    written = [target for target in texts if not target.exists()]
+    for target in written:
+        with target.open("x", encoding="utf-8") as file:
+            file.write(texts[target])
+    risks = {
+        s.name + (" (CE)" if s.is_ce else ""): list(risks_of(s, survey)) for s in survey.schedds
+    }
+    return Initialised(survey, written, {name: found for name, found in risks.items() if found})
+
+
+def command(
+    collector: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HOST", help="Survey this pool or CE, not this machine. Can be repeated."
+        ),
+    ] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The site's name in reports.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", min=1, help="For each query.")] = 60,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            "--config",
+            "-c",
+            metavar="FILE",
+            envvar="CONDOR_LEDGER_CONFIG",
+            help="The file to write.",
+        ),
+    ] = None,
+) -> None:
+    done = _initialise(config or Path(FILE_NAME), collector or [], site, timeout)
+    survey = done.survey
+    say(
+        f"Found {counted(len(survey.schedds), 'schedd')}: {', '.join(s.name for s in survey.schedds)}."
+    )
+    say(f"Wrote {' and '.join(map(str, done.written))}.")
+    if survey.unscored_hosts:
+        say(
+            f"No score is advertised by {counted(len(survey.unscored_hosts), 'machine')}; see the host table."
+        )
+    for name, risks in done.risks.items():
+        say(
+            f"\nOn {name}, add these lines to HTCondor's configuration, then run condor_reconfig:",
+            "bold",
+        )
+        for risk in risks:
+            say("\n".join([f"  # {risk.text}", *(f"  {line}" for line in risk.lines)]))
+    say("\nNext: condor-ledger run" + (f" --config {shlex.quote(str(config))}" if config else ""))
+    for failure in survey.failures:
+        complain(failure)
+    raise typer.Exit(1 if survey.failures else 0)

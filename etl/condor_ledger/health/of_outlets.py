@@ -1,0 +1,77 @@
+"""The findings about what leaves the site: closings, the monthly job's steps, and APEL."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from condor_ledger.books import Books
+from condor_ledger.config.model import Config
+from condor_ledger.config.schedule import MONTHLY_STEPS
+from condor_ledger.exports.apel.currency import MonthState
+from condor_ledger.exports.apel.spool import unsent_messages
+from condor_ledger.health.findings import Finding, finding, notice
+from condor_ledger.ledger.entries import list_entries
+from condor_ledger.ledger.month_ends import read_month_ends
+from condor_ledger.periods import add_months, months_between, this_month
+from condor_ledger.text import counted
+
+
+def latest_due_month(config: Config) -> str:
+    """The newest month whose time for late jobs is over."""
+    now = datetime.now(UTC)
+    return add_months(f"{now:%Y-%m}", -1 if now.day > config.schedule.monthly_day else -2)
+
+
+def month_findings(books: Books) -> Iterator[Finding]:
+    """The first finding of a month stands for it."""
+    closed = {each.subject for each in list_entries(books.warehouse) if each.topic == "close"}
+    begun, due = read_month_ends(books.warehouse), latest_due_month(books.config)
+    for month, record in sorted(begun.items()):
+        again = f"condor-ledger monthly {month}"
+        waiting = [step for step in MONTHLY_STEPS if step not in record.finished_steps]
+        if month not in closed:
+            yield finding(
+                "month",
+                month,
+                f"The monthly job refused to close {month}.",
+                f"To see why, run: {again}",
+            )
+        elif waiting and "close" not in waiting:
+            yield finding(
+                "month", month, f"The {waiting[0]} step of {month} is unfinished.", f"Run: {again}"
+            )
+    # Only a job that kept to its schedule can have missed a month.
+    if any(record.was_scheduled for record in begun.values()):
+        for month in set(months_between(add_months(max(begun), 1), due)) - closed:
+            again = f"Run: condor-ledger monthly {month}"
+            yield finding("month", month, f"The monthly job missed {month}.", again)
+    for month in months_between(add_months(max(closed), 1), due) if closed else ():
+        yield notice(
+            "month", month, f"{month} has not been closed.", f"Run: condor-ledger close {month}"
+        )
+
+
+def apel_findings(
+    config: Config, states: list[MonthState], skipped: list[str]
+) -> Iterator[Finding]:
+    due = latest_due_month(config)
+    for state in states:
+        month, again = state.month, f"Run: condor-ledger export apel {state.month}"
+        if state.is_outdated:
+            # A running month that is exported by hand is behind on most days.
+            is_late = config.apel.nightly or month < this_month()
+            yield (finding if is_late else notice)("apel", month, state.lag, again)
+        # Nothing is left to do about an assumption once its month is settled.
+        for reason, text in (state.left_out | (state.assumed if month > due else {})).items():
+            yield notice("apel_records", f"{month}: {reason}", f"APEL {month}: {text}", "")
+    for month in (month for month in skipped if month <= due):
+        text = f"{month} has not been published to APEL."
+        yield notice("apel", month, text, f"Run: condor-ledger export apel {month}")
+    if waiting := unsent_messages(config.apel):
+        folder = config.apel.outgoing
+        yield finding(
+            "apel",
+            "unsent",
+            f"{counted(waiting, 'message')} for APEL waited two days or more in {folder}.",
+            "Check that ssmsend runs as the folder's owner or in its group, and that its path_type "
+            f'fits layout = "{config.apel.layout_in(folder)}".',
+        )

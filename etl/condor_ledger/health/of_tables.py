@@ -1,0 +1,181 @@
+"""The findings that follow from the built tables and the site's own. They change only with those."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+
+from pydantic import BaseModel
+
+from condor_ledger.books import Books
+from condor_ledger.catalog.queries import QuerySession
+from condor_ledger.config.model import Config
+from condor_ledger.config.tables.pledges import pledge_rows
+from condor_ledger.errors import UsageError
+from condor_ledger.health.findings import Finding, finding, notice
+from condor_ledger.reports.numerals import amount, money
+from condor_ledger.sqlmodels.files import leading_comment
+from condor_ledger.sqlmodels.graph import QUERIES
+from condor_ledger.sqlmodels.session import Row
+from condor_ledger.storage.memos import content_digest, recall, remember
+from condor_ledger.text import counted, suggestion
+from condor_ledger.transform.rules import Rules
+
+_MOST_OF_A_KIND = 10
+_MEMO = "findings"
+ALL_DAYS = (date(1970, 1, 1), date(2100, 1, 1))
+
+
+class OfTables(BaseModel):
+    findings: list[Finding]
+    # The rows of pledge_paces.
+    paces: list[Row]
+
+
+def check_findings(queries: QuerySession) -> Iterator[Finding]:
+    """Each model in sql/checks starts `-- SEVERITY: message`. Its first column says what offends."""
+    for name, model in QUERIES.layer("checks").items():
+        if rows := queries.rows(name):
+            severity, _, message = leading_comment(model.text).partition(": ")
+            example = ", ".join(f"{column} = {value}" for column, value in rows[0].items())
+            text = f"{message.rstrip('.')} ({counted(len(rows), 'row')}, such as {example})."
+            if severity == "error":
+                yield finding(name, "", text, model.tags["next step"], fails_runs=True)
+            else:
+                members = (next(iter(row.values())) for row in rows)
+                yield notice(name, "", text, model.tags["next step"], members)
+
+
+def price_findings(
+    config: Config, queries: QuerySession, days: tuple[date, date]
+) -> Iterator[Finding]:
+    queries.supply_period(*days)
+    for row in queries.rows("unpriced_totals")[:_MOST_OF_A_KIND]:
+        months = " to ".join(dict.fromkeys([row["first_month"], row["last_month"]]))
+        resource, quantity = row["resource"], row["quantity"]
+        size = (
+            f"{amount(quantity)} {resource}"
+            if quantity
+            else f"The {resource} of {amount(row['core_hours'])} core-hours"
+        )
+        text = f"{config.rates}: {size} in {months} are not charged, because {row['cause']}."
+        subject = f"{resource}: {row['cause']}"
+        if row["is_refused"]:
+            yield finding("rates", subject, text, "Let one rate apply.", fails_runs=True)
+        else:
+            yield notice("unpriced", subject, text, "See the view unpriced_usage.")
+
+
+def _allocation_findings(config: Config, queries: QuerySession) -> Iterator[Finding]:
+    for row in queries.rows("ending_allocations"):
+        is_money = row["unit"] == "money"
+        unit = config.billing.currency or "money" if is_money else row["unit"]
+        granted, left = (
+            money(row[n]) if is_money else amount(float(row[n])) for n in ("granted", "remaining")
+        )
+        text = f"The allocation of {granted} {unit} to {row['project']} " + (
+            f"ran out on {row['runs_out_on']}."
+            if row["remaining"] <= 0
+            else f"has {left} left, and runs out on {row['runs_out_on']} at the recent pace."
+        )
+        subject = f"{row['project']}:{row['unit']}:{row['valid_from']}"
+        yield notice(
+            "allocation", subject, text, f"Tell its PI, or grant more in {config.allocations}."
+        )
+
+
+def _named(rules: Rules, pledges: list[Row]) -> set[tuple[str, str, str]]:
+    """Each place, kind and name that the configuration or a table gives."""
+    config = rules.config
+    named = {
+        (f"funders.{funder}.{kind}s", kind, name)
+        for funder, section in config.funders.items()
+        for kind in ("vo", "project", "department")
+        for name in getattr(section, f"{kind}s")
+    }
+    named |= {(str(config.pledges), "vo or project", pledge["vo"]) for pledge in pledges}
+    tables = ["rates", "allocations", "members"] if config.projects else ["rates", "allocations"]
+    for table in tables:
+        place = str(config.billing_tables.get(table))
+        named |= {(place, "project", row["project"]) for row in rules.rows[table] if row["project"]}
+    return named
+
+
+def _unmatched_names(rules: Rules, pledges: list[Row], queries: QuerySession) -> Iterator[Finding]:
+    """A setting that matches nothing is how a misspelt one shows."""
+    named, known = _named(rules, pledges), defaultdict(set)
+    for kind in ("project", "department"):
+        known[kind] = {(row[kind] or "").lower() for row in rules.rows["projects"]}
+    for row in queries.rows("booked_names") if named else ():
+        known[row["kind"]].add(row["name"])
+    known["vo or project"] = known["vo"] | known["project"]
+    for place, kind, name in sorted(named):
+        if name.lower() not in known[kind]:
+            hint = suggestion(name, known[kind])
+            text = f"{place} names {name}, which matches no {'project' if kind == 'department' else 'job'}."
+            advice = hint if hint.startswith("Did") else "Check its spelling."
+            yield notice("unmatched", f"{place}: {name}", text, advice)
+
+
+def _unmatched_patterns(rules: Rules, queries: QuerySession) -> Iterator[Finding]:
+    if rules.rows["host_table"] or rules.rows["generations"]:
+        queries.offer("generations", rules.rows["generations"])
+        for row in queries.rows("unmatched_host_patterns")[:_MOST_OF_A_KIND]:
+            text = f"The pattern {row['pattern']} in {row['place']} matches no host."
+            yield notice("unmatched", row["pattern"], text, "Check its spelling.")
+
+
+def _spellings(queries: QuerySession) -> Iterator[Finding]:
+    # Any user can make up more of these, so they are news only once.
+    if spellings := queries.column("project_spellings")[:_MOST_OF_A_KIND]:
+        names = "; ".join(" and ".join(each) for each in spellings)
+        text = f"The projects {names} differ only in case, and count apart."
+        yield notice(
+            "spellings", "", text, "To make them one, list one of them in the project table."
+        )
+
+
+def _work_out(books: Books, queries: QuerySession) -> OfTables:
+    config, found, pledges = books.config, OfTables(findings=[], paces=[]), []
+    try:
+        pledges = pledge_rows(config.pledges)
+    except UsageError as error:
+        advice = "No report can be written until that is corrected."
+        found.findings.append(finding("pledges", "", str(error), advice, fails_runs=True))
+    if not books.manifest.days:
+        return found
+    found.findings += [*check_findings(queries), *price_findings(config, queries, ALL_DAYS)]
+    found.findings += [*_allocation_findings(config, queries), *_spellings(queries)]
+    if pledges:
+        queries.supply("pledges", pledges)
+        found.paces = queries.rows("pledge_paces")
+    try:
+        rules = books.rules
+    except UsageError:
+        # The tables are stale then, and that finding gives the cause.
+        return found
+    found.findings += [
+        *_unmatched_names(rules, pledges, queries),
+        *_unmatched_patterns(rules, queries),
+    ]
+    return found
+
+
+def of_tables(books: Books, queries: QuerySession, *, remembers: bool) -> OfTables:
+    config, manifest = books.config, books.manifest
+    files = [config.pledges, config.benchmarks.table, *config.billing_tables.values()]
+    inputs = [
+        [
+            part.sha256
+            for name, part in sorted(manifest.tables.items())
+            if not name.endswith("_index")
+        ],
+        [manifest.booked_adjustments, manifest.code_digest, len(manifest.days)],
+        [config.model_dump_json(), *(content_digest(path) for path in files if path)],
+        datetime.now(UTC).date(),
+    ]
+    if known := recall(books.warehouse.root, _MEMO, inputs):
+        return OfTables.model_validate(known)
+    found = _work_out(books, queries)
+    if remembers:
+        remember(books.warehouse.root, _MEMO, inputs, found.model_dump(mode="json"))
+    return found

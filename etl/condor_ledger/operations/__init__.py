@@ -1,1 +1,0 @@
-"""What the commands and the DAGs call: each operation is one function."""

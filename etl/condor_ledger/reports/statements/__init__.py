@@ -1,1 +1,0 @@
-"""What each project used and owes, and the sums for the finance office."""

@@ -1,1 +1,0 @@
-"""Unattended operation: the steps that Airflow's tasks and systemd's services run."""

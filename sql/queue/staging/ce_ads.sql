@@ -1,4 +1,0 @@
--- One row per ad of a CE's job, finished or not, that a sighted job may have been routed from.
-select * exclude (end_unix) from sighted_ads where routed_to_job_id is not null
-union all by name
-select * from finished_ce_ads

@@ -1,3 +1,0 @@
--- One row per sighted job of the slice, which is held against what earlier readings showed of it.
-select *, null::bigint as left_daemon_date
-from (select * exclude (left_daemon_date) from slice_ads)

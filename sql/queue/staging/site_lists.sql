@@ -1,2 +1,0 @@
--- One row for no job, since the queue is not asked for the attributes of the site's own columns.
-select null::ubigint as ad_hash, []::text[] as site_values

@@ -1,0 +1,10 @@
+-- One row per month and host with runs, with what its scores call for.
+select
+    month,
+    host,
+    is_offsite,
+    sum(runs.unscaled_core_hours) as unscaled_core_hours,
+    max(ended_at) filter (runs.unscaled_core_hours > 0) as last_unscaled_at,
+    max(hepspec_per_core) as highest_score
+from stored.job_runs as runs
+group by all

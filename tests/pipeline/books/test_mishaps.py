@@ -1,0 +1,177 @@
+"""Ordinary operations that lose jobs. Each must leave a hole that touches the lost jobs' month."""
+
+import gzip
+import shutil
+import time
+from unittest import mock
+
+import pytest
+
+from support.ads import NOON, at, body, history, job
+
+DAY = 86400
+HISTORY = '[sources.ap]\nhistory = "spool/history"\n'
+
+
+def jobs(first, last):
+    return [job(n, end=NOON + 60 * n) for n in range(first, last + 1)]
+
+
+def write_per_job_files(site, ads):
+    for ad in ads:
+        site.write(f"per-job/history.{ad['ClusterId']}.0", body(ad))
+
+
+def open_holes(site, month="2026-03"):
+    touches = f"'{month}' between coalesce(first_month, '') and coalesce(last_month, '9')"
+    return [kind for (kind,) in site.rows(f"select kind from holes where is_open and {touches}")]
+
+
+@pytest.fixture
+def ten_jobs(site):
+    site.configure(HISTORY)
+    site.append("spool/history", *jobs(1, 10))
+    site.cli("run")
+    return site
+
+
+def test_every_command_declares_a_history_that_was_restored_from_a_backup(ten_jobs):
+    site = ten_jobs
+    site.write("spool/history", history(*jobs(1, 5), *jobs(16, 20)))
+    site.cli("run", status=1)
+    assert open_holes(site) == ["gap"]
+    for command in ("status", "monthly 2026-03", "export torque 2026-03 --out torque"):
+        result = site.cli(*command.split(), status=1)
+        assert "ap:2:history" in result.out + result.err, command
+    assert site.cli("close", "2026-03", status=None).status
+
+    site.load(*jobs(1, 20))
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 20)
+
+
+def test_a_damaged_rotation_stays_a_hole_until_a_whole_copy_is_read(ten_jobs):
+    site, whole = ten_jobs, history(*jobs(11, 200)).encode()
+    old = (site.folder / "spool/history").rename(site.folder / "spool/history.20260310T130000")
+    packed = gzip.compress(whole)
+    cut = site.write("spool/history.20260310T160000.gz", packed[: len(packed) // 2])
+    site.append("spool/history", *jobs(201, 210))
+    site.cli("run", status=1)
+    old.unlink()
+    cut.unlink()
+    site.cli("run")
+    assert open_holes(site) == ["unread_file"]
+
+    site.cli("import", site.write("from-tape", whole))
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 210)
+
+
+def test_an_import_that_was_cut_short_is_a_hole_until_it_is_accepted(site):
+    packed = gzip.compress(history(*jobs(1, 200)).encode())
+    site.cli("import", site.write("old.gz", packed[: len(packed) // 2]), status=1)
+    site.load(*jobs(300, 301))
+    assert "unread_file" in open_holes(site)
+    for (hole,) in site.rows("select distinct hole_id from holes"):
+        site.cli("resolve", hole, "--note", "the tape is gone")
+    assert site.rows("select distinct is_open, note from holes") == [(False, "the tape is gone")]
+
+
+def test_a_gap_that_ends_at_a_late_job_reaches_to_the_time_of_the_read(site):
+    march = at("2026-03-01 00:00")
+    site.configure(HISTORY)
+    site.append("spool/history", job(1, end=march - 5 * DAY), job(2, end=march - 2 * DAY))
+    site.cli("run")
+    site.write("spool/history", history(job(3, end=march - 4 * DAY), job(50, end=march + 10 * DAY)))
+    site.cli("run", status=1)
+    assert [open_holes(site, m) for m in ("2026-01", "2026-02", "2026-03")] == [
+        [],
+        ["gap"],
+        ["gap"],
+    ]
+
+
+@pytest.mark.parametrize(("first_kept", "holes"), [(21, ["gap"]), (10, [])])
+def test_a_renamed_source_must_reach_back_to_its_schedds_last_job(ten_jobs, first_kept, holes):
+    ten_jobs.write("spool/history", history(*jobs(first_kept, 30)))
+    ten_jobs.configure(HISTORY.replace("sources.ap", "sources.ap1"))
+    ten_jobs.cli("run", status=len(holes))
+    assert open_holes(ten_jobs) == holes
+
+
+def test_a_void_of_what_cannot_be_read_again_is_a_hole(site):
+    site.configure('[sources.ap]\nper_job_dir = "per-job"\n')
+    for first in (1, 6, 11):
+        write_per_job_files(site, jobs(first, first + 4))
+        site.cli("run")
+    for n in range(1, 11):
+        (site.folder / f"per-job/history.{n}.0").unlink()
+    site.cli("void", "ap:2", "--note", "read it again", status=None)
+    site.cli("run", status=None)
+    assert site.rows("select kind, jobs, first_month from holes") == [("voided_jobs", 5, "2026-03")]
+
+    site.load(*jobs(6, 10))
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 15)
+
+
+@pytest.mark.parametrize("has_history", [True, False])
+def test_a_ledger_that_was_restored_after_per_job_files_were_deleted(site, has_history):
+    source = HISTORY if has_history else "[sources.ap]\n"
+    site.configure(source + 'per_job_dir = "per-job"\ndelete_per_job_files = true\n')
+
+    def night(first, status=0):
+        site.write("spool/history", history(*jobs(first if first > 6 else 1, first + 4)))
+        write_per_job_files(site, jobs(first, first + 4))
+        site.cli("run", status=status)
+
+    night(1)
+    backup = shutil.copytree(site.warehouse, site.folder / "backup")
+    night(6)
+    shutil.rmtree(site.warehouse)
+    backup.rename(site.warehouse)
+    night(11, status=1)
+    assert set(open_holes(site)) == {"gap"}
+
+
+def test_a_clock_that_was_a_year_ahead_does_not_hide_a_later_failure(site):
+    site.configure(HISTORY)
+    site.append("spool/history", *jobs(1, 10))
+    ahead = time.time() + 365 * DAY
+    with mock.patch.object(time, "time", lambda: ahead):
+        site.cli("run", status=None)
+    (site.folder / "spool").rename(site.folder / "gone")
+    site.cli("run", status=1)
+    assert "ap failed in the last run" in site.cli("status", status=1).out
+
+
+def test_an_adjustment_goes_to_the_month_after_the_latest_closed_one(site):
+    site.load(*(job(n, end=NOON + 30 * n * DAY) for n in range(4)))
+    for month in ("2026-03", "2026-05"):
+        site.cli("close", month)
+    site.load(job(9))
+    assert site.rows("select month, reported_in from adjustments") == [("2026-03", "2026-06")]
+
+
+def test_a_reject_makes_the_apel_export_incomplete(site):
+    site.configure(f'site = "T2"\n{HISTORY}[apel]\ninclude_local = true\n')
+    site.append("spool/history", job(1, x509UserProxyVOName="atlas", MachineAttrHEPSPEC0=10))
+    site.append("spool/history", job(2, RemoteWallClockTime=None))
+    site.cli("run", status=1)
+    assert "ap:1" in site.cli("export", "apel", "2026-03", "--out", "apel", status=1).err
+
+
+def test_no_build_uses_a_ledger_file_with_a_flipped_bit(ten_jobs):
+    (path,) = ten_jobs.warehouse.glob("ledger/job/*/*.parquet")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.chmod(0o644)
+    path.write_bytes(content)
+    result = ten_jobs.cli("rebuild", status=None)
+    assert result.status and path.name in result.err
+    assert ten_jobs.row("select count(*), sum(core_hours) from jobs") == (10, 10)
+
+
+def test_one_job_with_an_odd_date_does_not_open_the_books_earlier(site):
+    site.configure(HISTORY)
+    site.append("spool/history", *jobs(1, 5), job(6, end=at("2025-06-01 00:00")), *jobs(7, 9))
+    site.cli("run")
+    refusal = site.cli("close", "2026-01", status=None)
+    assert refusal.status and "The records begin after this period" in refusal.err

@@ -1,0 +1,160 @@
+"""`sql`, `explain`, the site's own views and columns, and manners in a terminal."""
+
+import csv
+import io
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+import condor_ledger
+from support.ads import Raw, at, job
+from support.site import COMMAND
+
+HOSTILE = "=1+1 \x1b[31m[red] '); drop view jobs; -- ../ü"
+
+
+def test_a_window_function_sees_only_the_chosen_month(site):
+    site.load(job(1), job(2, cores=3), job(3, cores=8, end=at("2026-04-10 12:00")))
+    query = """select core_hours / sum(core_hours) over (partition by owner) as share
+               from jobs where month = '2026-03' order by share"""
+    assert site.process("sql", query, "--format", "csv").out.split() == ["share", "0.25", "0.75"]
+    assert condor_ledger.connect(site.warehouse).sql(query).fetchall() == [(0.25,), (0.75,)]
+    with duckdb.connect(site.warehouse / "ledger.duckdb", read_only=True) as bare:
+        assert bare.sql(query).fetchall() == [(0.25,), (0.75,)]
+
+
+def test_job_text_stays_text_in_every_format(site):
+    site.load(job(ProjectName=HOSTILE, Owner=HOSTILE, LastRemoteHost=HOSTILE))
+    query = "select project, -1 as number, ended_at from jobs"
+    (row,) = json.loads(site.cli("sql", query, "--format", "json").out)
+    assert row == {"project": HOSTILE, "number": -1, "ended_at": "2026-03-10T12:00:00Z"}
+    shown = HOSTILE.replace("\x1b", "\\x1b")
+    (cells,) = csv.DictReader(io.StringIO(site.cli("sql", query, "--format", "csv").out))
+    assert (cells["project"], cells["number"]) == ("'" + shown, "-1")
+    for command in (["sql", query], ["explain", "1.0"], ["status"]):
+        out = site.cli(*command).out
+        assert shown in out
+        assert "\x1b" not in out
+
+
+def test_wrong_queries_get_a_message(site):
+    assert "There is no warehouse" in site.cli("sql", "select 1", status=2).err
+    site.load(job())
+    assert "usage_monthly" in site.cli("sql", "select * from job", status=2).err
+    assert "syntax error" in site.cli("sql", "selec 1", status=2).err
+    assert site.cli("sql", "from jobs where false", "--format", "json").out == "[]\n"
+
+
+def test_a_query_can_come_from_a_pipe_and_a_pipe_can_close_early(site):
+    site.load(job())
+    assert (
+        site.process("sql", "-f", "csv", input=b"\xef\xbb\xbfselect owner\r\nfrom JOBS;").out
+        == "owner\nalice\n"
+    )
+    script = '"$0" sql -f csv "from range(1000000)" | head -1; "$0" sql "from range(5000)" | true'
+    done = subprocess.run(
+        ["sh", "-c", script, COMMAND], cwd=site.folder, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("range\n", "")
+
+
+def in_terminal(site, *arguments, **variables):
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    env = os.environ | {"TERM": "xterm", "COLUMNS": "200"} | variables
+    with (
+        subprocess.Popen([COMMAND, *arguments], cwd=site.folder, env=env, **streams),
+        open(ours, "rb", 0) as screen,
+    ):
+        os.close(theirs)
+        shown = b""
+        try:
+            while chunk := screen.read(4096):
+                shown += chunk
+        except OSError:
+            return shown.decode()
+
+
+def test_a_terminal_gets_bars_and_the_list_of_views_and_a_log_gets_lines(recorded):
+    assert "━" in in_terminal(recorded, "run")
+    assert "\x1b[3" not in in_terminal(recorded, "run", "--source", "x", NO_COLOR="1")
+    listing = in_terminal(recorded, "sql")
+    assert "usage_daily" in listing
+    assert f"duckdb -readonly {recorded.warehouse}/ledger.duckdb" in listing
+    log = recorded.process("run").err
+    assert "ap1: done, 0 records\n" in log
+    assert "\x1b" not in log
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["hook", "--help"]])
+def test_help_loads_no_heavy_library(arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "condor_ledger", *arguments],
+        capture_output=True,
+        text=True,
+    )
+    assert "condor-ledger" in done.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert not loaded & {"duckdb", "pyarrow", "numpy", "htcondor2", "typst"}
+
+
+def test_any_attribute_can_be_read_or_promoted_for_past_jobs(site):
+    site.load(
+        job(1, Datacentre='hall "A"', Racks=3, Sum=Raw("1 + 1")),
+        job(2, XDatacentre="no", Racks=Raw("undefined")),
+    )
+    assert site.rows(
+        "select ad_attr(ad, 'datacentre'), ad_attr(ad, 'Sum'), ad_attr(ad, '.*') from ads order by all"
+    ) == [('hall "A"', "1 + 1", None), (None, None, None)]
+    site.configure(
+        '[columns]\nhall = "Datacentre"\nracks = { attribute = "Racks", type = "integer" }\n'
+    )
+    site.cli("rebuild")
+    assert site.by_cluster("hall, racks") == {1: ('hall "A"', 3), 2: (None, None)}
+    site.cli("verify")
+
+
+def test_a_sites_own_views_may_build_on_each_other_and_a_broken_one_stops_nothing(site):
+    site.configure('views = "views"\n')
+    site.write("views/a_top.sql", "-- The top owner.\nselect max(owner) as owner from z_owners;\n")
+    site.write("views/z_owners.sql", "create view z_owners as select owner from jobs")
+    site.write("views/broken.sql", "select nothing from jobs")
+    assert "broken.sql is left out" in site.load(job(), status=1).err
+    assert site.value("from a_top") == "alice"
+    assert (
+        site.value("select comment from duckdb_views() where view_name = 'a_top'")
+        == "The top owner."
+    )
+
+
+def test_explain_traces_a_job_by_any_of_its_ids(recorded):
+    recorded.configure(
+        recorded.config.read_text().replace(
+            "[sources.ap1]", '[sources.ap1]\nepochs = "ap1/epoch_history"'
+        )
+    )
+    recorded.cli("run")
+    moved = recorded.cli("explain", "ap1.example.org#12.0#1798199703").out
+    for part in (
+        "ap1:1",
+        "per_job_dir",
+        "1. wn1.example.org",
+        "ApelSpecs.HEPSPEC",
+        "5 s x 1 core x 10 / 3600",
+        "13 s x 1 core x 20 / 3600",
+        f"Total: {310 / 3600:.6f} HEPSPEC-hours",
+    ):
+        assert part in moved
+    both = recorded.cli("explain", "12.0").out
+    assert (both.count("Total:"), both.count("estimated")) == (2, 1)
+    rerouted = recorded.cli("explain", "ce1.example.org#3.0#1798199826").out
+    assert "Job ap1.example.org#18.0" in rerouted
+    assert "Job ap1.example.org#19.0" in rerouted
+    assert "the host table, line 2" in recorded.cli("explain", "17.0").out
+    assert "nothing is billed" in recorded.cli("explain", "4.0").out
+    assert "No job '999.0'" in recorded.cli("explain", "999.0", status=2).err
