@@ -1,12 +1,14 @@
 -- One row per stream that was read or is configured, with the time up to which its jobs are known.
 with read_streams as (
-    select
-        *,
-        (
-            select count(configured.source) > 0 from stored.configured_sources as configured
-            where is_stream_of(sources.source, sources.schedd, configured)
-        ) as is_configured
-    from sources
+    select *
+    from (
+        -- DuckDB 1.4 cannot run this macro in a correlated subquery.
+        select sources.*, bool_or(is_stream_of(sources.source, sources.schedd, configured)) is true
+            as is_configured
+        from sources
+        left join stored.configured_sources as configured on configured.source = sources.source
+        group by all
+    )
     -- A collector that was down at first leaves a stream that its schedds then replace.
     qualify (schedd is distinct from '*') or count(schedd) over (partition by source) = 1
 ),

@@ -18,6 +18,9 @@ create macro si2k_per_hepspec() as 250;
 -- A higher score is a fault of the ad or of the host table.
 create macro highest_score_per_core() as 10000;
 
+-- No core has scored more than this, so a month with such a score waits for an approval.
+create macro credible_score_per_core() as 200;
+
 -- Values beyond these bounds are faults of the record, and count as unknown.
 create macro year_2100_unix() as 4102444800;
 create macro ten_years_seconds() as 315576000;

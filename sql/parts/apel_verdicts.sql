@@ -19,9 +19,11 @@ sided_jobs as (
                     and coalesce(jobs.owner, '') glob rules.owner
                     and jobs.schedd glob rules.schedd
             )
-        end as configured_submit_host
+        end as configured_submit_host,
+        published_submit_host
     from stored.jobs
     left join stored.submit_hosts using (ce)
+    left join published_submit_hosts using (month, global_job_id)
 ),
 
 verdicts as (
@@ -46,7 +48,16 @@ verdicts as (
         case
             when coalesce(routed_from_job_id, configured_submit_host) is not null then 'grid' else 'local'
         end as infrastructure,
-        configured_submit_host,
+        -- Settled work keeps its SubmitHost, and so does work whose CE has none any more.
+        coalesce(
+            case when list_contains(settings.settled_months, month) then published_submit_host end,
+            configured_submit_host,
+            published_submit_host
+        ) as known_submit_host,
+        split_part(jobs.schedd, '@', -1) || ':9619/' || jobs.schedd || '-condor' as assumed_submit_host,
+        infrastructure = 'grid'
+        and configured_submit_host is null
+        and coalesce(known_submit_host = assumed_submit_host, true) as has_assumed_submit_host,
         coalesce(runs.run_number, 0) as run_number,
         runs.host,
         runs.wall_seconds,
@@ -84,13 +95,10 @@ verdicts as (
 )
 
 select
-    * exclude (job_wall_seconds),
+    * exclude (job_wall_seconds, known_submit_host, assumed_submit_host),
     -- The job's own schedd is known without the CE's ad, so the key stays when that ad arrives.
     case
-        when infrastructure = 'local' then schedd
-        else coalesce(
-            configured_submit_host, split_part(schedd, '@', -1) || ':9619/' || schedd || '-condor'
-        )
+        when infrastructure = 'local' then schedd else coalesce(known_submit_host, assumed_submit_host)
     end as submit_host,
     -- A job counts once: with the last of its runs.
     run_number = max(run_number) over (partition by month, ad_hash, verdict) as counts_the_job

@@ -77,6 +77,12 @@ class Site:
                 os.umask(umask)
         return _checked(Result(code, out.getvalue(), err.getvalue()), status)
 
+    def approved(self, *arguments):
+        """Run a command whose build is held, and approve that."""
+        result = self.cli(*arguments, status=1)
+        assert "Approved by" in self.cli("approve").out, result.err
+        return result
+
     def process(self, *arguments, status=0, env=None, **options):
         """Run a command as a process of its own."""
         done = subprocess.run(

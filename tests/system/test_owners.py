@@ -159,7 +159,8 @@ def test_each_job_is_billed_rightly_or_flagged_whatever_its_owner_sets(pool, sit
     files.configure(
         f'[sources.ap1]\nhistory = "{spool}/history"\nepochs = "{spool}/epoch_history"\n'
     )
-    files.cli("run")
+    # Without the machine's own ad, a forged score is believed, and keeps the month from leaving.
+    assert "big.example.org scores 300.00" in files.approved("run").err
     bills = "select cluster_id, proc_id, core_hours, ended_at from jobs where schedd ^@ 'ap1' order by all"
     assert files.rows(bills) == site.rows(bills)
 

@@ -35,7 +35,12 @@ def test_a_running_job_counts_once_and_one_whose_record_is_deleted_is_named(pool
 
     def run_both(status):
         from_files.write("queue", pool.on("ap1", "condor_q", "-allusers", "-long"))
-        return [each.cli("run", status=status) for each in (site, from_files)]
+        asked, read = site.cli("run", status=status), from_files.cli("run", status=None)
+        # Another test forges a score in this history, which only the machine's own ad rules out.
+        if is_held := "score over 200" in read.err:
+            from_files.cli("approve")
+        assert (read.err.count("Error:") > is_held) == status, read.err
+        return [asked, read]
 
     waiting = pool.submit("ap1", "queue-idle", "nowhere")
     clusters, flags = {}, {}

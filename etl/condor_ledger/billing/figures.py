@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from condor_ledger.periods import Period
+from condor_ledger.reports.figures import Proof
 
 
 class Line(BaseModel):
@@ -81,6 +82,7 @@ class Occasion:
     currency: str
     status: Literal["closed", "open", "incomplete", "unfinished"]
     caveats: list[str]
+    proof: Proof | None = None
 
 
 @dataclass
@@ -93,6 +95,8 @@ class Statement:
     members: list[MemberUsage] = field(default_factory=list)
     usage_changes: list[UsageChange] = field(default_factory=list)
     balances: list[Balance] = field(default_factory=list)
+    # The name of its folder, with which its files' names start too.
+    folder: str = ""
 
     @property
     def title(self) -> str:

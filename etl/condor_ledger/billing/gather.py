@@ -1,5 +1,8 @@
 """Runs the queries in sql/queries/billing once, for all projects together."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import BaseModel
@@ -18,8 +21,10 @@ from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.periods import Period, months_between
 from condor_ledger.reports.completeness import assess
+from condor_ledger.reports.figures import Proof
 from condor_ledger.reports.frozen import closings_by_month
 from condor_ledger.reports.window import Window
+from condor_ledger.storage.memos import digest_of
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.staleness import staleness
 
@@ -60,12 +65,36 @@ def _occasion(config: Config, warehouse: Warehouse, window: Window) -> Occasion:
     return replace(occasion, status="open" if state.is_complete else "incomplete")
 
 
-def gather_statements(config: Config, warehouse: Warehouse, period: Period) -> list[Statement]:
+def _name_folders(statements: Iterable[Statement], seniors: list[str]) -> None:
+    """A job's owner chooses these names, so each is made safe, and apart from all others.
+
+    Of those that read alike, the senior one has the plain name. No plain name has two dashes in a row.
+    """
+    named = {each.project: each for each in statements if each.project is not None}
+    taken = {""}
+    for name in dict.fromkeys([*seniors, *named]):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = "-".join(re.findall(r"\w+", letters))[:60]
+        if name in named:
+            is_taken = stem.lower() in taken
+            named[name].folder = f"{stem or 'project'}--{digest_of(name)}" if is_taken else stem
+        taken.add(stem.lower())
+
+
+def closing_occasion(config: Config, month: str, caveats: list[str], proof: Proof) -> Occasion:
+    site, currency = config.reports.title or config.site, config.billing.currency or ""
+    period = Period.of_month(month)
+    return Occasion(site, period, bool(config.rates), currency, "closed", caveats, proof)
+
+
+def gather_statements(
+    config: Config, warehouse: Warehouse, period: Period, occasion: Occasion | None = None
+) -> list[Statement]:
     """One for each project with usage, a correction or an allocation, and one for no project."""
     window = Window.of(period, built_manifest(warehouse))
     # A bill at yesterday's rates would look as good as a right one.
     staleness(config, warehouse, window.manifest).refuse_for_bills()
-    occasion = _occasion(config, warehouse, window)
+    occasion = occasion or _occasion(config, warehouse, window)
     statements: dict[str | None, Statement] = {}
     with window.queries(warehouse, config.limits, "days_billed") as queries:
         details = {row["project"]: Details.model_validate(row) for row in queries.rows("projects")}
@@ -77,4 +106,6 @@ def gather_statements(config: Config, warehouse: Warehouse, period: Period) -> l
                 if name not in statements:
                     statements[name] = Statement(occasion, name, details.get(name, Details()))
                 getattr(statements[name], part).append(row_type.model_validate(row))
-    return sorted(statements.values(), key=lambda each: (each.project is None, each.project or ""))
+        ordered = sorted(statements.values(), key=lambda e: (e.project is None, e.project or ""))
+        _name_folders(ordered, queries.column("projects_by_seniority"))
+    return ordered

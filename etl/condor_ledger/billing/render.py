@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from condor_ledger.billing import tables, wording
 from condor_ledger.billing.figures import Balance, Statement
-from condor_ledger.periods import last_day, months_between
+from condor_ledger.periods import Period, last_day, months_between
 from condor_ledger.reports import chart, document
 from condor_ledger.reports.document import Block
 from condor_ledger.reports.logo import Logo
@@ -190,7 +190,17 @@ def _csv(statement: Statement) -> bytes:
 
 
 def files_of(statement: Statement, logo: Logo | None) -> dict[str, bytes]:
-    return {"pdf": _pdf(statement, logo), "xlsx": _workbook(statement), "csv": _csv(statement)}
+    """By their paths in the folder of all statements."""
+    stem = f"{statement.folder}/{statement.folder}-{statement.occasion.period.name}"
+    return {
+        f"{stem}.pdf": _pdf(statement, logo),
+        f"{stem}.xlsx": _workbook(statement),
+        f"{stem}.csv": _csv(statement),
+    }
+
+
+def cost_centres_name(period: Period) -> str:
+    return f"cost-centres-{period.name}.csv"
 
 
 def cost_centres_csv(statements: Sequence[Statement]) -> bytes:

@@ -168,4 +168,6 @@ def method(statement: Statement) -> list[tuple[str, str]]:
                 "These are core-hours times the core's benchmark score.",
             )
         )
+    if proof := statement.occasion.proof:
+        parts.append(("Proof", proof.text))
     return parts

@@ -1,22 +1,24 @@
 """Writes each project's statement for a period, and the file of cost centres."""
 
-import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from condor_ledger.billing import frozen
 from condor_ledger.billing.figures import Statement
 from condor_ledger.billing.gather import gather_statements
-from condor_ledger.billing.render import cost_centres_csv, files_of
+from condor_ledger.billing.render import cost_centres_csv, cost_centres_name, files_of
 from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
+from condor_ledger.ledger.closing_digests import seals_by_month
+from condor_ledger.ledger.entries import Entry
 from condor_ledger.periods import Period
+from condor_ledger.reports.frozen import closings_by_month
 from condor_ledger.reports.logo import Logo, read_logo
 from condor_ledger.reports.writing import checked_period
 from condor_ledger.storage.budget import ResourceBudget
-from condor_ledger.storage.memos import digest_of
 from condor_ledger.storage.staging import require_folder, staging
 from condor_ledger.storage.threads import map_in_threads
 from condor_ledger.text import suggestion
@@ -29,22 +31,6 @@ class WrittenStatements:
     # None unless the statements are those of all projects.
     cost_centres: Path | None
     without_project: Statement | None
-
-
-def _folder_names(books: Books, projects: Sequence[str]) -> dict[str, str]:
-    """A job's owner chooses these names, so each is made safe, and apart from all others.
-
-    Of those that read alike, the senior one has the plain name. No plain name has two dashes in a row.
-    """
-    with books.queries() as queries:
-        seniors = queries.column("projects_by_seniority")
-    folders, taken = {}, {""}
-    for name in dict.fromkeys([*seniors, *projects]):
-        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        stem = "-".join(re.findall(r"\w+", letters))[:60]
-        folders[name] = f"{stem or 'project'}--{digest_of(name)}" if stem.lower() in taken else stem
-        taken.add(stem.lower())
-    return folders
 
 
 def _chosen(config: Config, statements: list[Statement], names: Sequence[str]) -> list[Statement]:
@@ -82,28 +68,46 @@ def _refuse_ties(config: Config, statements: Sequence[Statement]) -> None:
 class Statements:
     period: Period
     everyone: list[Statement]
-    # Those that were asked for, each with the name of its folder.
-    chosen: list[tuple[Statement, str]]
+    # Those that were asked for.
+    chosen: list[Statement]
     logo: Logo | None
+    # What a closing froze, by the folder that it goes in.
+    frozen_files: dict[str, dict[str, bytes]]
 
-    def files(self, statement: Statement, folder: str) -> dict[str, bytes]:
-        contents = files_of(statement, self.logo)
-        return {f"{folder}-{self.period.name}.{suffix}": data for suffix, data in contents.items()}
+    def files(self, statement: Statement) -> dict[str, bytes]:
+        return self.frozen_files.get(statement.folder) or files_of(statement, self.logo)
+
+    @property
+    def cost_centres(self) -> dict[str, bytes]:
+        name = cost_centres_name(self.period)
+        return self.frozen_files.get("") or {name: cost_centres_csv(self.everyone)}
+
+
+def _seal_of(books: Books, period: Period) -> Entry | None:
+    """A month that was closed before there were rates is priced as a draft."""
+    closing = closings_by_month(books.warehouse).get(period.name)
+    if not closing or (books.config.rates and "currency" not in closing.details):
+        return None
+    seal = seals_by_month(books.warehouse).get(period.name)
+    return seal if seal and frozen.FIGURES in seal.attachments else None
 
 
 def statements_of(books: Books, period_text: str | None, only: Sequence[str] = ()) -> Statements:
     """Without `period_text` it is last month."""
     config = books.config
     period = checked_period(period_text, config.reports.pledge_year_start_month)
-    everyone = gather_statements(config, books.warehouse, period)
+    files: dict[str, dict[str, bytes]] = defaultdict(dict)
+    if seal := _seal_of(books, period):
+        everyone = frozen.frozen_statements(books.warehouse, seal)
+        for name, content in frozen.frozen_files(books.warehouse, seal).items():
+            files[name.rpartition("/")[0]][name] = content
+    else:
+        everyone = gather_statements(config, books.warehouse, period)
     of_projects = [each for each in everyone if each.project is not None]
-    folders = _folder_names(books, [str(each.project) for each in of_projects])
     chosen = _chosen(config, of_projects, only) if only else of_projects
     _refuse_ties(config, chosen if only else everyone)
     logo = read_logo(config.reports.logo) if config.reports.logo else None
-    return Statements(
-        period, everyone, [(each, folders[str(each.project)]) for each in chosen], logo
-    )
+    return Statements(period, everyone, chosen, logo, files)
 
 
 def write_statements(
@@ -116,20 +120,16 @@ def write_statements(
     task.expect(len(found.chosen))
     with staging(books.warehouse, out_dir) as stage:
 
-        def write(chosen: tuple[Statement, str]) -> tuple[Statement, list[Path]]:
-            paths = [
-                stage.write(f"{chosen[1]}/{n}", data) for n, data in found.files(*chosen).items()
-            ]
+        def write(statement: Statement) -> tuple[Statement, list[Path]]:
+            paths = [stage.write(name, data) for name, data in found.files(statement).items()]
             task.advance(1, 1)
-            return chosen[0], paths
+            return statement, paths
 
         written = map_in_threads(write, found.chosen, ResourceBudget(books.config.limits).threads)
         task.finish()
         if only:
             return WrittenStatements(written, None, None)
-        path = stage.write(
-            f"cost-centres-{found.period.name}.csv", cost_centres_csv(found.everyone)
-        )
+        (path,) = (stage.write(name, data) for name, data in found.cost_centres.items())
     return WrittenStatements(
         written, path, next((e for e in found.everyone if e.project is None), None)
     )

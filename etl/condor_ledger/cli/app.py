@@ -20,7 +20,7 @@ TASKS = {
     "Keep the books": ["run", "poll", "import", "alert", "hook"],
     "Look": ["serve", "status", "sql", "explain", "verify"],
     "Report and publish": ["report", "statement", "close", "monthly", "export", "reconcile"],
-    "Put right": ["resolve", "void", "rebuild", "forget"],
+    "Put right": ["approve", "resolve", "void", "rebuild", "forget"],
 }
 _NAMES = [name for names in TASKS.values() for name in names]
 _SETTINGS: dict[str, Any] = {

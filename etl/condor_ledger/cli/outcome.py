@@ -62,6 +62,15 @@ def _print_moved_usage(outcome: Outcome) -> None:
     )
 
 
+def _print_moved_charges(outcome: Outcome) -> None:
+    if not (moved := outcome.build.moved_charges):
+        return
+    if outcome.build.moved or outcome.build.moved_usage:
+        say()
+    rows = [[month, f"{new:,.2f}", f"{new - old:+,.2f}"] for month, (old, new) in moved.items()]
+    print_table(["Month", "Charges", "Change"], rows, right_aligned=2)
+
+
 def _print_polls(polls: list[Load]) -> None:
     if not polls:
         return
@@ -115,9 +124,10 @@ def print_outcome(outcome: Outcome) -> None:
                 for month, (before, after) in outcome.build.moved.items()
             ],
         )
-    elif not outcome.build.moved_usage:
+    elif not (outcome.build.moved_usage or outcome.build.moved_charges):
         say("No month's totals moved.")
     _print_moved_usage(outcome)
+    _print_moved_charges(outcome)
     for note in outcome.notes:
         say(note)
     for export in outcome.published:

@@ -27,6 +27,11 @@ results = _console(stderr=False)
 messages = _console(stderr=True)
 
 
+def is_at_a_terminal() -> bool:
+    """Whether a person can answer a question."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def say(text: str = "", style: str = "") -> None:
     results.print(Text(printable(text), style), soft_wrap=True)
 

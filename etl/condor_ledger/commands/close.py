@@ -32,6 +32,7 @@ def command(
     if total.unscaled_core_hours:
         figures.append(f"{number_text(total.unscaled_core_hours)} core-hours unscaled")
     say(f"Closed {closed.month}: {', '.join(figures)}.")
+    say(f"Its digest is {closed.digest}")
     say(f"Its frozen reports are written by: condor-ledger report {closed.month}")
     for caveat in closed.caveats:
         warn(caveat)

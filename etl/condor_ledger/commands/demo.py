@@ -46,7 +46,8 @@ def command(
     say(
         f"\nLook around: cd {shlex.quote(str(folder))}, then try condor-ledger status, sql, explain"
     )
-    say("or reconcile portal.json.")
+    say("or reconcile portal.json. To see a slip held back, change a rate in rates.csv tenfold,")
+    say("and try run and then approve.")
     say(f"Last month's statements for {len(written.paths)} projects: {folder / 'statements'}")
     (report,) = write_reports(books, None, folder / "reports", only=[None])
     pdf, page = (next(p for p in report.paths if p.suffix == end) for end in (".pdf", ".html"))

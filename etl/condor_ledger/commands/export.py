@@ -12,9 +12,11 @@ from condor_ledger.cli.options import ConfigOption
 from condor_ledger.cli.output import complain, print_table, say, tell, warn
 from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.exports.apel.result import ApelExport, Work
+from condor_ledger.exports.audit import export_audit
 from condor_ledger.exports.database import export_database
 from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
+from condor_ledger.pipeline.outlets import send_to_apel
 from condor_ledger.text import counted
 
 app = typer.Typer()
@@ -60,7 +62,10 @@ def apel(
     ] = None,
     old_keys: Annotated[
         OldKeys | None,
-        typer.Option(help="What to do about published keys that this export would not replace."),
+        typer.Option(
+            help="What to do about published keys that this export would not replace. "
+            "With zero or forget, settled work also takes today's SubmitHost."
+        ),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")
@@ -86,11 +91,12 @@ def apel(
         "include_default_scores": default_scores,
     }
     with working_on(config) as books:
-        keys = books.config.apel.model_copy(
-            update={k: v for k, v in flags.items() if v is not None}
-        )
+        keys = books.config.apel.with_flags(flags)
         flagged = Books(books.config.model_copy(update={"apel": keys}), books.progress)
-        export = export_apel(flagged, month, out, is_dry_run=dry_run, is_trial=trial)
+        if dry_run or trial:
+            export = export_apel(flagged, month, out, is_dry_run=dry_run, is_trial=trial)
+        else:
+            export = send_to_apel(books, month, out, flagged)
     _print_changes(export)
     if dry_run:
         say(f"Dry run: {counted(export.messages, 'message')} made, and none written.")
@@ -145,6 +151,23 @@ def duckdb(
     )
     for warning in export.warnings:
         warn(warning)
+
+
+@app.command()
+def audit(
+    month: Annotated[str, typer.Argument(metavar="MONTH", help="A closed month, as 2026-03.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the files.")],
+    config: ConfigOption = None,
+) -> None:
+    """Write what an outsider needs to recompute a closed month. It names no person.
+
+    Example: condor-ledger export audit 2026-03 --out audit-2026-03
+    """
+
+    with working_on(config) as books:
+        digest = export_audit(books, month, out)
+    say(f"Wrote the month's lines to {out}. {out / 'README.md'} says how to check them.")
+    say(f"Its digest is {digest}")
 
 
 def _print_changes(export: ApelExport) -> None:

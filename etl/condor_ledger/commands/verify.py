@@ -1,16 +1,40 @@
 """Prove that the ledger is unchanged, and that the tables follow from it."""
 
+from pathlib import Path
+from typing import Annotated, NoReturn
+
 import typer
 
 from condor_ledger.cli.books import working_on
 from condor_ledger.cli.options import ConfigOption
 from condor_ledger.cli.output import complain, say, warn
 from condor_ledger.health.attempts import VERIFY
+from condor_ledger.pipeline.confirming import faults_of_report
 from condor_ledger.pipeline.verifying import verify
 from condor_ledger.text import counted
 
 
-def command(config: ConfigOption = None) -> None:
+def _confirm(report: Path, config: Path | None) -> NoReturn:
+    with working_on(config) as books:
+        month, faults = faults_of_report(books, report)
+    for fault in faults:
+        complain(f"{fault}.")
+    verb = "do not hold" if faults else "hold"
+    say(f"The books {verb} the closing of {month} that {report} shows.")
+    raise typer.Exit(1 if faults else 0)
+
+
+def command(
+    against: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="REPORT.json", help="Only confirm that the books hold this report's closing."
+        ),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    if against:
+        _confirm(against, config)
     with working_on(config, on_record_as=VERIFY) as books:
         result = verify(books)
     for each in result.findings:

@@ -1,9 +1,10 @@
 """The keys under [apel]."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, Strict, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, Strict, model_validator
 
 from condor_ledger.config.keys import Location, Section, key
 from condor_ledger.config.ssm import read_spool
@@ -56,6 +57,18 @@ class Apel(Section):
         "stop",
     )
     grid_jobs: list[GridJobs] = key("Unrouted jobs that are grid work, as behind an ARC CE.", [])
+
+    # Only a person who names --old-keys can give settled work another SubmitHost.
+    _moves_settled_work: bool = PrivateAttr(False)
+
+    @property
+    def moves_settled_work(self) -> bool:
+        return self._moves_settled_work
+
+    def with_flags(self, flags: Mapping[str, object]) -> Self:
+        flagged = self.model_copy(update={k: v for k, v in flags.items() if v is not None})
+        flagged._moves_settled_work = flags["old_keys"] in ("zero", "forget")
+        return flagged
 
     @property
     def old_key_policy(self) -> str:

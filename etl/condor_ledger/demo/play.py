@@ -8,6 +8,7 @@ from condor_ledger.demo.portal import write_portal_file
 from condor_ledger.demo.site import write_site
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.pipeline.outlets import approve, holds_to_approve
 from condor_ledger.pipeline.steps import Outcome, run
 from condor_ledger.progress import Progress
 from condor_ledger.sources.extract import extract
@@ -27,5 +28,11 @@ def play_demo(folder: Path, seed: int, jobs: int, progress: Progress) -> tuple[B
         # The site knows of its lost job already, so the run has nothing to complain of.
         append_entry(warehouse, "resolve", "ap3:1:missing", "The demo loses one record on purpose.")
     outcome = run(books)
+    # In a small demo, the guest's few jobs can be over 1% of a month's charges.
+    if holds := holds_to_approve(books):
+        approve(books, holds, "demo", "The guest's jobs are meant to have no project.")
+        outcome.findings = [each for each in outcome.findings if each.kind != "held"]
+        outcome.findings += (again := run(books)).findings
+        outcome.published += again.published
     write_portal_file(folder / "portal.json", config, outcome.published)
     return books, outcome

@@ -1,16 +1,19 @@
-"""Takes the same people out of what entries froze: closings, publications, notes and deliveries."""
+"""Takes the same people out of what entries froze: closings, publications, rules, notes and mails."""
 
 import json
 import re
 from collections.abc import Callable, Collection
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from condor_ledger.billing import frozen
 from condor_ledger.config.model import Config
 from condor_ledger.erasure.names import Names
 from condor_ledger.ledger import publications
@@ -18,6 +21,7 @@ from condor_ledger.ledger.entries import Entry, entry_journal
 from condor_ledger.ledger.erasures import Rewriting
 from condor_ledger.ledger.journal import record_bytes
 from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.ledger.rule_versions import ROWS
 from condor_ledger.reports.figures import Figures
 from condor_ledger.reports.render import render
 from condor_ledger.storage.parquet import encode
@@ -42,6 +46,8 @@ class EntryEraser:
     expired_names: Names
     # For a month, each erased subject and job id as APEL's keys spell it, with what replaces it.
     apel_names: Callable[[str], dict[str, str]]
+    # What goes from the rules. Edits are held against those, so whoever still has a job stays.
+    departed_names: Names
 
     def _read(self, entry: Entry, name: str) -> bytes:
         return entry.read_attachment(self.rewriting.warehouse, name)
@@ -89,16 +95,40 @@ class EntryEraser:
             files |= {at: by_suffix[at.rpartition(".")[2]] for at in report["files"].values()}
         return files
 
+    def _statements(self, entry: Entry, names: Names) -> dict[str, bytes]:
+        """Those that name an erased person are made again, and the others keep their bytes."""
+        warehouse, changed = self.rewriting.warehouse, []
+        statements = frozen.frozen_statements(warehouse, entry)
+        for statement in statements:
+            before = deepcopy(statement)
+            for line in statement.lines:
+                line.owner = self._account(line.owner, line.month)
+            for member in statement.members:
+                member.owner = self._account(member.owner, entry.subject)
+            statement.details.pi = names.erased_from_all(statement.details.pi)
+            changed += [statement] * (statement != before)
+            statement.occasion.caveats[:] = map(self.names.erased_from, before.occasion.caveats)
+        content = frozen.figures_bytes(statements)
+        files = {frozen.FIGURES: content} if content != self._read(entry, frozen.FIGURES) else {}
+        if changed and (held := frozen.frozen_files(warehouse, entry)):
+            files[frozen.FILES] = frozen.zipped(held | frozen.rendered(self.config, changed))
+        return files
+
+    def _rules(self, entry: Entry) -> dict[str, bytes]:
+        rows = json.loads(self._read(entry, ROWS))
+        erased = self.departed_names.erased_from_all(self.names.erased_from_all(rows))
+        return {ROWS: json.dumps(erased, ensure_ascii=False).encode()} if erased != rows else {}
+
     def _closing(self, entry: Entry) -> dict[str, bytes]:
-        files: dict[str, bytes] = {}
         names = self.expired_names if entry.subject < self.before_month else self.names
+        files = self._statements(entry, names) if frozen.FIGURES in entry.attachments else {}
         for name in entry.attachments:
             if name.endswith(".parquet"):
                 files |= {name: lines} if (lines := self._lines(entry, name)) else {}
-            elif not name.startswith(("report-", "figures-")):
+            elif not name.startswith(("report-", "figures-", "statements.")):
                 text = decode_file(self._read(entry, name))
                 files |= {name: names.erased_from(text).encode()} if names.occur_in(text) else {}
-        for report in entry.details["reports"]:
+        for report in entry.details.get("reports", ()):
             files |= self._report(entry, report)
         return files
 
@@ -131,8 +161,13 @@ class EntryEraser:
         entry = original.model_copy(deep=True)
         entry.note = self.names.erased_from(entry.note)
         files = {}
-        if entry.kind == "close":
+        if entry.kind in ("close", "seal"):
             files = self._closing(entry)
+        elif entry.kind == "rules":
+            files = self._rules(entry)
+        elif entry.kind == "approve":
+            for names, key in product((self.names, self.departed_names), ("account", "shown")):
+                entry.details[key] = names.erased_from_all(entry.details[key])
         elif entry.kind == "publish":
             files = self._publication(entry)
         elif mailed := entry.details.get("mailed"):

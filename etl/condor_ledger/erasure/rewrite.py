@@ -206,6 +206,8 @@ class Pass:
         """Only a new order needs this, since no closing or export has seen a later record unerased."""
         vos = selection.column("booked_vos")
         everyone = {name for name in eraser.accounts if name.lower() not in vos} | eraser.subjects
+        staying = set(filter(None, selection.column("unexpired_names")))
+        departed = {name for name in everyone if name.lower() not in staying}
         entries = EntryEraser(
             self._rules.config,
             rewriting,
@@ -216,6 +218,7 @@ class Pass:
             self._names,
             Names(self._pseudonyms, with_common_names(everyone)),
             cache(partial(self._apel_names, selection, eraser)),
+            Names(self._pseudonyms, with_common_names(departed), staying),
         )
         for series in (each for each in self._index.series if each.topic != "erase"):
             for number in series.numbers:

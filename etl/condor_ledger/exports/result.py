@@ -27,7 +27,9 @@ _WARNINGS = {
     "assumed_cpu_time": "Assumed: no CPU time for {jobs} where it is unknown, such as {example}.",
     "assumed_submit_host": "Assumed: a SubmitHost from the schedd's name for {jobs}, such as "
     "{example}. Check each CE's submit_host and routes_to.",
-    "assumed_no_vo": "No VO is known for {work}, such as {example}. Extend vo_map or [[mapping]].",
+    "assumed_no_grid_vo": "No VO is known for {work}, such as {example}, so the portal will not "
+    "show that grid work. Extend vo_map or [[mapping]].",
+    "assumed_no_local_vo": "No VO is known for {work}, such as {example}. Extend [[mapping]].",
     "mixed_cores": "Assumed: the last run's cores for all runs of {jobs}, such as {example}. "
     "Readers will not arrive at their {core_hours:,.2f} core-hours.",
 }

@@ -6,8 +6,9 @@ from condor_ledger.config.model import Config
 from condor_ledger.errors import LedgerError
 from condor_ledger.health.findings import Finding
 from condor_ledger.health.mail import Mail, Send
-from condor_ledger.health.news import COMMAND_LINE, News, telling
+from condor_ledger.health.news import COMMAND_LINE, News, size_bytes, telling
 from condor_ledger.health.verdict import Verdict
+from condor_ledger.storage.spare_room import reserve_room
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 
@@ -59,6 +60,13 @@ def mail_news(
                 alike[tuple(news.new), tuple(news.cleared)].append((to, news))
             else:
                 told[to] = news.known
+        coming = {to: news.known for group in alike.values() for to, news in group}
+        try:
+            # Also on a quiet night, so that there is room when the disk fills up.
+            reserve_room(warehouse, size_bytes(told | coming))
+        except LedgerError:
+            if alike:
+                raise
         for group in alike.values():
             refused += send(config, _mail(config, [to for to, _ in group], group[0][1]))
             served = {to: news.known for to, news in group if to not in refused}

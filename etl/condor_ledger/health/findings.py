@@ -24,7 +24,7 @@ class Finding(BaseModel, frozen=True):
         return f"{self.kind}:{self.subject}"
 
     def __str__(self) -> str:
-        return f"{self.text} {self.next_step}".strip()
+        return ("\n" if "\n" in self.text else " ").join([self.text, self.next_step]).strip()
 
 
 def finding(

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from condor_ledger.health.findings import Finding
 from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.spare_room import using_room
 from condor_ledger.storage.warehouse import Warehouse
 
 # Whoever reads a command's output and its exit status. The other listeners are mail addresses.
@@ -27,6 +28,10 @@ def _read(warehouse: Warehouse) -> dict[str, Known]:
     return {}
 
 
+def size_bytes(told: dict[str, Known]) -> int:
+    return len(_TOLD.dump_json(told))
+
+
 def was_told(warehouse: Warehouse, finding: Finding) -> bool:
     return any(finding.key in known for known in _read(warehouse).values())
 
@@ -41,7 +46,8 @@ def telling(warehouse: Warehouse) -> Iterator[dict[str, Known]]:
             yield told
         finally:
             if (after := _TOLD.dump_json(told)) != before:
-                write_durably(told_path(warehouse), after)
+                with using_room(warehouse):
+                    write_durably(told_path(warehouse), after)
                 # Earlier releases kept two such files, which may name people.
                 for name in ("alarms.json", "alerts.json"):
                     (warehouse.derived / name).unlink(missing_ok=True)

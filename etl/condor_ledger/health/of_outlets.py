@@ -1,24 +1,34 @@
 """The findings about what leaves the site: closings, the monthly job's steps, and APEL."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.config.schedule import MONTHLY_STEPS
 from condor_ledger.exports.apel.currency import MonthState
 from condor_ledger.exports.apel.spool import unsent_messages
+from condor_ledger.gate.gate import MOST_LINES, Gate, way_on
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.ledger.entries import list_entries
 from condor_ledger.ledger.month_ends import read_month_ends
+from condor_ledger.ledger.outlets import latest_due_month
 from condor_ledger.periods import add_months, months_between, this_month
 from condor_ledger.text import counted
 
+# The reasons for which grid work never reaches the portal, and which the site can mend.
+UNSEEN = ("unscored", "default_score", "assumed_no_grid_vo")
 
-def latest_due_month(config: Config) -> str:
-    """The newest month whose time for late jobs is over."""
-    now = datetime.now(UTC)
-    return add_months(f"{now:%Y-%m}", -1 if now.day > config.schedule.monthly_day else -2)
+
+def hold_findings(gate: Gate) -> Iterator[Finding]:
+    for hold in gate.holds:
+        yield Finding(
+            kind="held",
+            subject=hold.name,
+            text=hold.text(MOST_LINES),
+            next_step=way_on(hold),
+            fails_runs=True,
+            members=tuple(sorted(hold.causes or hold.released or hold.lines)),
+        )
 
 
 def month_findings(books: Books) -> Iterator[Finding]:
@@ -51,18 +61,22 @@ def month_findings(books: Books) -> Iterator[Finding]:
 
 
 def apel_findings(
-    config: Config, states: list[MonthState], skipped: list[str]
+    config: Config, states: list[MonthState], skipped: list[str], gate: Gate
 ) -> Iterator[Finding]:
     due = latest_due_month(config)
     for state in states:
         month, again = state.month, f"Run: condor-ledger export apel {state.month}"
-        if state.is_outdated:
+        if state.is_outdated and not gate.holds_on(month):
             # A running month that is exported by hand is behind on most days.
             is_late = config.apel.nightly or month < this_month()
             yield (finding if is_late else notice)("apel", month, state.lag, again)
-        # Nothing is left to do about an assumption once its month is settled.
-        for reason, text in (state.left_out | (state.assumed if month > due else {})).items():
-            yield notice("apel_records", f"{month}: {reason}", f"APEL {month}: {text}", "")
+        for reason, text in (state.left_out | state.assumed).items():
+            about = "apel_records", f"{month}: {reason}", f"APEL {month}: {text}", ""
+            if reason in UNSEEN:
+                yield finding(*about)
+            # Nothing is left to do about an assumption once its month is settled.
+            elif reason in state.left_out or month > due:
+                yield notice(*about)
     for month in (month for month in skipped if month <= due):
         text = f"{month} has not been published to APEL."
         yield notice("apel", month, text, f"Run: condor-ledger export apel {month}")

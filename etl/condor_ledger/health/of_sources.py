@@ -1,5 +1,6 @@
 """The findings about reading: sources and queues that fail or are overdue, and the holes that they left."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -64,7 +65,9 @@ def load_findings(books: Books, queries: QuerySession) -> Iterator[Finding]:
                 "queue", row["source"], text, "Then run: condor-ledger poll", fails_runs=True
             )
         if row["warnings"]:
-            yield notice("reading", row["stream"], " ".join(row["warnings"]), "")
+            # Another warning is news, and the same one with other figures is not.
+            kinds = (re.sub(r"\d+", "", each) for each in row["warnings"])
+            yield notice("reading", row["stream"], " ".join(row["warnings"]), "", kinds)
 
 
 def hole_findings(holes: list[Row], queries: QuerySession) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """The findings that follow from the built tables and the site's own. They change only with those."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
@@ -12,6 +13,7 @@ from condor_ledger.config.model import Config
 from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.errors import UsageError
 from condor_ledger.health.findings import Finding, finding, notice
+from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.reports.numerals import amount, money
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import QUERIES
@@ -92,6 +94,7 @@ def _named(rules: Rules, pledges: list[Row]) -> set[tuple[str, str, str]]:
         for kind in ("vo", "project", "department")
         for name in getattr(section, f"{kind}s")
     }
+    named |= {("dashboard.pis", "project", name) for name in config.dashboard.pis}
     named |= {(str(config.pledges), "vo or project", pledge["vo"]) for pledge in pledges}
     tables = ["rates", "allocations", "members"] if config.projects else ["rates", "allocations"]
     for table in tables:
@@ -107,6 +110,9 @@ def _unmatched_names(rules: Rules, pledges: list[Row], queries: QuerySession) ->
         known[kind] = {(row[kind] or "").lower() for row in rules.rows["projects"]}
     for row in queries.rows("booked_names") if named else ():
         known[row["kind"]].add(row["name"])
+    known["project"] |= {
+        alias.lower() for row in rules.rows["projects"] for alias in row["aliases"]
+    }
     known["vo or project"] = known["vo"] | known["project"]
     for place, kind, name in sorted(named):
         if name.lower() not in known[kind]:
@@ -116,8 +122,26 @@ def _unmatched_names(rules: Rules, pledges: list[Row], queries: QuerySession) ->
             yield notice("unmatched", f"{place}: {name}", text, advice)
 
 
+def _unmatched_members(books: Books, queries: QuerySession) -> Iterator[Finding]:
+    if not (members := books.rules.rows["members"]):
+        return
+    columns = ("user_pattern", "group_pattern")
+    queries.supply("member_patterns", [{name: row[name] for name in columns} for row in members])
+    idle = queries.column("unmatched_members")
+    if idle and (key := Pseudonyms.read(books.config, books.warehouse)):
+        # An erased person has jobs under a pseudonym, and no finding may name them.
+        owners = {row["name"] for row in queries.rows("booked_names") if row["kind"] == "owner"}
+        idle = [n for n in idle if owners.isdisjoint(map(key.of, [n, *re.findall(r"[^\W_]+", n)]))]
+    if idle:
+        names = ", ".join(idle[:_MOST_OF_A_KIND]) + " and others" * bool(idle[_MOST_OF_A_KIND:])
+        text = f"{books.config.members} names {names}, which no job has."
+        advice = "Check the spelling, unless they have not run any yet."
+        yield notice("unmatched", "members", text, advice, idle)
+
+
 def _unmatched_patterns(rules: Rules, queries: QuerySession) -> Iterator[Finding]:
-    if rules.rows["host_table"] or rules.rows["generations"]:
+    rows = rules.rows
+    if rows["host_table"] or rows["generations"] or any(rate["host"] for rate in rows["rates"]):
         queries.offer("generations", rules.rows["generations"])
         for row in queries.rows("unmatched_host_patterns")[:_MOST_OF_A_KIND]:
             text = f"The pattern {row['pattern']} in {row['place']} matches no host."
@@ -155,6 +179,7 @@ def _work_out(books: Books, queries: QuerySession) -> OfTables:
         return found
     found.findings += [
         *_unmatched_names(rules, pledges, queries),
+        *_unmatched_members(books, queries),
         *_unmatched_patterns(rules, queries),
     ]
     return found

@@ -14,6 +14,7 @@ from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.site_views import MEND_VIEW, fault_text
 from condor_ledger.errors import DamageError, LedgerError, as_ledger_error
 from condor_ledger.exports.apel.currency import Currency
+from condor_ledger.gate.gate import Gate
 from condor_ledger.health import attempts, of_outlets, of_sources
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.health.news import was_told
@@ -95,6 +96,7 @@ def judge_tables(books: Books, *, remembers: bool = True) -> Verdict:
     with books.queries() as queries:
         queries.supply_sources(books.config)
         _add_tables(verdict, books, queries, remembers)
+    verdict.add(of_outlets.hold_findings(Gate(books, remembers=remembers)))
     return verdict
 
 
@@ -124,11 +126,12 @@ def _add_rest(verdict: Verdict, books: Books, max_age_hours: float, remembers: b
         _add_tables(verdict, books, queries, remembers)
     verdict.add(of_sources.counter_findings(books))
     verdict.add(_pledge_findings(books, verdict.pledge_paces))
-    verdict.add(of_outlets.month_findings(books))
+    gate = Gate(books, remembers=remembers)
+    verdict.add([*of_outlets.hold_findings(gate), *of_outlets.month_findings(books)])
     currency = Currency(books, remembers=remembers)
     states = currency.states() if config.site else []
     verdict.outdated_months = [state.month for state in states if state.is_outdated]
-    verdict.add(of_outlets.apel_findings(config, states, currency.skipped_months))
+    verdict.add(of_outlets.apel_findings(config, states, currency.skipped_months, gate))
 
 
 def judge(

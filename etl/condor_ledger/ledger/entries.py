@@ -1,5 +1,5 @@
-"""The ledger's entries that are not loads: reversals, accepted holes, closings, publications,
-erasures, and the steps of the monthly job.
+"""The ledger's entries that are not loads: reversals, accepted holes, versions of the rules and
+their approvals, closings, publications, erasures, and the steps of the monthly job.
 """
 
 import hashlib
@@ -17,7 +17,11 @@ from condor_ledger.storage.files import require_checksum, write_durably
 from condor_ledger.storage.memos import recall, remember
 from condor_ledger.storage.warehouse import Warehouse
 
-EntryKind = Literal["void", "resolve", "close", "publish", "month_end", "erase", "lost"]
+EntryKind = (
+    Literal["void", "resolve", "erase", "lost"]
+    | Literal["rules", "accept", "approve"]
+    | Literal["close", "seal", "publish", "month_end"]
+)
 # An entry's kind, except that the many records of mails stand apart from the monthly job's steps.
 Topic = EntryKind | Literal["delivery"]
 _LISTING = "entries"
@@ -136,6 +140,7 @@ def append_entry(
     note: str = "",
     details: Mapping[str, Any] | None = None,
     attachments: Mapping[str, bytes] | None = None,
+    entered_date: float | None = None,
 ) -> Entry:
     """Commit an entry together with its attachments, whose names must be plain file names."""
     journal = entry_journal(warehouse)
@@ -153,7 +158,7 @@ def append_entry(
             kind=kind,
             subject=subject,
             note=note,
-            entered_date=time.time(),
+            entered_date=entered_date or time.time(),
             details=dict(details or {}),
             attachments=written,
         )

@@ -10,9 +10,24 @@ from filelock import Timeout
 
 from condor_ledger.books import Books
 from condor_ledger.errors import DamageError, LedgerError
-from condor_ledger.health.attempts import LOST_TABLES, VERIFY, WRONG_TABLES, record_damage, withdraw
+from condor_ledger.gate.gate import Gate
+from condor_ledger.gate.recording import is_recorded, record_rules
+from condor_ledger.health.attempts import (
+    LOST_TABLES,
+    VERIFY,
+    WRONG_TABLES,
+    record_damage,
+    record_end,
+    withdraw,
+)
+from condor_ledger.health.findings import finding
+from condor_ledger.ledger.closings import closings_in
+from condor_ledger.ledger.entries import list_entries
 from condor_ledger.ledger.erasures import end_erasure, erasures_in, put_in_place, writers_held
 from condor_ledger.ledger.index import Index, read_index
+from condor_ledger.ledger.outlets import months_with
+from condor_ledger.ledger.rule_versions import latest_version
+from condor_ledger.ledger.sent_copies import SentCopies
 from condor_ledger.storage.access import close_to_others
 from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.staging import remove_abandoned_stages
@@ -32,6 +47,19 @@ def _keep_private(books: Books) -> None:
     remove_abandoned_stages(books.warehouse)
 
 
+def keep_copies(books: Books) -> None:
+    """A failure stays on record until the copy is next made."""
+    copies, failures = SentCopies(books.config, books.warehouse), []
+    if cause := copies.keep():
+        text = (
+            f"No copy of what was sent can be kept in {copies.folder}, so a restored backup could "
+            f"send it again. {cause.rstrip('.')}."
+        )
+        advice = "Set monthly_dir under [schedule] to a folder in which this account can write."
+        failures.append(finding("copies", "", text, advice))
+    record_end(books.warehouse, "copies", failures)
+
+
 @dataclass
 class Building:
     """Needs the build lock."""
@@ -45,6 +73,24 @@ class Building:
     def _index(self) -> Index:
         warehouse = self.books.warehouse
         return read_index(warehouse, read_manifest(warehouse), from_scratch=self.from_scratch)
+
+    def _record_rules(self) -> None:
+        """Before any erasure, which must reach them too."""
+        warehouse = self.books.warehouse
+        if not is_recorded(self.books, latest_version(warehouse, list_entries(warehouse))):
+            if not warehouse.erasing.exists():
+                # A further entry would hide that the ledger is older than its tables.
+                self._index()
+            record_rules(self.books)
+
+    def _seal_earlier_closings(self, index: Index) -> None:
+        sealed = months_with("seal", index.series)
+        closed = closings_in(index.entries)
+        if any("digest" not in each.details and each.subject not in sealed for each in closed):
+            # It is slow to import, and is needed once after an upgrade.
+            from condor_ledger.pipeline.sealing import seal_closings
+
+            seal_closings(self.books)
 
     def _due_pass(self, index: Index) -> "Pass | None":
         if not erasures_in(index.entries).key_digest:
@@ -77,6 +123,7 @@ class Building:
         warehouse = self.books.warehouse
         _keep_private(self.books)
         try:
+            self._record_rules()
             with planned(warehouse, self.books.rules, index=self._erase()) as plan:
                 yield plan
         except DamageError as error:
@@ -86,6 +133,9 @@ class Building:
         withdraw(warehouse, VERIFY, lambda each: each.kind in mended)
         if warehouse.erasing.exists():
             end_erasure(warehouse)
+        self._seal_earlier_closings(plan.session.index)
+        Gate(self.books).accept_if_harmless()
+        keep_copies(self.books)
 
     def build(self) -> BuildResult:
         with self.planned() as plan:

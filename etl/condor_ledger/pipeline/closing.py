@@ -1,10 +1,13 @@
-"""Closes a month: freezes its jobs, its reports, and the rules that they were made by."""
+"""Closes a month: freezes its jobs, reports and statements, and the rules that they were made by."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from condor_ledger import __version__
+from condor_ledger.billing import frozen as billing
+from condor_ledger.billing.gather import closing_occasion, gather_statements
 from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.config.tables.host_table import HostScore
@@ -15,13 +18,15 @@ from condor_ledger.config.tables.rows import Row
 from condor_ledger.config.tables.spreadsheet import table_as_text
 from condor_ledger.config.tables.vo_map import read_vo_map
 from condor_ledger.errors import LedgerError, UsageError
+from condor_ledger.gate.gate import Gate
 from condor_ledger.health.of_tables import price_findings
 from condor_ledger.ledger import closings
+from condor_ledger.ledger.closing_digests import digest_of_lines, seals_by_month, supply_lines
 from condor_ledger.ledger.entries import append_entry
 from condor_ledger.periods import Period, month_title, parse_month, this_month
 from condor_ledger.pipeline.building import Building
 from condor_ledger.reports.completeness import assess
-from condor_ledger.reports.figures import Total
+from condor_ledger.reports.figures import Proof, Total
 from condor_ledger.reports.frozen import closings_by_month, to_attachments
 from condor_ledger.reports.gather import gather
 from condor_ledger.reports.render import render
@@ -35,6 +40,7 @@ from condor_ledger.storage.warehouse import Warehouse
 @dataclass(frozen=True)
 class ClosedMonth:
     month: str
+    digest: str
     total: Total
     # What the frozen reports declare to be missing.
     caveats: list[str]
@@ -85,25 +91,28 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
     )
 
 
-def _frozen_lines(
-    config: Config, warehouse: Warehouse, window: Window
-) -> tuple[dict[str, object], dict[str, bytes]]:
+def _frozen_lines(books: Books, window: Window) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The details and attachments of a closing: the month's jobs, and the adjustments it reports."""
-    with window.queries(warehouse, config.limits, "days_shown") as queries:
-        details: dict[str, object] = {
+    config, month = books.config, window.period.name
+    models = {f"{name}.parquet": model for name, model in closings.BILLING_TABLES.items()}
+    models[closings.JOB_LINES] = "job_lines_to_freeze"
+    models[closings.ADJUSTMENT_LINES] = "adjustments_to_freeze"
+    seals, closed = seals_by_month(books.warehouse), closings_by_month(books.warehouse)
+    previous = seals[[*closed][-1]].details["digest"] if closed else ""
+    with window.queries(books.warehouse, config.limits, "days_shown") as queries:
+        tables = {name: queries.table(model) for name, model in models.items()}
+        supply_lines(queries, tables)
+        details: dict[str, Any] = {
             "days": [day.isoformat() for day in queries.column("days_to_freeze")],
             "totals": queries.rows("totals_to_freeze")[0],
+            "digest": digest_of_lines(queries, month, previous),
+            "previous": previous,
         }
-        billing = {
-            f"{name}.parquet": bytes(encode(queries.table(model)))
-            for name, model in closings.BILLING_TABLES.items()
-        }
-        if config.rates:
-            details["currency"] = config.billing.currency or ""
-        return details, billing | {
-            closings.JOB_LINES: bytes(encode(queries.table("job_lines_to_freeze"))),
-            closings.ADJUSTMENT_LINES: bytes(encode(queries.table("adjustments_to_freeze"))),
-        }
+    if config.rates:
+        amounts = tables["closed_charge_lines.parquet"]["amount"].drop_null().to_pylist()
+        details["currency"] = config.billing.currency or ""
+        details["amount"] = f"{sum(amounts):.2f}"
+    return details, {name: bytes(encode(rows)) for name, rows in tables.items()}
 
 
 def close_month(
@@ -143,11 +152,18 @@ def close_month(
             prices = list(price_findings(config, queries, (window.first_day, window.last_day)))
         if not incomplete and (ties := [str(each) for each in prices if each.needs_attention]):
             raise IncompleteMonthError(month, ties)
+        Gate(books).let_pass(month, "closed", is_closing=True)
         _require_sound_files(warehouse, window)
         everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
+        details, lines = _frozen_lines(books, window)
+        proof = Proof(digest=details["digest"], version=__version__)
+        for figures in everyone:
+            figures.closing = proof
         reports = [(figures, render(config, figures.without_users())) for figures in everyone]
         listed, files = to_attachments(reports)
-        details, lines = _frozen_lines(config, warehouse, window)
+        occasion = closing_occasion(config, month, listed[0]["caveats"], proof)
+        statements = gather_statements(config, warehouse, window.period, occasion)
+        files |= billing.to_attachments(config, month, statements)
         details |= {"reports": listed, "version": __version__}
         details["code_digest"] = digest_of(window.manifest.table_rules)
         append_entry(
@@ -156,6 +172,7 @@ def close_month(
         Building(books).build()
     return ClosedMonth(
         month,
+        proof.digest,
         everyone[0].total,
         completeness.problems + completeness.accepted + list(map(str, prices)),
     )

@@ -108,6 +108,8 @@ def build(books: Books, *, from_scratch: bool) -> None:
         shutil.rmtree(_staged(warehouse), ignore_errors=True)
     for month, (before, after) in result.moved.items():
         log.info("%s moved from %s to %s", month, before, after)
+    for month, (old, new) in result.moved_charges.items():
+        log.info("The charges of %s moved from %s to %s", month, old, new)
     for row in result.moved_usage:
         log.info("Usage moved: %s", ", ".join(f"{name} = {value}" for name, value in row.items()))
 

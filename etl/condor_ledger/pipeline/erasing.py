@@ -14,6 +14,7 @@ from condor_ledger.health.findings import Finding, finding
 from condor_ledger.health.news import told_path
 from condor_ledger.ledger.erasures import order_erasure, read_erasures
 from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.ledger.sent_copies import SentCopies
 from condor_ledger.periods import add_months, this_month
 from condor_ledger.pipeline.building import Building
 from condor_ledger.pipeline.preview import changes_between, figures_of
@@ -62,6 +63,11 @@ def _erase(
 def erase_person(books: Books, names: Sequence[str]) -> Forgotten:
     warehouse = books.warehouse
     with warehouse.lock("build"):
+        if SentCopies(books.config, warehouse).forgotten():
+            raise UsageError(
+                "The ledger is older than what was sent, and an erasure would not reach that. "
+                "Nothing was erased. First run: condor-ledger approve"
+            )
         key = _key(books)
         with warehouse.lock("alerts"):
             for path in (told_path(warehouse), *attempts_folder(warehouse).glob("*.json")):
@@ -76,6 +82,8 @@ def erase_old_jobs(books: Books) -> Forgotten | None:
     with books.warehouse.lock("build"):
         oldest_day = min(books.manifest.days, default=first_kept)
         if first_kept <= max(read_erasures(books.warehouse).before_month, oldest_day):
+            return None
+        if SentCopies(books.config, books.warehouse).forgotten():
             return None
         require_sound_ledger(books)
         return _erase(books, "old jobs", _key(books), before_month=first_kept)

@@ -14,14 +14,18 @@ from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
+from condor_ledger.gate.gate import Gate, HeldError
 from condor_ledger.health.attempts import attempting, record_end
 from condor_ledger.health.mail import Mail, Send, send_through_relay
 from condor_ledger.ledger.month_ends import read_deliveries, read_month_ends, record_month_end
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.periods import add_months, parse_month
+from condor_ledger.pipeline.building import keep_copies
 from condor_ledger.pipeline.closing import IncompleteMonthError, close_month
+from condor_ledger.pipeline.outlets import current_gate, send_to_apel
 from condor_ledger.reports.frozen import is_closed
 from condor_ledger.reports.writing import write_reports
+from condor_ledger.storage.spare_room import reserve_room, using_room
 from condor_ledger.text import counted
 
 
@@ -90,6 +94,8 @@ class _Job:
             )
             refusal = f"{self.month} is incomplete, so nothing was closed or sent."
             result.fail("\n".join([refusal, *error.reasons, advice]))
+        except HeldError as error:
+            result.fail(error)
 
     def report(self, result: StepResult) -> None:
         write_reports(self.books, self.month, self.folder)
@@ -104,8 +110,9 @@ class _Job:
     def _export_as(self, name: str) -> Export:
         folder = self.folder / "exports" / name
         if name == "apel":
-            outgoing = self.books.config.apel.outgoing
-            return export_apel(self.books, self.month, outgoing or folder, is_trial=not outgoing)
+            if self.books.config.apel.outgoing:
+                return send_to_apel(self.books, self.month)
+            return export_apel(self.books, self.month, folder, is_trial=True)
         return export_torque(self.books, self.month, folder)
 
     def export(self, result: StepResult) -> None:
@@ -146,6 +153,8 @@ class _Job:
             )
         if not (written := self._statements()):
             return
+        # An address that the relay refused is corrected after the closing.
+        addresses = {row["project"]: row["emails"] for row in self.books.rules.rows["projects"]}
         for statement, paths in written.paths:
             subject = f"{statement.title}: your computing statement for {month}"
             notices = [notice.text for notice in wording.notices(statement)]
@@ -155,7 +164,7 @@ class _Job:
             name = f"the statement for {statement.project}"
             yield (
                 f"project:{statement.project}",
-                Mail(name, statement.details.emails, subject, text, _mailed(paths)),
+                Mail(name, addresses.get(statement.project, []), subject, text, _mailed(paths)),
             )
         if written.cost_centres:
             subject, to = (
@@ -173,9 +182,12 @@ class _Job:
 
     def mail(self, result: StepResult) -> None:
         delivered = read_deliveries(self.books.warehouse, self.month)
+        gate = current_gate(self.books)
         for key, mail in self._mails():
             try:
-                self._send_once(key, mail, delivered, result)
+                self._send_once(key, mail, delivered, gate, result)
+            except HeldError:
+                raise
             except LedgerError as error:
                 result.fail(error)
 
@@ -184,6 +196,7 @@ class _Job:
         key: str | None,
         mail: Mail,
         delivered: set[tuple[str | None, str]],
+        gate: Gate,
         result: StepResult,
     ) -> None:
         addresses = {to.lower(): to for to in mail.to}
@@ -193,15 +206,25 @@ class _Job:
             for low, to in addresses.items()
             if delivered.isdisjoint([(key, low), (key, pseudonyms and pseudonyms.of(low))])
         ]
+        # Once the key is lost, an erased address can no longer be told from a new one.
+        known = {pseudonyms.of(low) for low in addresses} if pseudonyms else set()
+        if any(name == key and "@" not in to and to not in known for name, to in delivered):
+            result.done.append(f"T{mail.name[1:]} went before to addresses that are now erased.")
+            return
         if served := [to for to in addresses.values() if to not in waiting]:
             result.done.append(f"T{mail.name[1:]} went to {', '.join(served)} before.")
         if not waiting:
             return
+        gate.let_pass(self.month, "mailed")
+        warehouse = self.books.warehouse
+        reserve_room(warehouse)
         refused = self.send(
             self.books.config, replace(mail, to=waiting, subject=" ".join(mail.subject.split()))
         )
         if mailed := [to for to in waiting if to not in refused]:
-            record_month_end(self.books.warehouse, self.month, funder=key, mailed=mailed)
+            with using_room(warehouse):
+                record_month_end(warehouse, self.month, funder=key, mailed=mailed)
+            keep_copies(self.books)
             result.done.append(f"Mailed {mail.name} to {', '.join(mailed)}.")
         if refused:
             result.fail(f"The relay refused {', '.join(refused)}. Correct the address.")
@@ -232,6 +255,7 @@ def _take_step(
         if earlier is None or (result.is_finished and not was_finished):
             finished = step if result.is_finished else None
             record_month_end(warehouse, month, finished=finished, is_scheduled=is_scheduled)
+            keep_copies(books)
     return result
 
 

@@ -1,11 +1,6 @@
 """What a build with the present configuration would change, found on a stand-in for the warehouse."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from condor_ledger.books import Books
 from condor_ledger.errors import LedgerError
@@ -13,11 +8,10 @@ from condor_ledger.exports.apel.currency import Currency, MonthState
 from condor_ledger.health.findings import Finding
 from condor_ledger.health.of_tables import of_tables
 from condor_ledger.sqlmodels.session import Row
-from condor_ledger.storage.manifest import Manifest, write_manifest
-from condor_ledger.storage.memos import MEMOS
-from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.storage.manifest import write_manifest
 from condor_ledger.transform.build import assemble
 from condor_ledger.transform.plan import planned
+from condor_ledger.transform.stand_in import stand_in_for
 
 # Each model, with how many of its first columns are its key.
 _KEY_COLUMNS = {"preview_usage": 3, "preview_adjustments": 2, "preview_charges": 2}
@@ -31,21 +25,6 @@ class Preview:
     charges: list[Row]
     to_republish: list[MonthState]
     findings: list[Finding]
-
-
-@contextmanager
-def _stand_in(warehouse: Warehouse, built: Manifest) -> Iterator[Warehouse]:
-    """It reads the real ledger and tables through links. What it writes goes with it."""
-    with tempfile.TemporaryDirectory(prefix="condor-ledger-") as folder:
-        stand_in = Warehouse(Path(folder).resolve())
-        stand_in.ledger.symlink_to(warehouse.ledger)
-        for path in {part.path for part in built.parts()}:
-            (stand_in.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (stand_in.root / path).symlink_to(warehouse.root / path)
-        if (warehouse.root / MEMOS).is_dir():
-            shutil.copytree(warehouse.root / MEMOS, stand_in.root / MEMOS)
-        write_manifest(stand_in, built)
-        yield stand_in
 
 
 def figures_of(books: Books) -> list[list[Row]]:
@@ -81,7 +60,7 @@ def preview(books: Books) -> Preview:
             "it, and builds with the configuration as it then stands. So set your change aside, "
             "and run: condor-ledger status"
         )
-    with _stand_in(real, books.manifest) as warehouse:
+    with stand_in_for(real, books.manifest) as warehouse:
         trial = Books(books.config.model_copy(update={"warehouse": warehouse.root}))
         before = figures_of(trial)
         with planned(warehouse, rules) as plan:

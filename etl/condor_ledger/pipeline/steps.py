@@ -17,11 +17,13 @@ from condor_ledger.health.attempts import attempting, record_end, record_failure
 from condor_ledger.health.findings import Finding, finding
 from condor_ledger.health.mail import Send, send_through_relay
 from condor_ledger.health.news import COMMAND_LINE, News, telling
-from condor_ledger.health.of_outlets import latest_due_month
+from condor_ledger.health.of_outlets import UNSEEN
 from condor_ledger.health.verdict import Verdict, judge, judge_tables
 from condor_ledger.ledger.loads import Load, Stream
+from condor_ledger.ledger.outlets import latest_due_month
 from condor_ledger.ledger.streams import configured_streams
-from condor_ledger.pipeline.building import build
+from condor_ledger.pipeline.building import build, keep_copies
+from condor_ledger.pipeline.outlets import current_gate
 from condor_ledger.sources.extract import extract
 from condor_ledger.sources.polls.poll import is_polled
 from condor_ledger.storage.warehouse import Warehouse
@@ -77,11 +79,19 @@ def prepare(books: Books) -> None:
     books.create()
 
 
+def _publish_what_may_leave(books: Books) -> list[ApelExport]:
+    gate = current_gate(books)
+    try:
+        return publish_changes(books, lambda month: not gate.holds_on(month))
+    finally:
+        keep_copies(books)
+
+
 def publish(books: Books, outcome: Outcome) -> Iterator[Finding]:
     """Yields what stopped a month. What its records leave out is found when it is judged."""
     failed = partial(finding, "publishing", next_step="", fails_runs=True)
     try:
-        exports = publish_changes(books) if books.config.apel.nightly else []
+        exports = _publish_what_may_leave(books) if books.config.apel.nightly else []
     except DamageError:
         raise
     except (LedgerError, OSError) as error:
@@ -92,7 +102,8 @@ def publish(books: Books, outcome: Outcome) -> Iterator[Finding]:
         if causes := [text for text in export.problems if text not in export.left_out.values()]:
             yield failed(export.month, f"APEL {export.month}: " + "\n".join(causes))
         # Those of a month that is not yet settled are findings.
-        findings = export.assumed.values() if export.month > latest_due_month(books.config) else ()
+        is_open = export.month > latest_due_month(books.config)
+        findings = [text for reason, text in export.assumed.items() if is_open or reason in UNSEEN]
         remarks = [text for text in export.warnings if text not in findings]
         outcome.warnings += [f"APEL {export.month}: {text}" for text in remarks if export.files]
 

@@ -23,15 +23,19 @@ from condor_ledger.health.attempts import (
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.health.of_tables import check_findings
 from condor_ledger.ledger.audit import Audit
+from condor_ledger.ledger.column_check import column_fault
 from condor_ledger.ledger.erasures import read_erasures
 from condor_ledger.ledger.index import read_index, read_stored
 from condor_ledger.ledger.polls import lost_listings
 from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.pipeline.confirming import broken_closings
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.graph import BUILD, daily_tables, stored_inputs, total_tables
 from condor_ledger.storage import database
+from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.files import sha256_of
 from condor_ledger.storage.manifest import Manifest
+from condor_ledger.storage.threads import map_in_threads
 from condor_ledger.transform.derive import derived_pieces
 from condor_ledger.transform.digests import EVERY_DAY, rule_digests
 from condor_ledger.transform.plan import Plan, planned
@@ -70,10 +74,30 @@ def require_sound_ledger(books: Books) -> None:
         raise error
 
 
+def _forgeries(books: Books) -> Iterator[DamageError]:
+    """What an edit leaves behind, even if the checksums were made to fit it."""
+    index = read_index(books.warehouse, Manifest(), from_scratch=True)
+    files = index.live_files().select(["path", "kind"]).to_pylist()
+    task = books.progress.task("columns", "files")
+    task.expect(len(files))
+
+    def check(file: dict[str, str]) -> DamageError | None:
+        task.advance(1, 1)
+        return column_fault(books.warehouse, file)
+
+    yield from filter(
+        None, map_in_threads(check, files, ResourceBudget(books.config.limits).threads)
+    )
+    task.finish()
+    yield from map(DamageError, broken_closings(books))
+
+
 def _check_ledger(books: Books, result: Verification) -> None:
     audit = Audit(books.warehouse, books.config.limits, books.progress)
     result.records, result.files = audit.records, audit.files
     result.findings += map(damage_finding, audit.damage)
+    if not audit.damage:
+        result.findings += map(damage_finding, _forgeries(books))
     try:
         if key_digest := not audit.damage and read_erasures(books.warehouse).key_digest:
             Pseudonyms.open(books.config, books.warehouse, key_digest)

@@ -163,6 +163,21 @@ class Earlier(BaseModel):
     gpu_hours: float = 0
 
 
+class Proof(BaseModel, frozen=True):
+    """What lets an outsider check a closed month."""
+
+    digest: str
+    # Of the program that closed it.
+    version: str
+
+    @property
+    def text(self) -> str:
+        return (
+            f"condor-ledger {self.version} closed this month with the digest {self.digest}. The site "
+            "can give an auditor the lines from which that digest and these figures follow."
+        )
+
+
 class Figures(BaseModel):
     format: int
     site: str
@@ -202,6 +217,7 @@ class Figures(BaseModel):
     imported_months: list[str] = []
     # The headline unit, if the configuration chose one.
     unit: Literal["core_hours", "gpu_hours", "hepspec_hours"] | None = None
+    closing: Proof | None = None
 
     @property
     def period_title(self) -> str:

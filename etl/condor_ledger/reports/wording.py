@@ -345,5 +345,6 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             "listed as adjustments in the next open month's report. Trends and sums over several "
             "months include them.",
         ),
+        (figures.closing, "Proof", figures.closing.text if figures.closing else ""),
     ]
     return [(label, text) for is_wanted, label, text in parts if is_wanted]

@@ -50,6 +50,8 @@ class Manifest(BaseModel):
     table_inputs: dict[str, str] = {}
     heads: dict[str, Head] = {}
     entry_count: int = 0
+    # The entry that holds the rules which it used.
+    rules_number: int = 0
     days: dict[str, Day] = {}
     # The tables of one file. One without rows has none.
     tables: dict[str, Part] = {}

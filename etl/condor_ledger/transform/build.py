@@ -6,11 +6,13 @@ and publishing replaces the manifest, so a build that dies leaves the last one w
 
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 
 from condor_ledger.catalog.file import prepare_catalog
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import list_entries
 from condor_ledger.ledger.polls import delete_replaced_listings
+from condor_ledger.ledger.rule_versions import version_numbers
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.graph import total_tables
 from condor_ledger.sqlmodels.session import Row
@@ -21,7 +23,7 @@ from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import SQL_TYPES
 from condor_ledger.transform.digests import rule_digests
 from condor_ledger.transform.plan import Plan
-from condor_ledger.transform.pricing import add_prices
+from condor_ledger.transform.pricing import add_prices, moved_charges
 from condor_ledger.transform.publications import add_publications, apel_rules
 from condor_ledger.transform.publish import publish
 from condor_ledger.transform.single_tables import add_single_tables
@@ -35,6 +37,8 @@ class BuildResult:
     moved: dict[str, tuple[Totals, Totals]] = field(default_factory=dict)
     # The rows of moved_usage: work that went from one VO or project to another.
     moved_usage: list[Row] = field(default_factory=list)
+    # The charges before and after, for each month whose charges moved.
+    moved_charges: dict[str, tuple[Decimal, Decimal]] = field(default_factory=dict)
 
 
 def _outline(plan: Plan) -> Manifest:
@@ -62,6 +66,7 @@ def _outline(plan: Plan) -> Manifest:
         table_inputs=dict.fromkeys(total_tables(), ""),
         heads=index.heads,
         entry_count=index.entry_count,
+        rules_number=max(version_numbers(index.series), default=0),
         stored_kinds=sorted(session.file_counts),
         booked_adjustments=frozen(closings.ADJUSTMENT_LINES),
         closed_tables={name: frozen(f"{name}.parquet") for name in closings.BILLING_TABLES},
@@ -98,7 +103,7 @@ def assemble(
     extended = Manifest() if plan.is_whole else built
     add_totals(warehouse, extended, manifest, limits, moves)
     add_prices(warehouse, extended, manifest, session.rules)
-    manifest.tables |= write_tables(warehouse, apel_rules(session.rules.config))
+    manifest.tables |= write_tables(warehouse, apel_rules(session.rules.config, warehouse))
     add_publications(warehouse, extended, manifest, session.index.series)
     return manifest, moves
 
@@ -107,10 +112,11 @@ def finish(plan: Plan, derived: dict[str, Day], progress: Progress) -> BuildResu
     """Assemble the build, and publish it. Needs the build lock."""
     warehouse, built = plan.session.warehouse, plan.built
     manifest, moves = assemble(plan, derived, progress, is_for_publishing=True)
+    charges = moved_charges(warehouse, built, manifest, plan.session.budget.limits)
     publish(warehouse, built, manifest)
     delete_replaced_listings(warehouse, plan.session.index)
     list_entries(warehouse, remembers=True)
-    return BuildResult(sorted(plan.days), _moved(built, manifest), moves.usage)
+    return BuildResult(sorted(plan.days), _moved(built, manifest), moves.usage, charges)
 
 
 def _moved(before: Manifest, after: Manifest) -> dict[str, tuple[Totals, Totals]]:

@@ -7,19 +7,23 @@ from condor_ledger.sqlmodels.graph import BUILD, daily_tables, queue_tables, sin
 from condor_ledger.storage.database import program_digest
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.memos import digest_of
-from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.rules import Rows, Rules
 from condor_ledger.transform.session import BuildSession
 
 # In a manifest's `table_rules`: what the ledger says of the CEs, on which any day's jobs can rest.
 EVERY_DAY = "every day"
 
 
-def rule_digests(rules: Rules) -> dict[str, str]:
+def digests_of_rows(inputs: dict[str, Rows]) -> dict[str, str]:
     """A host table whose rows only moved to other lines scores as it did."""
     return {
         name: digest_of([{k: v for k, v in row.items() if k != "line"} for row in rows])
-        for name, rows in rules.rows.items()
+        for name, rows in inputs.items()
     }
+
+
+def rule_digests(rules: Rules) -> dict[str, str]:
+    return digests_of_rows(rules.rows)
 
 
 def table_rules(session: BuildSession, built: Manifest) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from decimal import Decimal
 from itertools import groupby
 
 import duckdb
@@ -9,13 +10,14 @@ import pyarrow as pa
 
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS, StoredTables
+from condor_ledger.config.model import Limits
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.index import read_stored
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.memos import digest_of
-from condor_ledger.storage.parquet import write_tables
+from condor_ledger.storage.parquet import read_part, write_tables
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.totals import without_days
@@ -109,3 +111,19 @@ def add_prices(warehouse: Warehouse, built: Manifest, manifest: Manifest, rules:
     manifest.tables |= write_tables(
         warehouse, {PRICED_DAYS: priced.sort_by("end_day").combine_chunks()}
     )
+
+
+def moved_charges(
+    warehouse: Warehouse, built: Manifest, manifest: Manifest, limits: Limits
+) -> dict[str, tuple[Decimal, Decimal]]:
+    def charges(of: Manifest) -> dict[str, Decimal]:
+        if read_part(warehouse, of.tables.get(PRICED_DAYS)) is None:
+            return {}
+        with QuerySession(warehouse, of, limits) as queries:
+            return {row["month"]: row["amount"] for row in queries.rows("month_charges")}
+
+    if built.tables.get(PRICED_DAYS) == manifest.tables.get(PRICED_DAYS):
+        return {}
+    before, after, zero = charges(built), charges(manifest), Decimal("0.00")
+    pairs = {m: (before.get(m, zero), after.get(m, zero)) for m in sorted({*before, *after})}
+    return {month: (old, new) for month, (old, new) in pairs.items() if old != new}

@@ -12,32 +12,44 @@ from condor_ledger.config.model import Config
 from condor_ledger.ledger import publications as published
 from condor_ledger.ledger.entries import Series, entries_in, list_entries
 from condor_ledger.ledger.index import read_stored
+from condor_ledger.ledger.outlets import settled_months
 from condor_ledger.ledger.publications import Publication, publications_in
+from condor_ledger.ledger.rule_versions import latest_version
 from condor_ledger.storage.manifest import Manifest, read_manifest, write_manifest
 from condor_ledger.storage.parquet import write_tables
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.rules import Rows, apel_rows
 from condor_ledger.transform.single_tables import as_stored
 
 _CHOICES = ("include_local", "include_default_scores")
 
 
-def apel_rules(config: Config, first_day: date | None = None) -> dict[str, pa.Table]:
-    """With `first_day`, for the export of that month. Else a month keeps its last export's flags."""
-    settings = config.apel.model_dump(include={*_CHOICES, "include_user_dns"}) | {
-        "site": config.site,
+def apel_rules(
+    config: Config,
+    warehouse: Warehouse,
+    first_day: date | None = None,
+    rows: dict[str, Rows] | None = None,
+) -> dict[str, pa.Table]:
+    """With `first_day`, for the export of that month. Else a month keeps its last export's flags.
+
+    `rows` stand in for those of the configuration.
+    """
+    rows, listed = rows or apel_rows(config), list_entries(warehouse)
+    (settings,) = rows["apel_settings"]
+    settings = settings | {
         "first_day": first_day or date(1970, 1, 1),
-        "follows_publications": not (first_day or config.apel.nightly),
+        "follows_publications": not (first_day or settings["nightly"]),
+        "settled_months": [] if config.apel.moves_settled_work else settled_months(config, listed),
     }
-    hosts = [
-        {"ce": name, "submit_host": source.submit_host}
-        for name, source in sorted(config.sources.items())
-        if source.submit_host
-    ]
-    rules = [dict(rule, position=n) for n, rule in enumerate(config.apel.grid_jobs)]
+    version = latest_version(warehouse, listed)
+    hosts = version.details["submit_hosts"] if version else {}
+    hosts |= {row["ce"]: row["submit_host"] for row in rows["submit_hosts"]}
     return {
         "apel_settings": as_stored("apel_settings", [settings]),
-        "submit_hosts": as_stored("submit_hosts", hosts),
-        "grid_job_rules": as_stored("grid_job_rules", rules),
+        "submit_hosts": as_stored(
+            "submit_hosts", [{"ce": ce, "submit_host": host} for ce, host in sorted(hosts.items())]
+        ),
+        "grid_job_rules": as_stored("grid_job_rules", rows["grid_job_rules"]),
     }
 
 

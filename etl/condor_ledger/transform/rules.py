@@ -52,6 +52,20 @@ def _refuse_conflicts(config: Config) -> None:
         )
 
 
+def apel_rows(config: Config) -> dict[str, Rows]:
+    """What decides the keys under which work is published."""
+    keys = {"records", "nightly", "include_local", "include_default_scores", "include_user_dns"}
+    return {
+        "apel_settings": [config.apel.model_dump(include=keys) | {"site": config.site}],
+        "submit_hosts": [
+            {"ce": name, "submit_host": source.submit_host}
+            for name, source in sorted(config.sources.items())
+            if source.submit_host
+        ],
+        "grid_job_rules": _numbered([dict(rule) for rule in config.apel.grid_jobs]),
+    }
+
+
 @dataclass(frozen=True)
 class Rules:
     config: Config

@@ -46,6 +46,5 @@ def statement(reading: Reading, wanted: Download) -> tuple[str, bytes]:
         raise Forbidden("This statement is not yours.")
     with _MAKING:
         found = statements_of(Books(reading.books.config), wanted.period, [wanted.project])
-        return _chosen(
-            (file for each in found.chosen for file in found.files(*each).items()), wanted
-        )
+        files = (file for each in found.chosen for file in found.files(each).items())
+        return _chosen(((path.rpartition("/")[2], data) for path, data in files), wanted)

@@ -23,11 +23,8 @@ with reasons as (
                 case when is_estimated then 'assumed_host' end,
                 case when has_assumed_cores then 'assumed_cores' end,
                 case when cpu_seconds is null then 'assumed_cpu_time' end,
-                case when vo is null then 'assumed_no_vo' end,
-                case
-                    when infrastructure = 'grid' and configured_submit_host is null
-                        then 'assumed_submit_host'
-                end
+                case when vo is null then 'assumed_no_' || infrastructure || '_vo' end,
+                case when has_assumed_submit_host then 'assumed_submit_host' end
             ]
         end) as reason
     from apel_runs

@@ -8,6 +8,7 @@ select
     project,
     ce,
     is_offsite,
+    jobs.cpu_hours is not null as is_timed,
     1::bigint as jobs,
     coalesce(columns('_hours$'), 0)
 from jobs

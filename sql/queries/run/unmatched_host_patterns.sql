@@ -1,5 +1,5 @@
--- One row per pattern of the host table or of a generation that names no host we know of.
--- A row for one machine is left out, since an idle machine is no mistake.
+-- One row per pattern of the host table, of a generation or of a rate that names no host we know of.
+-- The score of one machine is left out, since an idle machine is no mistake.
 with hosts as materialized (
     select host from host_totals where host is not null
     union
@@ -13,6 +13,11 @@ patterns as (
     group by pattern
     union all
     select pattern, 'generations.' || generation as place from generations
+    union all
+    select host, 'line ' || min(line) || ' of the rate table' as place
+    from stored.rates
+    where host is not null
+    group by host
 )
 
 select pattern, place

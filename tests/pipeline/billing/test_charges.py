@@ -74,7 +74,7 @@ def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_correcte
         on(10, 8, "sam", 1, cores=8, AcctGroup="group_astro.deep", RequestMemory=128 * 1024),
         on(10, 9, "portal", 5, AcctGroupUser="cat"),
     )
-    campus.cli("run")
+    campus.approved("run")
     assert campus.by_cluster("project, flags") == {
         1: ("bio", []),
         2: ("chem", ["disputed_project"]),
@@ -112,7 +112,7 @@ def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_correcte
     files = sorted(campus.warehouse.glob("derived/parts/jobs/*/*"))
     campus.tables(rates=RATES.replace("0.03,", "0.025,"))
     assert "a change to the rate table" in campus.cli("statement", "2026-04", status=2).err
-    assert "build:" not in campus.cli("run").err
+    assert "build:" not in campus.approved("run").err
     assert sorted(campus.warehouse.glob("derived/parts/jobs/*/*")) == files
     campus.cli("close", "2026-04")
     campus.cli("statement", "2026-04")
@@ -134,7 +134,7 @@ def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_correcte
 
     # The rate is put back, after its correction was frozen.
     campus.tables(rates=RATES)
-    campus.cli("run")
+    campus.approved("run")
     sums = "select month, project, sum(amount) from {} group by all order by all"
     both = "(from closed_charges union all by name from charge_corrections)"
     assert campus.rows(sums.format(both)) == campus.rows(sums.format("charges"))

@@ -80,7 +80,7 @@ def test_what_the_release_billed_wrongly_is_corrected_by_adjustments(tmp_path):
     totals = "select month, count(*), sum(core_hours) from jobs group by month order by month"
     changes = "select cause, sum(jobs), sum(core_hours) from adjustments group by all order by all"
     assert old.rows(totals) == [("2020-01", 1, 1), ("2026-03", 2, 1.25)]
-    old.cli("run")
+    assert "2026-03: +2 jobs, +2.75 core-hours" in old.approved("run").err
     assert old.rows(totals) == [("2026-03", 4, 4)]
     assert old.rows(changes) == [("late job", 2, 2), ("usage corrected", 0, 0.75)]
     old.cli("import", "history", "--source", "ap1")

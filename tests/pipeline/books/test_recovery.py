@@ -191,7 +191,7 @@ def test_forget_orders_nothing_while_a_file_is_damaged(two_months, tmp_path):
     site = two_months.copy(tmp_path)
     flip(site.warehouse / FILE)
     assert "void ap:1" in site.cli("forget", "alice", "--yes", status=1).err
-    assert not list(site.warehouse.glob("ledger/entries/*.json"))
+    assert not any("erase" in each.read_text() for each in site.warehouse.glob("ledger/entries/*"))
     site.cli("sql", "from jobs")
     site.cli("void", "ap:1")
     site.cli("run")
@@ -200,14 +200,28 @@ def test_forget_orders_nothing_while_a_file_is_damaged(two_months, tmp_path):
     assert files_with("alice", site.warehouse) == []
 
 
-def test_a_damaged_closing_is_set_aside_and_the_month_closed_again(two_months, tmp_path):
+def test_a_damaged_closing_is_set_aside_and_comes_back_from_the_copy(two_months, tmp_path):
     site = two_months.copy(tmp_path)
     site.cli("close", "2026-03")
-    assert "is sound" in site.cli("void", "entry/1", status=2).err
-    flip(site.warehouse / "ledger/attachments/00000001-jobs.parquet")
-    assert "condor-ledger void entry/1" in site.cli("verify", status=1).err
-    site.cli("void", "entry/1")
+    closings = site.rows("from closings")
+    assert "is sound" in site.cli("void", "entry/3", status=2).err
+    flip(site.warehouse / "ledger/attachments/00000003-jobs.parquet")
+    assert "condor-ledger void entry/3" in site.cli("verify", status=1).err
+    site.cli("void", "entry/3", status=1)
     assert site.rows("from closings") == []
+    site.cli("verify")
+    site.cli("approve")
+    assert site.rows("from closings") == closings
+
+
+def test_damaged_rules_are_set_aside_and_a_change_is_still_held(two_months, tmp_path):
+    site = two_months.copy(tmp_path)
+    site.cli("close", "2026-03")
+    flip(site.warehouse / "ledger/attachments/00000001-rules.json")
+    assert "condor-ledger void entry/1" in site.cli("verify", status=1).err
+    site.configure(site.config.read_text() + '[[mapping]]\nvo = "other"\n')
+    site.cli("void", "entry/1", status=None)
+    assert "moves settled months" in site.approved("run").err
     site.cli("verify")
 
 

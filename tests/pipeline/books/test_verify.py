@@ -113,7 +113,6 @@ def test_settings_that_change_no_job_are_no_damage(books):
             "job_runs",
             "select * replace (core_hours * 1.001 as core_hours) from real",
         ),
-        ("high_scores", "job_runs", "select * replace (2972 as hepspec_per_core) from real"),
     ],
 )
 def test_each_check_can_fail(books, check, table, sabotage):

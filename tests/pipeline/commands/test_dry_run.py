@@ -49,6 +49,7 @@ def test_it_writes_nothing_and_equals_the_real_run(site):
     site.append(
         "history", routed(1, cores=8), job(2, Owner="bob"), routed(3, end=april, host="wn2")
     )
+    site.approved("run")
     site.cli("run")
     site.cli("close", "2026-03")
     (server := Server(site.folder / "spool")).collect()
@@ -65,6 +66,7 @@ def test_it_writes_nothing_and_equals_the_real_run(site):
 
     history.rename(site.folder / "history")
     before = {name: site.rows(query) for name, query in QUERIES.items()}
+    site.approved("run")
     site.cli("run")
     for name, query in QUERIES.items():
         foretold = {tuple(row.values()) for row in getattr(found, name)}

@@ -53,7 +53,7 @@ def test_the_name_is_in_no_byte_and_every_figure_stands(planted, tmp_path):
     server.collect()
     site.write("hosts.csv", "host,score\nwn1,11\nwn2,20\n")
     site.append("history", job(9, Owner=NAME, end=2**31 - 9000))
-    site.cli("run", status=None)
+    site.approved("run")
     assert (
         "erased person" in site.cli("export", "apel", "2026-03", "--old-keys", "zero", status=1).err
     )

@@ -270,7 +270,7 @@ def test_a_late_job_gives_new_totals_that_replace_the_unsent_ones(grid):
 def retype_host(site):
     """The same work under another key."""
     site.write("hosts.csv", "host,score,type\nwn1,12.5,HEPSPEC\n")
-    site.cli("rebuild")
+    site.approved("rebuild")
 
 
 def test_an_old_key_stops_an_export_until_it_is_zeroed(grid):

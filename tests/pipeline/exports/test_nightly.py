@@ -48,9 +48,9 @@ def differences(site, portal, status=1):
 
 
 def test_a_quarter_night_by_night(grid, server):
-    def night(*ads, loses=False):
+    def night(*ads, loses=False, status=0):
         grid.append("history", *ads)
-        grid.cli("run")
+        grid.cli("run", status=status)
         return server.collect(loses)
 
     unmapped = {"x509UserProxyFirstFQAN": None, "Owner": "pilot7", "host": "wn2"}
@@ -65,7 +65,8 @@ def test_a_quarter_night_by_night(grid, server):
     # A late job, a corrected score and a changed VO are in the books, and not yet published.
     grid.write("hosts.csv", "host,score,type,valid_to\nwn1,15,HEPscore23,\nwn2,10,HEPSPEC,\n")
     grid.configure(SETTINGS + NIGHTLY + rule.format("lhcb"))
-    grid.load(pilot(6, "01-30"), pilot(7, "02-05", host="wn9"))
+    grid.load(pilot(6, "01-30"), pilot(7, "02-05", host="wn9"), status=1)
+    grid.cli("approve")
     assert differences(grid, server.portal()) == {
         ("2026-01", "atlas", "not yet published"): (1, 120),
         ("2026-01", "atlas", "rescored since"): (0, 20),
@@ -74,9 +75,10 @@ def test_a_quarter_night_by_night(grid, server):
         ("2026-02", "atlas", "rescored since"): (0, 20),
         ("2026-02", "atlas", "left out: unscored"): (1, 0),
     }
-    assert night(pilot(8, "03-01")) == {1, 2, 3}
+    assert night(pilot(8, "03-01"), status=1) == {1, 2, 3}
 
     grid.write("hosts.csv", "host,score,type\nwn1,15,HEPscore23\nwn2,10,HEPSPEC\nwn9,5,HEPSPEC\n")
+    grid.approved("run")
     assert night() == {2}
     assert night(pilot(9, "03-20"), loses=True) == {3}
     strangers = portal_row("2026-02", "dune", 3, 500), portal_row("2026-01", "LHCb", 0, 7)
@@ -129,13 +131,15 @@ def test_without_nightly_a_month_that_moved_is_named(grid, server):
     grid.cli("status")
     assert grid.rows("from apel_differences") == []
     grid.write("hosts.csv", "host,score,type\nwn1,13.5,HEPscore23\n")
-    assert "+9.00 HEPSPEC-hours" in grid.cli("run", status=1).err
+    assert "+9.00 HEPSPEC-hours" in grid.approved("run").err
     assert "export apel 2026-03" in grid.cli("status", status=1).out
     server.collect()
 
     # Switched on now, it keeps that month current, and leaves alone one that it never published.
     grid.configure(SETTINGS + "nightly = true\n")
     grid.append("history", pilot(3, "04-10"))
+    # That takes back the local job, which only a flag had published.
+    assert "apel.nightly was false, and is true" in grid.approved("run").err
     grid.cli("run")
     assert server.collect() == {3}
 

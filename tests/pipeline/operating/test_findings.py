@@ -45,7 +45,7 @@ def sound(tmp_path_factory, mailbox):
     site = Site(tmp_path_factory.mktemp("sound") / "site")
     site.configure(SETTINGS % mailbox.port)
     site.write("views/mine.sql", "select 1 as one")
-    site.write("rates.csv", "resource,rate\ncore_hours,1\n")
+    site.write("rates.csv", "resource,rate\ncore_hours,0\n")
     site.write("pledges.csv", "vo,hepspec\n")
     site.write("allocations.csv", "project,unit,amount\n")
     site.write("hosts.csv", "host,score\nwn1,10\n")
@@ -126,7 +126,7 @@ CAUSES = {
     "month": (True, refuse_a_month),
     "unknown_ces": (False, appended(job(2, RoutedFromJobId="7.0", RoutedBy="htcondor-ce"))),
     "unscaled_hosts": (False, appended(job(2, host="wn2"))),
-    "high_scores": (False, replaced("hosts.csv", "host,score\nwn1,999\n")),
+    "held": (True, replaced("hosts.csv", "host,score\nwn1,999\n")),
     "flagged_jobs": (False, appended(job(2, RoutedToJobId="9.0"))),
     "unmatched": (False, replaced("hosts.csv", "host,score\nwn1,10\ngpu*,5\n")),
     "spellings": (False, appended(job(2, ProjectName="BIO"))),
@@ -155,10 +155,10 @@ def test_all_agree_on(kind, sound, mailbox, tmp_path):
     status = json.loads(site.cli("status", "--format", "json", status=int(needs_attention)).out)
     (finding,) = (each for each in status["findings"] if each["kind"] == kind)
     assert finding["needs_attention"] == needs_attention
-    words = f"{finding['text']} {finding['next_step']}".strip()
-    assert ("Error: " if needs_attention else "Warning: ") + words in told
+    words = " ".join(f"{finding['text']} {finding['next_step']}".split())
+    assert ("Error: " if needs_attention else "Warning: ") + words in " ".join(told.split())
     ((_, mail),) = mailbox.messages
-    assert words in mail.get_content().replace("\r", "")
+    assert words in " ".join(mail.get_content().split())
     gauge = f'condor_ledger_findings{{kind="{kind}",needs_attention="{str(needs_attention).lower()}"}} 1.0'
     assert gauge in (site.folder / "ledger.prom").read_text()
     page = first_page(site)
@@ -169,7 +169,9 @@ def test_all_agree_on(kind, sound, mailbox, tmp_path):
     assert bool(failures) == needs_attention
     # The two runs differ in their folder, and perhaps in their minute.
     alike = re.sub(r"\d\d:\d\d", "", words.replace(str(site.folder), str(under_airflow.folder)))
-    assert (alike in [re.sub(r"\d\d:\d\d", "", each) for each in failures]) == needs_attention
+    assert (
+        alike in [re.sub(r"\d\d:\d\d", "", " ".join(each.split())) for each in failures]
+    ) == needs_attention
 
 
 def test_a_finding_is_told_once_and_again_when_it_grows(sound, mailbox, tmp_path):

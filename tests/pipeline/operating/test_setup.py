@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+from io import StringIO
+from unittest import mock
 
 from condor_ledger.commands.init.drafts import configuration_text
 from condor_ledger.commands.init.protection import protecting_lines, repairing_lines
@@ -68,3 +70,21 @@ def test_init_takes_apels_settings_from_the_ce_and_from_ssm(site):
     config = load_config(site.config)
     assert config.sources["ce-ce"].submit_host == "ce:9619/x"
     assert (str(config.apel.outgoing), config.apel.layout) == ("/var/spool/apel/outgoing", "dirq")
+
+
+def test_init_asks_for_the_submit_host_and_the_vo_map_that_it_cannot_find(site):
+    def init(name, answers, *, is_terminal):
+        settings = {"DAEMON_LIST": "JOB_ROUTER", "JOB_ROUTER_NAME": "htcondor-ce"}
+        survey = Survey([Schedd("ce1.example.org", "ce1.example.org:9619", settings)])
+        with (
+            mock.patch("condor_ledger.commands.init.survey_site", return_value=survey),
+            mock.patch("condor_ledger.commands.init.is_at_a_terminal", return_value=is_terminal),
+            mock.patch("sys.stdin", StringIO(answers)),
+        ):
+            return site.cli("init", "--config", name).out, load_config(site.folder / name)
+
+    told, _ = init("silent.toml", "", is_terminal=False)
+    assert "Set submit_host for ce1.example.org" in told and "set vo_map" in told
+    copy = site.write("copy.map", "* dteam /dteam\n")
+    _, config = init("asked.toml", "ce1:9619/ce1-condor\nno.map\ncopy.map\n", is_terminal=True)
+    assert (config.sources["ce1-ce"].submit_host, config.vo_map) == ("ce1:9619/ce1-condor", copy)

@@ -56,14 +56,17 @@ def changes(site):
                         from adjustments order by all""")
 
 
-def test_a_late_job_and_a_corrected_score_go_to_the_next_report(march, files_of):
+def test_a_late_job_and_a_corrected_score_go_to_the_next_report(march, files_of, figures_of):
     march.configure(CONFIG + FUNDER)
-    sent = files_of(march, "2026-03")
+    draft = figures_of(march, "2026-03")
     assert "2 jobs, 9.00 core-hours, 100.00 HEPSPEC-hours" in march.cli("close", "2026-03").out
+    sent, frozen = files_of(march, "2026-03"), figures_of(march, "2026-03")
+    assert frozen == draft | {"closing": frozen["closing"]}
     assert changes(march) == []
 
     march.write("hosts.csv", "host,score\nwn1,12.5\nwn2,20\n")
-    march.load(LATE)
+    march.load(LATE, status=1)
+    march.cli("approve")
 
     assert len(sent) == 10
     assert files_of(march, "2026-03") == sent
@@ -94,13 +97,13 @@ def test_a_late_job_and_a_corrected_score_go_to_the_next_report(march, files_of)
 def test_an_adjustment_is_reported_once_and_survives_a_rebuild(march, files_of, figures_of):
     march.cli("close", "2026-03")
     march.load(LATE)
-    april = files_of(march, "2026-04")
     march.cli("close", "2026-04")
+    april = files_of(march, "2026-04")
     assert figures_of(march, "2026-05")["adjustments"] == []
 
     march.write("hosts.csv", "host,score\nwn1,10\nwn2,21\n")
     shutil.rmtree(march.warehouse / "derived")
-    march.cli("rebuild")
+    march.approved("rebuild")
 
     assert changes(march) == [
         ("2026-04", True, "late job", 1, 2, 40),
@@ -119,7 +122,10 @@ def test_every_other_cause_of_change(march):
     march.configure(CONFIG + '[[mapping]]\nproject_name = "Sky"\nvo = "astro"\n')
     # A fuller copy of the second job, which ran on until the next day.
     queued = job(2)["QDate"]
-    march.load(job(2, host="wn2", queued=queued, wall=25 * 3600, end=at("2026-03-11 12:00")))
+    march.load(
+        job(2, host="wn2", queued=queued, wall=25 * 3600, end=at("2026-03-11 12:00")), status=1
+    )
+    march.cli("approve")
 
     assert [row[2:] for row in changes(march)] == [
         ("attribution changed", -1, -8, -80),

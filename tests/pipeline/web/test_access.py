@@ -108,5 +108,5 @@ def test_the_link_bad_parameters_and_a_new_build(shared, tmp_path):
     assert "No job" in client.get("/jobs?vo=" + quote("x' or true or '")).text
 
     site.append("history", job(5, cores=1000))
-    site.cli("run")
+    site.approved("run")
     assert "19,006" in client.get("/").text

@@ -166,6 +166,7 @@ def test_python_holds_no_rule_in_sql():
         "catalog/stored.py",
         "catalog/views.py",
         "exports/database.py",
+        "ledger/closing_digests.py",
         "ledger/reader.py",
         "pipeline/verifying.py",
         "storage/database.py",

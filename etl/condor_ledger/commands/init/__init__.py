@@ -10,10 +10,10 @@ from typing import Annotated
 
 import typer
 
-from condor_ledger.cli.output import complain, say
+from condor_ledger.cli.output import complain, is_at_a_terminal, say
 from condor_ledger.commands.init.advice import Risk, risks_of
 from condor_ledger.commands.init.drafts import HOST_TABLE, configuration_text, host_table_text
-from condor_ledger.commands.init.survey import Survey, survey_site
+from condor_ledger.commands.init.survey import VO_MAP, Schedd, Survey, survey_site
 from condor_ledger.config.places import FILE_NAME
 from condor_ledger.errors import UsageError
 from condor_ledger.text import counted
@@ -26,12 +26,39 @@ class Initialised:
     risks: dict[str, list[Risk]]
 
 
+def _nameless_ces(survey: Survey) -> list[Schedd]:
+    return [each for each in survey.schedds if each.is_ce and not each.setting("APEL_CE_ID")]
+
+
+def _lacks_vo_map(survey: Survey) -> bool:
+    return not survey.vo_map and any(each.is_ce for each in survey.schedds)
+
+
+def _ask(survey: Survey) -> None:
+    """Without these two, grid work would not reach the portal, or reach it under another name."""
+    for ce in _nameless_ces(survey):
+        question = f"The SubmitHost of {ce.name} in the portal, like HOST:9619/HOST-condor"
+        ce.settings["APEL_CE_ID"] = typer.prompt(
+            f"{question} (Enter skips)", "", show_default=False
+        )
+    while _lacks_vo_map(survey):
+        question = f"The path of a copy of the CE's {VO_MAP} (Enter skips)"
+        if not (answer := typer.prompt(question, "", show_default=False).strip()):
+            break
+        if (path := Path(answer).expanduser().absolute()).is_file():
+            survey.vo_map = path
+        else:
+            complain(f"There is no file {path}.")
+
+
 def _initialise(path: Path, collectors: list[str], site: str | None, timeout: float) -> Initialised:
     if path.exists() or path.is_symlink():
         raise UsageError(
             f"{path} exists, and is left as it is. For a fresh draft, add: --config NEW.toml"
         )
     survey = survey_site(collectors, timeout)
+    if is_at_a_terminal():
+        _ask(survey)
     domain = survey.schedds[0].name.rpartition("@")[2].split(".", 1)[-1]
     texts = {
         path: configuration_text(survey, site or domain),
@@ -80,6 +107,10 @@ def command(
         say(
             f"No score is advertised by {counted(len(survey.unscored_hosts), 'machine')}; see the host table."
         )
+    for ce in _nameless_ces(survey):
+        say(f"Set submit_host for {ce.name} to its APEL_CE_ID, before anything is published.")
+    if _lacks_vo_map(survey):
+        say(f"Copy {VO_MAP} from the CE and set vo_map, or grid work with tokens has no VO.")
     for name, risks in done.risks.items():
         say(
             f"\nOn {name}, add these lines to HTCondor's configuration, then run condor_reconfig:",

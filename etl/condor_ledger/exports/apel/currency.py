@@ -12,6 +12,7 @@ from condor_ledger.exports.apel.published_keys import jobs_digest
 from condor_ledger.exports.apel.result import ApelExport
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.entries import list_entries, read_entry
+from condor_ledger.ledger.outlets import settled_months
 from condor_ledger.ledger.publications import Publication, latest_by_month
 from condor_ledger.periods import months_between, this_month
 from condor_ledger.storage.memos import digest_of, recall, remember
@@ -57,6 +58,7 @@ class Currency:
 
     def _read_publications(self) -> None:
         latest = latest_by_month(self._books.warehouse)
+        self._settled = settled_months(self._books.config, list_entries(self._books.warehouse))
         self._latest = {name: each for name, each in latest.items() if each.was_for_sending}
 
     @cached_property
@@ -113,7 +115,8 @@ class Currency:
         settings = config.apel.model_dump() | {
             "layout": config.apel.layout_in(config.apel.outgoing)
         }
-        return digest_of([jobs_digest(month), config.site, settings, hosts, position])
+        is_settled = name in self._settled
+        return digest_of([jobs_digest(month), config.site, settings, hosts, position, is_settled])
 
     def needs_resending(self, name: str) -> bool:
         """Whether equal records must go out again, since SSM cannot have seen the last ones."""

@@ -19,6 +19,7 @@ from condor_ledger.ledger.publications import (
     latest_by_month,
     publications_of,
 )
+from condor_ledger.ledger.sent_copies import SentCopies
 from condor_ledger.storage.memos import digest_of
 from condor_ledger.transform.publications import apel_rules, publication_files, publication_rows
 
@@ -54,7 +55,7 @@ def apel_queries(
     listed = publication_rows(publications)
     files = {"published_files": publication_files(listed)}
     queries = replace(month, manifest=month.manifest.model_copy(update=files)).queries()
-    tables = apel_rules(month.config, first_day) | {"publications": listed}
+    tables = apel_rules(month.config, month.warehouse, first_day) | {"publications": listed}
     for name, rows in tables.items():
         queries.supply(f"stored.{name}", rows)
     return queries
@@ -106,5 +107,6 @@ class PublishedKeys:
         files = {name: buffer.getvalue().to_pybytes() for name, buffer in self._buffers.items()}
         details = {**details, "jobs_digest": jobs_digest(self._month)}
         entry = append_entry(warehouse, "publish", name, details=details, attachments=files)
+        SentCopies(self._month.config, warehouse).keep()
         yield
         append_entry(warehouse, "publish", name, details={"completes": entry.number})

@@ -1,0 +1,18 @@
+-- One row per user or accounting group of the member table that no job has.
+with users as (
+    select distinct lower(owner) as name from job_totals
+    union
+    select distinct lower(owner) from stored.priced_days
+),
+
+groups as (select distinct lower(coalesce(accounting_group, '')) as name from job_totals)
+
+select user_pattern as pattern
+from member_patterns
+anti join (select name, unnest([name, '*']) as key from users)
+    on key = pattern_key(user_pattern) and name glob user_pattern
+union
+select group_pattern
+from (select distinct group_pattern from member_patterns)
+anti join groups on name glob group_pattern
+order by pattern
