@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from simulation.schedule import Schedule
 from simulation.verdict import Verdict
+from support.services import smtp_server
 
 parser = argparse.ArgumentParser(description="Play seeded schedules, and check the books.")
 parser.add_argument("first_seed", type=int)
@@ -21,8 +22,10 @@ options = parser.parse_args()
 logging.disable()
 tried, failed = Counter(), 0
 for seed in range(options.first_seed, options.last_seed + 1):
-    with TemporaryDirectory() as folder:
-        schedule = Schedule(seed, (options.keep or Path(folder)) / str(seed), options.schedds)
+    with TemporaryDirectory() as folder, smtp_server() as mailbox:
+        schedule = Schedule(
+            seed, (options.keep or Path(folder)) / str(seed), options.schedds, mailbox
+        )
         try:
             schedule.play()
             verdict = Verdict(schedule)

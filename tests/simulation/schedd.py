@@ -7,6 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from simulation.outside import attributes_of
 from support.ads import body, job, long_form, record, running
 
 OWNERS = ["alice", "boris", "chen"]
@@ -55,7 +56,8 @@ class HistoryFile:
 
 
 class Schedd:
-    def __init__(self, name, folder, *, has_history, has_per_job_dir, most_rotations):
+    def __init__(self, name, folder, *, has_history, has_per_job_dir, most_rotations, group):
+        self.group = group
         self.name, self.folder = name, folder
         self.has_history, self.has_per_job_dir = has_history, has_per_job_dir
         self._most_rotations = most_rotations
@@ -93,6 +95,7 @@ class Schedd:
         ad = job(
             cluster, schedd=self.name, end=end, cores=cores, queued=queued, Owner=_owner(cluster)
         )
+        ad |= attributes_of(self.group, cluster)
         finished = Job(ad["GlobalJobId"], cluster, end, cores)
         self.finished.append(finished)
         self._ads[finished] = ad

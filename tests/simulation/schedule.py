@@ -1,6 +1,7 @@
 """One seeded schedule of mishaps at a site, through the product's own commands."""
 
 import os
+import re
 import shutil
 import time
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
@@ -16,6 +17,7 @@ from condor_ledger.periods import add_months, months_between, this_month
 from condor_ledger.pipeline.distributed import extract_stream
 from condor_ledger.pipeline.steps import prepare
 from simulation.knowledge import Knowledge
+from simulation.outside import GROUPS, Outside, Rules
 from simulation.schedd import OWNERS, Schedd
 from support.ads import at
 from support.site import Site
@@ -23,7 +25,6 @@ from support.site import Site
 HOUR, DAY = 3600, 86400
 # Schedules last less than a year, so they end in the past.
 START = at("2025-01-20 00:00")
-SCORE = 10
 _MISHAPS_AT_A_SCHEDD = {
     "jobs": 10,
     "late_job": 2,
@@ -59,6 +60,7 @@ _MISHAPS_OF_THE_WAREHOUSE = {
     "ledger_damage": 2,
     "derived_lost": 2,
 }
+_DEEDS_OF_THE_ADMIN = {"nothing": 2, "edit": 4, "approve": 2, "monthly": 2, "killed_monthly": 0.7}
 
 
 class Killed(BaseException):
@@ -109,17 +111,19 @@ class Source:
 
 
 class Schedule:
-    def __init__(self, seed, folder, schedds):
+    def __init__(self, seed, folder, schedds, mailbox):
         self.random = random = Random(seed)
         # The queues have chances of their own, so a seed has the same mishaps with or without them.
         self._queue_random = Random(-seed)
         self._warehouse_random = Random(f"warehouse {seed}")
+        self._admin_random = Random(f"admin {seed}")
         self._has_retention = False
         # Those whom the present ledger has erased, each with the time of the order.
         self.forgotten = {}
         self.site = Site(folder)
         self.now, self.clock_error = START, 0
         self.log = []
+        self.rules, self.outside, self._port = Rules(), Outside(self.site, mailbox), mailbox.port
         # The core-hours of each closed month, by the model's own sum over the jobs then counted.
         self.closed = {}
         self._backup = None
@@ -133,13 +137,16 @@ class Schedule:
                 has_history=bool(has_history),
                 has_per_job_dir=bool(has_folder),
                 most_rotations=random.randint(1, 3),
+                group=number % len(GROUPS),
             )
             knowledge = Knowledge(has_folder and random.random() < 0.5)
             self.sources.append(Source(schedd, knowledge, has_queue=number % 3 == 2))
         self._configure()
 
     def play(self):
-        with mock.patch.object(time, "time", lambda: self.now + self.clock_error):
+        # dirq names each message by the clock, and waits for it to move.
+        ticks = count(step=2e-6)
+        with mock.patch.object(time, "time", lambda: self.now + self.clock_error + next(ticks)):
             self._each_schedd_finishes_a_job()
             self.read()
             for _ in range(self.random.randint(3, 8)):
@@ -158,6 +165,8 @@ class Schedule:
         self.now += 60
         self._are_listings_sound = True
         self.read(builds=True)
+        while self._approve():
+            self.read(builds=True)
 
     def _settle(self):
         """A break can be bounded only by a job that came after it."""
@@ -175,7 +184,8 @@ class Schedule:
         # Months expire by the real calendar. This many reach back to the middle of 2025.
         months = len(months_between("2025-05", this_month()))
         sections += f"[retention]\npersonal_months = {months}\n" if self._has_retention else ""
-        self.site.configure(f"[benchmarks]\ndefault = {SCORE}\n{sections}")
+        schedds = [source.schedd for source in self.sources]
+        self.site.configure(self.rules.write(self.site, schedds, self._port) + sections)
 
     def _night(self):
         for _ in range(self.random.randint(1, 5)):
@@ -195,6 +205,10 @@ class Schedule:
         getattr(self, event)()
         if event != "ledger_restore" or self.random.random() < 0.5:
             self.read(builds=self.random.random() < 0.1)
+        weights = _DEEDS_OF_THE_ADMIN
+        (deed,) = self._admin_random.choices(list(weights), list(weights.values()))
+        self._note(deed)
+        getattr(self, deed)()
 
     def _finish_jobs(self, schedd, jobs, late_seconds=0):
         for _ in range(jobs):
@@ -286,6 +300,7 @@ class Schedule:
     def _command(self, *arguments):
         result = self.site.cli(*arguments, status=None)
         assert result.status in (0, 1), result.err
+        self.outside.observe(was_killed=False)
         return result
 
     def read(self, *, builds=False):
@@ -297,8 +312,42 @@ class Schedule:
         """Most nights."""
 
     def killed_run(self):
-        with self._reading(), dying_at(self.random.randint(1, 6 * len(self.sources) + 6)):
-            self._command("run")
+        with self._reading(), dying_at(self.random.randint(1, 6 * len(self.sources) + 40)):
+            self.site.cli("run", status=None)
+        self.outside.observe(was_killed=True)
+
+    def edit(self):
+        self._note(self.rules.edit(self._admin_random))
+        self._configure()
+        self.read(builds=True)
+
+    def _approve(self):
+        if is_held := "Nothing is held" not in self.site.cli("approve").out:
+            self.outside.approvals += 1
+            self.outside.tried["approvals"] += 1
+        return is_held
+
+    def approve(self):
+        self.read(builds=True)
+        self._approve()
+
+    def _month_to_send(self):
+        if not self.closed or self._admin_random.random() < 0.5:
+            self.close(self._admin_random)
+        return self._admin_random.choice(sorted(self.closed) or [None])
+
+    def monthly(self):
+        if month := self._month_to_send():
+            self.read(builds=True)
+            self._command("monthly", month)
+
+    def killed_monthly(self):
+        if month := self._month_to_send():
+            self.read(builds=True)
+            with dying_at(self._admin_random.randint(20, 70)):
+                self.site.cli("monthly", month, status=None)
+            self.outside.observe(was_killed=True)
+            self._command("monthly", month)
 
     def clock_jump(self):
         errors = [HOUR, -HOUR, 20 * DAY, -20 * DAY, 365 * DAY, -365 * DAY]
@@ -309,16 +358,12 @@ class Schedule:
         copy = self.site.folder / "backup"
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(self.site.warehouse, copy)
-        self._backup = (
-            [source.knowledge.copy() for source in self.sources],
-            dict(self.closed),
-            dict(self.forgotten),
-        )
+        self._backup = [source.knowledge.copy() for source in self.sources], dict(self.forgotten)
 
     def ledger_restore(self):
         if not self._backup:
             return
-        knowledge, closed, forgotten = self._backup
+        knowledge, forgotten = self._backup
         self.forgotten = dict(forgotten)
         # The manual's backup is the folder `ledger`, and needs new tables. Some sites copy all.
         part = self.random.choice(["", "ledger"])
@@ -327,7 +372,6 @@ class Schedule:
         shutil.copytree(self.site.folder / "backup" / part, self.site.warehouse / part)
         if part:
             shutil.rmtree(self.site.warehouse / "derived", ignore_errors=True)
-        self.closed = dict(closed)
         for source, earlier in zip(self.sources, knowledge, strict=True):
             source.knowledge = earlier.copy()
             if earlier.deletes_files:
@@ -347,7 +391,7 @@ class Schedule:
             self._note("forgot", name)
             if "erased already" not in result.out:
                 self.forgotten[name] = time.time()
-        assert not result.status or "No job has" in result.err, result.err
+        assert not result.status or re.search("No job has|older than what", result.err), result.err
 
     def retention(self):
         self._has_retention = True
@@ -413,26 +457,33 @@ class Schedule:
         self._import(source, source.schedd.finished, source.knowledge.damaged_files.items())
         source.knowledge.doubts &= {"tear"}
 
-    def _some_past_month(self):
-        return add_months(time.strftime("%Y-%m", time.gmtime(self.now)), -self.random.randint(1, 2))
+    def _some_past_month(self, random):
+        return add_months(time.strftime("%Y-%m", time.gmtime(self.now)), -random.randint(1, 2))
 
-    def close(self):
-        month = self._some_past_month()
+    def close(self, random=None):
+        month = self._some_past_month(random or self.random)
         if month not in self.closed and month >= "2025-01":
             self.read(builds=True)
             self._note("closing", month)
             if not self.site.cli("close", month, "--incomplete", status=None).status:
                 counted = {row[0] for row in self.site.rows("select global_job_id from jobs")}
                 self.closed[month] = self.core_hours(month, counted)
+                self.outside.closed_under[month] = self.outside.approvals
 
     def export(self):
         self.read(builds=True)
         out = self.site.folder / f"export-{len(self.log)}"
-        self.site.cli("export", "torque", self._some_past_month(), "--out", out, status=None)
+        self.site.cli(
+            "export", "torque", self._some_past_month(self.random), "--out", out, status=None
+        )
         lines = [line for path in out.glob("2*") for line in path.read_text().splitlines()]
         assert len(set(lines)) == len(lines), "an export holds a job twice"
 
-    def core_hours(self, month, counted):
+    def jobs_of(self, group, counted):
+        schedds = (each.schedd for each in self.sources if each.schedd.group == group)
+        return [job for each in schedds for job in each.finished if job.global_job_id in counted]
+
+    def core_hours(self, month, counted, factors=None):
         """Each job ran for one hour."""
-        jobs = (job for source in self.sources for job in source.schedd.finished)
-        return sum(j.cores for j in jobs if j.month == month and j.global_job_id in counted)
+        jobs = ((group, job) for group in GROUPS for job in self.jobs_of(group, counted))
+        return sum(j.cores * (factors[g] if factors else 1) for g, j in jobs if j.month == month)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from condor_ledger.catalog.connections import open_views
 from condor_ledger.storage.warehouse import Warehouse
-from simulation.schedule import SCORE
+from simulation.outside import GROUPS
 
 _QUERIES = {
     "jobs": "select global_job_id, * from jobs",
@@ -20,15 +20,19 @@ _QUERIES = {
     "failed": "select source from sources where error is not null",
     "booked": """select month, sum(core_hours), sum(hepspec_hours)
                  from (from closings union all by name from adjustments) group by month""",
+    "billed": """select month, sum(amount)
+                 from (from closed_charges union all by name from charge_corrections) group by month""",
+    "repriced": "select distinct month, reported_in from charge_corrections "
+    "where is_booked and cause = 'rate changed'",
 }
 
 
 class Verdict:
     def __init__(self, schedule):
         self._schedule = schedule
-        self.faults = []
+        self.faults = list(schedule.outside.faults)
         # How often each promise was put to the test, so that none passes for want of cases.
-        self.tried = Counter()
+        self.tried = Counter(schedule.outside.tried)
         tables = self._tables()
         ids, holes = Counter(row[0] for row in tables["jobs"]), tables["holes"]
         self.faults += [f"{job_id} counts twice" for job_id, times in ids.items() if times > 1]
@@ -40,6 +44,7 @@ class Verdict:
             if source.has_queue:
                 self._judge_queue(source, ids, tables)
         self._judge_closings(tables["booked"], ids)
+        self._judge_outside(tables, ids)
         self._judge_erasures(tables["owners"])
         self._judge_rebuild(tables)
 
@@ -82,10 +87,31 @@ class Verdict:
         schedule = self._schedule
         expected = [(month, schedule.core_hours(month, ids)) for month in sorted(schedule.closed)]
         found = [(month, round(hours, 6), round(hs or 0, 6)) for month, hours, hs in sorted(booked)]
-        if found != [(month, hours, hours * SCORE) for month, hours in expected]:
+        scaled = {m: schedule.core_hours(m, ids, schedule.rules.scores) for m, _ in expected}
+        if found != [(month, hours, round(scaled[month], 6)) for month, hours in expected]:
             self.faults.append(f"closings and adjustments give {found}, not {expected}")
         self.tried["closed months"] += len(expected)
         self.tried["closed months that moved"] += sum(schedule.closed[m] != h for m, h in expected)
+
+    def _judge_outside(self, tables, ids):
+        """All is approved by now."""
+        schedule, due = self._schedule, {}
+        for group in GROUPS:
+            for job in schedule.jobs_of(group, ids):
+                jobs, hours = due.get(party := (job.month, f"vo{group}"), (0, 0))
+                due[party] = jobs + 1, round(hours + job.cores * schedule.rules.scores[group], 6)
+        totals = schedule.outside.server.totals().items()
+        if (held := {party: (jobs, round(hours, 6)) for party, (jobs, hours) in totals}) != due:
+            self.faults.append(f"the server and the jobs differ: {held.items() ^ due.items()}")
+        self.tried["months and VOs on the server"] += len(due)
+        for month, billed in tables["billed"]:
+            # Each user's charge is rounded to the cent.
+            if abs(float(billed) - schedule.core_hours(month, ids, schedule.rules.rates)) > 0.1:
+                self.faults.append(f"the charges of {month} and their corrections give {billed}")
+        for month, later in tables["repriced"]:
+            if schedule.outside.closed_under[month] == schedule.outside.closed_under[later]:
+                self.faults.append(f"{later} corrected the rates of {month} without an approval")
+            self.tried["corrections of a rate"] += 1
 
     def _judge_erasures(self, owners):
         """Whoever holds the name after the order is not meant."""
