@@ -11,7 +11,7 @@ from condor_ledger.gate.gate import MOST_LINES, Gate, way_on
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.ledger.entries import list_entries
 from condor_ledger.ledger.month_ends import read_month_ends
-from condor_ledger.ledger.outlets import latest_due_month
+from condor_ledger.ledger.outlets import latest_due_month, months_with
 from condor_ledger.periods import add_months, months_between, this_month
 from condor_ledger.text import counted
 
@@ -33,7 +33,7 @@ def hold_findings(gate: Gate) -> Iterator[Finding]:
 
 def month_findings(books: Books) -> Iterator[Finding]:
     """The first finding of a month stands for it."""
-    closed = {each.subject for each in list_entries(books.warehouse) if each.topic == "close"}
+    closed = months_with("close", list_entries(books.warehouse))
     begun, due = read_month_ends(books.warehouse), latest_due_month(books.config)
     for month, record in sorted(begun.items()):
         again = f"condor-ledger monthly {month}"
