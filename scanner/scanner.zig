@@ -331,7 +331,10 @@ pub const Scanner = struct {
         try ad.write(self.data[copied_start..copied_end]);
         try ad.endText(true);
         try self.out(.attribute_count).addNumber(i32, count);
-        std.mem.sortUnstable(*const Line, self.chosen.items, {}, comesBefore);
+        // Most are in order already, and a sort begins by filling its stack.
+        if (!std.sort.isSorted(*const Line, self.chosen.items, {}, comesBefore)) {
+            std.mem.sortUnstable(*const Line, self.chosen.items, {}, comesBefore);
+        }
         try self.writeChosen(self.out(.machine_attributes));
     }
 

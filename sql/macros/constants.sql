@@ -26,6 +26,7 @@ create macro year_2100_unix() as 4102444800;
 create macro ten_years_seconds() as 315576000;
 create macro highest_count() as 1000000;
 create macro most_cores_of_a_machine() as 2048;
+create macro most_memory_mib() as 67108864;
 create macro most_cpu_seconds(wall_seconds) as 1000 * greatest(wall_seconds, 60);
 
 -- A smaller difference between two sums comes from rounding.
@@ -36,6 +37,9 @@ create macro timing_tolerance_seconds() as 2;
 
 -- On a busy schedd a shadow, whose life is the wall time, can outlive its run by this much.
 create macro shadow_exit_seconds() as 600;
+
+-- A run ends this long after the last renewal of its lease that the queue has heard of.
+create macro unheard_run_seconds() as 3600;
 
 -- A job's dates can come from several clocks.
 create macro date_tolerance_seconds() as 3600;

@@ -17,3 +17,16 @@ create macro unix_between(seconds, earliest_unix, latest_unix) as
     end;
 
 create macro is_same_score(score, other) as coalesce(abs(score - other) <= 0.001 * other, false);
+
+-- A size of the slot, as the schedd copied it from the machine or $$() asked for it.
+create macro copied_number(attributes, name) as try_cast(
+    regexp_extract(attributes, '(?im)^(?:MachineAttr' || name || '0|MATCH_' || name || ') = "?([\d.]+)"?$', 1)
+    as double
+);
+
+-- Lines of a machine's attributes, in the form that the ledger stores them.
+create macro attribute_text(lines) as coalesce(
+    array_to_string(list_transform(list_sort(list_transform(lines, lambda line: [lower(line), line])), lambda pair: pair[2]), chr(10))
+    || chr(10),
+    ''
+);

@@ -44,3 +44,14 @@ create macro copied_spellings(attribute) as [
     'match_exp_job_' || lower(attribute),
     'match_' || lower(attribute)
 ];
+
+-- Over the rows of attribute_values for one set: a machine's attribute, by the first spelling that has it.
+create macro copied_value(name, value, attribute) as
+    arg_min(value, list_position(copied_spellings(attribute), name));
+
+-- A GPU's id as it stands in the name of its nested ad.
+create macro device_key(id) as lower(regexp_replace(id, '\W', '_', 'g'));
+
+-- A row of the host table for a CPU model comes after every row that names hosts, except the bare *.
+create macro table_rank(host, pattern) as
+    case when pattern is null then 4 when pattern = '*' then 5 else match_rank(host, pattern) end;

@@ -2,7 +2,10 @@ create macro valid_seconds(seconds) as
     case when seconds between 0 and ten_years_seconds() then seconds end;
 create macro valid_amount(amount) as case when amount between 0 and 1e15 then amount end;
 create macro valid_count(n) as case when n between 0 and highest_count() then ceil(n)::integer end;
+create macro valid_mib(mib) as case when mib between 0 and most_memory_mib() then mib end;
 create macro positive_count(n) as nullif(valid_count(n), 0);
+
+create macro sum_of_known(one, other) as coalesce(one + other, one, other);
 
 create macro listed_count(text) as len(regexp_extract_all(text, '[^,\s]+'))::integer;
 

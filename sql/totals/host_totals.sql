@@ -1,7 +1,8 @@
--- One row per month and host with runs, with what its scores call for.
+-- One row per month, host and CPU model with runs, with what its scores call for.
 select
     month,
     host,
+    cpu_model,
     is_offsite,
     sum(runs.unscaled_core_hours) as unscaled_core_hours,
     max(ended_at) filter (runs.unscaled_core_hours > 0) as last_unscaled_at,

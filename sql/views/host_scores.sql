@@ -6,5 +6,7 @@ select
     cores::integer as cores,
     nullif(valid_from, date '0001-01-01') as valid_from,
     nullif(valid_to, date '9999-12-31') as valid_to,
-    line
+    line,
+    cpu_model,
+    gpu_model
 from stored.host_table

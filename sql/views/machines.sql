@@ -9,5 +9,6 @@ select
     cores,
     gpus,
     memory_mib,
-    gpu_model
+    gpu_model,
+    cpu_model
 from stored.machine_spans

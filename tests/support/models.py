@@ -9,6 +9,7 @@ from condor_ledger.ledger.index import read_index
 from condor_ledger.sqlmodels.graph import BUILD
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.machines import supply_machine_spans
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.session import BuildSession
 
@@ -18,6 +19,8 @@ def build_session(site):
     config = load_config(site.config if site.config.exists() else site.write("empty.toml", ""))
     warehouse = Warehouse.open(site.warehouse, create=True)
     with BuildSession(warehouse, Rules.read(config), read_index(warehouse, Manifest())) as session:
+        if session.file_counts["machine"]:
+            supply_machine_spans(session, are_unchanged=False)
         yield session
 
 

@@ -43,6 +43,7 @@ FIELDS = (
     Field("dag_node_name", "DAGNodeName", "text"),
     # Whose job it is
     Field("owner", "Owner", "text"),
+    Field("user_at_domain", "User", "text"),
     Field("acct_group", "AcctGroup", "text"),
     Field("acct_group_user", "AcctGroupUser", "text"),
     Field("accounting_group", "AccountingGroup", "text"),
@@ -69,6 +70,7 @@ FIELDS = (
     Field("status_date", "EnteredCurrentStatus", is_billed=True),
     Field("epoch_write_date", "EpochWriteDate", is_billed=True),
     Field("last_start_date", "JobLastStartDate"),
+    Field("shadow_birth_date", "ShadowBday"),
     Field("vacate_date", "LastVacateTime"),
     Field("lease_date", "LastJobLeaseRenewal"),
     Field("finished_hook_date", "JobFinishedHookDone"),
@@ -92,7 +94,11 @@ FIELDS = (
     Field("gpus_provisioned", "GPUsProvisioned", is_billed=True),
     Field("assigned_gpus", "AssignedGPUs", "text", is_billed=True),
     Field("request_gpus", "RequestGPUs", is_billed=True),
+    Field("average_gpus_used", "GPUsAverageUsage"),
+    Field("gpus_used", "GPUsUsage"),
     Field("request_memory_mib", "RequestMemory"),
+    # An expression follows the job's usage, so only a number says what the last run asked for.
+    Field("asked_memory_mib", "RequestMemory", is_evaluated=False),
     Field("provisioned_memory_mib", "MemoryProvisioned"),
     # Nearly always an expression over the rounded size, which the next field beats.
     Field("memory_usage_mib", "MemoryUsage", is_evaluated=False),
@@ -130,13 +136,12 @@ FIELDS = (
 
 # What a queue is asked for: all that decides a job's usage so far, and whose it is.
 _NOT_ASKED = re.compile(
-    r"my_type|.*(image|dag|_mib|_kib|exit_|holds|last_hold).*|machine|name|(last_heard|daemon|hook)_date"
-    r"|epoch_write_date|finished_hook_date"
+    r"my_type|(?!provisioned_memory).*(image|dag|_mib|_kib|_used|exit_|holds|last_hold).*|machine|name"
+    r"|(last_heard|daemon|hook|epoch_write|finished_hook)_date"
 )
 QUEUE_FIELDS = (
     *(field for field in FIELDS if not _NOT_ASKED.fullmatch(field.column)),
     Field("server_date", "ServerTime"),
-    Field("shadow_birth_date", "ShadowBday"),
     Field("suspension_date", "LastSuspensionTime"),
 )
 
@@ -167,3 +172,6 @@ BILLED_ATTRIBUTES = [field.attribute for field in FIELDS if field.is_billed]
 # What the schedd copied from the machine, kept together in the column `machine_attributes`.
 # A site can then name a new benchmark attribute without every stored ad being read again.
 COPIED_FROM_MACHINE = re.compile(r"machineattr.+0|machineattrglidein_resourcename\d|match_.+")
+
+# In a machine's ad: the nested ad of one GPU or MIG slice, or the name that older versions give a card.
+GPU_LINE = re.compile(r"(?im)^(?:GPUs_\w+ = \[|CUDA\d+DeviceName = ).*")

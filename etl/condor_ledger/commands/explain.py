@@ -31,7 +31,7 @@ def _score_origin(run: Row, host_scores: list[Row]) -> str:
         line = next(
             row["line"]
             for row in host_scores
-            if row["pattern"] == origin
+            if origin in (row["pattern"], row["cpu_model"])
             and (row["valid_from"] or day) <= day <= (row["valid_to"] or day)
         )
         return f"the host table, line {line} ({origin})"
@@ -45,6 +45,10 @@ def _score_origin(run: Row, host_scores: list[Row]) -> str:
 def _print_run(run: Row, host_scores: list[Row]) -> None:
     where = (run["host"] or "an unknown host") + (f" at {run['site']}" if run["site"] else "")
     say(f"  {run['run_number']}. {where}, ended {cell_text(run['ended_at'])}, {run['outcome']}")
+    hardware = [run["cpu_model"], run["gpus"] and f"{run['gpus']} x {run['gpu_model'] or 'GPU'}"]
+    hardware.append(run["memory_mib"] and f"{_figure(run['memory_mib'])} MiB")
+    if any(hardware):
+        say(f"     {'; '.join(filter(None, hardware))}")
     usage = f"{_figure(run['wall_seconds'])} s x {counted(run['cores'], 'core')}"
     if run["benchmark_source"] is None:
         say(f"     no score: {usage} / 3600 = {_figure(run['core_hours'])} unscaled core-hours")
@@ -56,11 +60,21 @@ def _print_run(run: Row, host_scores: list[Row]) -> None:
         )
         say(f"     {usage} x {score} / 3600 = {_figure(run['hepspec_hours'])} HEPSPEC-hours")
     if run["is_estimated"]:
-        say("     estimated: this includes earlier runs that left no epoch record")
+        say("     estimated: its records do not prove all of this time, or where it was spent")
 
 
 def _print_ce_job(ce_job: Row) -> None:
     _facts(ce_job, "ce owner status queued_at ended_at routed_to_job_id fqan user_dn token_issuer")
+
+
+def _print_disputes(title: str, rows: list[Row]) -> None:
+    if rows:
+        say(f"\n{title}", "bold")
+    for row in rows:
+        stake = _figure(row["core_hours_at_stake"])
+        say(f"  {row['flag']}: {row['attribute']} says {row['claim']}")
+        say(f"     evidence: {row['evidence']}")
+        say(f"     billed:   {row['billed']}, with {stake} core-hours at stake")
 
 
 def _print_job(found: Explanation) -> None:
@@ -93,14 +107,8 @@ def _print_job(found: Explanation) -> None:
             f"\nRouted from {job['routed_from_job_id']} on {job['ce'] or 'an unknown CE'}; "
             "no CE ad is joined."
         )
-    if found.disputes:
-        say("\nDisputes", "bold")
-    for row in found.disputes:
-        say(f"  {row['flag']}: {row['attribute']} says {row['claim']}")
-        say(f"     evidence: {row['evidence']}")
-        say(
-            f"     billed:   {row['billed']}, with {_figure(row['core_hours_at_stake'])} core-hours at stake"
-        )
+    _print_disputes("Disputes", [row for row in found.disputes if not row["is_correction"]])
+    _print_disputes("Corrections", [row for row in found.disputes if row["is_correction"]])
     say("\nRuns", "bold")
     for run in found.runs:
         _print_run(run, found.host_scores)

@@ -1,5 +1,8 @@
 """Show each source's health and every finding. Exits with 1 while any needs attention."""
 
+import csv
+import sys
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -14,9 +17,24 @@ from condor_ledger.cli.output import print_table, say
 from condor_ledger.health.metrics import write_metrics
 from condor_ledger.health.status import Status, read_status
 from condor_ledger.health.verdict import Verdict, judge
+from condor_ledger.sqlmodels.session import Row
 from condor_ledger.text import counted
 
-_MOST_ROWS = 10
+_MOST_ROWS, _MOST_TABLE_ROWS = 10, 50
+
+
+def _print_missing_scores(hosts: list[Row]) -> None:
+    """Hosts of one CPU model need one row."""
+    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in (row for row in hosts if row["host"] or row["cpu_model"]):
+        groups[("", row["cpu_model"]) if row["cpu_model"] else (row["host"], "")].append(row)
+    say("\nRows for the host table, which lack only the score of one core", "bold")
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["host", "cpu_model", "score", "note"])
+    for names, rows in list(groups.items())[:_MOST_TABLE_ROWS]:
+        hours = sum(row["core_hours"] for row in rows)
+        note = f"{counted(len(rows), 'host')} with {hours:.2f} core-hours"
+        table.writerow([*(" ".join(filter(str.isprintable, n.split())) for n in names), "", note])
 
 
 def _print_figures(status: Status) -> None:
@@ -54,7 +72,7 @@ def _print_figures(status: Status) -> None:
             ],
         )
     for title, headers, rows in (
-        ("Unscaled core-hours", ["Host", "Core-hours", "Last run"], status.unscaled_hosts),
+        ("Unscaled core-hours", ["Host", "Core-hours", "Last run", "CPU"], status.unscaled_hosts),
         ("Unjoined routed jobs", ["CE", "Reason", "Jobs", "Oldest"], status.unjoined_jobs),
         (
             "Usage with no VO or project",
@@ -68,6 +86,8 @@ def _print_figures(status: Status) -> None:
                 f"\n{title}" + (f" (the largest {_MOST_ROWS})" if rows[_MOST_ROWS:] else ""), "bold"
             )
             print_table(headers, [list(row.values()) for row in rows[:_MOST_ROWS]])
+    if status.unscaled_hosts:
+        _print_missing_scores(status.unscaled_hosts)
     if status.disputes:
         total = f"{counted(status.disputed_jobs, 'job')} and {status.disputed_core_hours:,.2f} core-hours"
         say(f'In all, {total}. See: condor-ledger sql "from disputed_jobs"')

@@ -135,6 +135,11 @@ class Benchmarks(Access):
     type: Annotated[str, AfterValidator(benchmark_type)] = key(
         "The benchmark of scores that name none: `HEPscore23` or `HEPSPEC`.", "HEPSPEC"
     )
+    cpu_model_attribute: AttributeName = key(
+        "The machine attribute that names its CPU. A machine without it gets a label from its stock "
+        "attributes.",
+        "CpuModelName",
+    )
     per_core_attributes: Attributes = key("Machine attributes that hold a score per core.", [])
     per_slot_attributes: Attributes = key("Machine attributes that hold a slot's score.", [])
     per_machine_attributes: Attributes = key("Machine attributes that hold a machine's score.", [])

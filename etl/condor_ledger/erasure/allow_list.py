@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from condor_ledger.classads.fields import COPIED_FROM_MACHINE, FIELDS
+from condor_ledger.classads.fields import COPIED_FROM_MACHINE, FIELDS, GPU_LINE
 
 # Every number of FIELDS stays. Of its texts, these stay as they are.
 KEPT_TEXTS = (
@@ -39,9 +39,7 @@ HOOK_LINE = re.compile(
 )
 # What a hole's months are told by.
 REJECT_LINE = re.compile(r"(?i)(CompletionDate|EnteredCurrentStatus|QDate) = \d+")
-_MACHINE_TEXTS = (
-    *("mytype", "name", "machine", "gpus_devicename", "cudadevicename", "collector_host_string"),
-)
+_MACHINE_TEXTS = ("mytype", "name", "machine", "collector_host_string")
 
 
 def name_of(line: str) -> str:
@@ -55,7 +53,7 @@ def is_needed_of_a_machine(line: str, copied_names: Collection[str]) -> bool:
         name in _MACHINE_TEXTS
         or not {name, f"machineattr{name}0"}.isdisjoint(copied_names)
         or name[:-1] == "machineattrglidein_resourcename"
-        or bool(NUMBER_LINE.fullmatch(line))
+        or bool(NUMBER_LINE.fullmatch(line) or GPU_LINE.fullmatch(line))
     )
 
 
@@ -77,6 +75,7 @@ def text_of(rows: pa.Table, more_lines: list[str]) -> pa.ChunkedArray:
         )
         for field in FIELDS
         if rows[field.column].null_count < len(rows)
+        and field.column != "asked_memory_mib"
         and not COPIED_FROM_MACHINE.fullmatch(field.attribute.lower())
     ]
     rest = rows["machine_attributes"], pa.array(more_lines, pa.string())

@@ -118,13 +118,15 @@ class RecordEraser:
         return columns | {name: pc.coalesce(rows[name], given[name]) for name in FIXED_COLUMNS}
 
     def _other_lines(self, rows: pa.Table, kind: str) -> list[str]:
-        """The hook's own figures, and the numbers in the site's columns, which a rate can test."""
+        """The hook's figures, a run's own $$() values, and the numbers in the site's columns."""
         lines = [""] * len(rows)
         if kind == "hook":
             lines = [
                 self._kept_lines(ad, allow_list.HOOK_LINE.fullmatch)
                 for ad in rows["ad"].to_pylist()
             ]
+        if kind == "epoch":
+            lines = [self._kept_lines(ad, self._is_expanded) for ad in rows["ad"].to_pylist()]
         for row, values in enumerate(
             rows["site_attributes"].to_pylist() if self._site_attributes else ()
         ):
@@ -132,6 +134,9 @@ class RecordEraser:
             found = "\n".join(f"{name} = {value['evaluated']}" for name, value in pairs)
             lines[row] += self._kept_lines(found, allow_list.NUMBER_LINE.fullmatch)
         return lines
+
+    def _is_expanded(self, line: str) -> bool:
+        return f"match_exp_{allow_list.name_of(line)}" in self._copied
 
     def _erased_jobs(self, rows: pa.Table, verdicts: pa.Table, kind: str) -> pa.Table:
         columns = {
@@ -173,7 +178,7 @@ class RecordEraser:
 
     def _is_needed(self, line: str) -> bool:
         name = allow_list.name_of(line)
-        return name in self._needed or bool(COPIED_FROM_MACHINE.fullmatch(name))
+        return name in self._needed or bool(COPIED_FROM_MACHINE.fullmatch(name)) or self._is_expanded(line)
 
     def _unmentioned(self, rows: pa.Table, verdicts: pa.Table, kind: str) -> pa.Table:
         ads, hashes = rows["ad"].to_pylist(), rows["ad_hash"].to_pylist()

@@ -10,6 +10,7 @@ from condor_ledger.gate.versions import Version
 _KEYS = {
     "default_score": "benchmarks.default",
     "reference_score": "benchmarks.reference",
+    "cpu_model_attribute": "benchmarks.cpu_model_attribute",
     "default_type": "benchmarks.type",
     "local_sites": "site with local_sites",
     "currency": "billing.currency",

@@ -93,7 +93,7 @@ def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, An
         found[_scope(row)].append((row["valid_from"], row["valid_to"], row["rate"]))
     for row in (row for row in version.rows["host_table"] if row["score_per_core"]):
         span = (row["valid_from"], row["valid_to"], row["score_per_core"])
-        found["host_table", row["pattern"]].append(span)
+        found["host_table", row["pattern"] or row["cpu_model"]].append(span)
     for name in ("default", "reference"):
         if score := version.rows["settings"][0][f"{name}_score"]:
             found["settings", f"benchmarks.{name}"].append((date.min, date.max, score))

@@ -27,7 +27,7 @@ _DATES = ("completion_date", "status_date", "finished_hook_date", "epoch_write_d
 def _is_plain(ad: str, field: Field, *, was_erased: bool) -> bool:
     """An erasure takes lines out of the text, and leaves the figures that came from them."""
     sources = re.findall(f"(?im)^{re.escape(field.attribute)} = (.*)$", ad)
-    if not sources or (was_erased and field.kind != "number"):
+    if not sources or (was_erased and not (field.kind == "number" and field.is_evaluated)):
         return not was_erased
     return len(sources) == 1 and bool(re.fullmatch(_PLAIN[field.kind], sources[0]))
 

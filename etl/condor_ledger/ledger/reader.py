@@ -128,6 +128,8 @@ def _with_fields_from_text(scan: str, fields: Sequence[Field]) -> str:
 
 
 def _typed_value(field: Field) -> str:
+    if field.kind == "number" and not field.is_evaluated:
+        return f"try_cast({field.column}_source as double) as {field.column}"
     macro = "typed_number" if field.kind == "number" else "typed_text"
     return f"{macro}({field.column}_source, ad, {quoted(field.attribute)}) as {field.column}"
 

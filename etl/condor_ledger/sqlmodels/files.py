@@ -11,7 +11,7 @@ from condor_ledger.sqlmodels.columns import read_declarations, stored_tables, ty
 
 TAGS = (
     *("materialized", "unique", "order", "partition", "opens", "feeds"),
-    *("only if", "changes with", "changes", "next step"),
+    *("only if", "skipped unless", "columns", "changes with", "changes", "next step"),
 )
 _TAG = re.compile(rf"({'|'.join(TAGS)}): (.*)")
 _MACRO = re.compile(r"^create macro (\w+)\([^)]*\) as\s(.*?);$", re.MULTILINE | re.DOTALL)

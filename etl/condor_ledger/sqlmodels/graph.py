@@ -87,7 +87,8 @@ class Graph:
 
     def parents(self, name: str) -> set[str]:
         """What a node needs, and the models whose rows Python hands on to it."""
-        condition = self.models[name].columns_in("only if") if name in self.models else []
+        model, tags = self.models.get(name), ("only if", "skipped unless")
+        condition = [each for tag in tags for each in model.columns_in(tag)] if model else []
         return (
             self.needs(name)
             | set(condition)

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 import pyarrow as pa
 
 from condor_ledger.config.model import Limits
+from condor_ledger.sqlmodels.columns import types_in
 from condor_ledger.sqlmodels.graph import Graph, stored_types
 from condor_ledger.storage import database
 from condor_ledger.storage.files import require_files
@@ -98,12 +99,23 @@ class Session:
             if name in self._offers:
                 self._take_offer(name)
                 continue
+            if self._skips(name):
+                continue
             needs = self.needs(name)
             self.create(needs)
             if name.endswith("()"):
                 self._create_macro(name, needs)
             else:
                 self._create(name, self.kind_of(name), self.definition(name), needs)
+
+    def _skips(self, name: str) -> bool:
+        """A model that is skipped has no rows, and neither it nor what it reads is planned."""
+        model = self.graph.models.get(name)
+        condition = model.columns_in("skipped unless") if model else []
+        if not model or all(map(self.has_rows, condition)):
+            return False
+        self._create(name, "cte", database.no_rows(types_in(model.tags["columns"])), condition)
+        return True
 
     def _take_offer(self, name: str) -> None:
         if len(rows := self._offers[name]):

@@ -16,6 +16,7 @@ from condor_ledger.storage.manifest import Day
 from condor_ledger.storage.threads import map_in_threads
 from condor_ledger.transform.day_files import write_days
 from condor_ledger.transform.derive import derived_pieces
+from condor_ledger.transform.machines import SPAN_TABLES
 from condor_ledger.transform.session import BuildSession
 
 _LEAST_WORKER_JOBS = 50_000
@@ -61,7 +62,7 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
         return
 
     share = session.budget.share(workers)
-    shared = {name: session.table(name) for name in ("machine_spans", "corrected_ends")}
+    shared = {name: session.table(name) for name in (*SPAN_TABLES, "corrected_ends")}
     by_thread: dict[int, BuildSession] = {}
 
     def derive(batch: list[date]) -> dict[str, Day]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from condor_ledger.classads.fields import Field
+from condor_ledger.classads.fields import GPU_LINE, Field
 from condor_ledger.classads.parser import read_fields
 from condor_ledger.ledger.reader import File, read_records
 from condor_ledger.transform.session import BuildSession
 
-SPAN_TABLES = ("machine_spans", "startd_spans")
+SPAN_TABLES = ("machine_spans", "startd_spans", "host_gpus")
 _NAMING_COLUMNS = ["name", "machine", "record_date"]
 _FIELDS = [
     Field("total_cpus", "TotalCpus"),
@@ -18,8 +18,6 @@ _FIELDS = [
     Field("cpus", "Cpus"),
     Field("total_gpus", "TotalGPUs"),
     Field("total_memory_mib", "TotalMemory"),
-    Field("gpu_model", "GPUs_DeviceName", "text"),
-    Field("cuda_model", "CUDADeviceName", "text"),
     Field("collectors", "COLLECTOR_HOST_STRING", "text"),
 ]
 # What the models read from a machine's ad, besides the scores.
@@ -29,7 +27,8 @@ _CORE_ATTRIBUTES = ["TotalCpus", "DetectedCpus", "MJF_JOB_ALLOCATED_CPU", "MJF_M
 
 def _read(session: BuildSession, files: list[File]) -> Iterator[pa.Table]:
     """Read the ads' text again, since the attributes that matter are the site's choice."""
-    names = sorted({*session.column("score_attributes"), *_PLACE_ATTRIBUTES, *_CORE_ATTRIBUTES})
+    chosen = [*session.column("score_attributes"), *session.column("hardware_attributes")]
+    names = sorted({*chosen, *_PLACE_ATTRIBUTES, *_CORE_ATTRIBUTES})
     fields = [*_FIELDS, *(Field(f"copied_{name}", name, "raw") for name in names)]
     session.checksums.check((file["path"] for file in files), session.budget)
     for file in files:
@@ -42,7 +41,8 @@ def _read(session: BuildSession, files: list[File]) -> Iterator[pa.Table]:
             columns = {name: stored[name] for name in _NAMING_COLUMNS}
             columns |= {field.column: parsed[field.column] for field in _FIELDS}
             attributes = pc.binary_join_element_wise(*lines, "", null_handling="replace")
-            yield pa.table(columns | {"attributes": attributes})
+            devices = ["\n".join(GPU_LINE.findall(ad)) for ad in stored["ad"].to_pylist()]
+            yield pa.table(columns | {"attributes": attributes, "gpu_lines": devices})
 
 
 def _supply_ads(session: BuildSession, files: list[File]) -> None:

@@ -82,6 +82,7 @@ class Rules:
             "default_score": benchmarks.default,
             "reference_score": benchmarks.reference,
             "default_type": benchmarks.type,
+            "cpu_model_attribute": benchmarks.cpu_model_attribute,
             "use_wlcg_groups": config.use_wlcg_groups,
             "local_sites": [name.lower() for name in (config.site, *config.local_sites)],
             "portal_users": [name.lower() for name in config.billing.portal_users],

@@ -20,6 +20,7 @@ from condor_ledger.storage.database import arrow_schema
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.parquet import write_tables
 from condor_ledger.transform.digests import table_inputs
+from condor_ledger.transform.machines import SPAN_TABLES
 from condor_ledger.transform.plan import Plan
 from condor_ledger.transform.session import BuildSession
 
@@ -72,7 +73,8 @@ def _queue_session(plan: Plan) -> Iterator[BuildSession]:
     warehouse, index = plan.session.warehouse, plan.session.index
     with BuildSession(warehouse, plan.session.rules, index, graph=QUEUE) as session:
         _offer_last_build(session, plan)
-        session.offer("machine_spans", plan.session.table("machine_spans"))
+        for name in SPAN_TABLES:
+            session.offer(name, plan.session.table(name))
         session.offer("lost_listings", [{"path": path} for path in lost_listings(warehouse, index)])
         yield session
 

@@ -3,12 +3,12 @@
 with host_days as materialized (
     select
         host,
+        cpu_model,
         book_day(ended_at) as run_day,
         end_day as job_day,
         epoch(min(ended_at)) as first_unix,
         epoch(max(ended_at)) as last_unix
     from built_runs
-    where host is not null
     group by all
 ),
 
@@ -22,6 +22,11 @@ matches as (
 select job_day
 from host_days
 join matches using (host)
+where run_day between valid_from and valid_to
+union
+select job_day
+from host_days
+join changed_host_rows as changes on lower(changes.cpu_model) = lower(host_days.cpu_model)
 where run_day between valid_from and valid_to
 union
 select job_day

@@ -1,5 +1,5 @@
 -- One row per file of jobs that is new, or can hold the final ad of a newly sighted job.
--- opens: job as final_ads
+-- opens: job as finished_ads
 with fresh as (
     select * from listing_files
     union all

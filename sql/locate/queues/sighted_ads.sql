@@ -24,6 +24,7 @@ select
     * replace (
         end_unix as record_date,
         end_unix::double as status_date,
+        null::double as shadow_birth_date,
         case when has_shadow or job_status = 4 then 4 else 3 end::double as job_status,
         case
             when has_shadow or (job_status in (3, 4) and completion_date > 0) then end_unix else 0

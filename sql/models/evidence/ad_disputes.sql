@@ -1,18 +1,14 @@
 -- One row per job and contradiction within its own records, in words.
--- Only the few flagged jobs come here, so their claims are read again from their ads.
+-- skipped unless: doubtful_jobs
+-- columns: ad_hash ubigint, is_correction boolean
 with flagged as (
-    select *, unnest(string_split(trim(flag_text), ' ')) as flag from job_facts where flag_text != ''
+    select *, unnest(string_split(trim(flag_text), ' ')) as flag from weighed_jobs where flag_text != ''
 ),
 
-last_epochs as (
-    select ad_hash, arg_max(epoch_runs, start_unix) as epoch
-    from (select ad_hash, global_job_id, born_date from job_facts where flag_text != '')
-    join epoch_runs using (global_job_id, born_date)
-    group by ad_hash
-),
-
-claims as (
-    select distinct on (ad_hash) * from slice_ads semi join flagged using (ad_hash)
+others as (
+    select ad_hash, newest_epoch as epoch, seen, last_start_unix
+    from job_claims
+    join last_runs using (ad_hash)
 ),
 
 disputes as (
@@ -21,19 +17,26 @@ disputes as (
         flag,
         job.node_cores::bigint * job.nodes as cores,
         case
-            when flag in ('schedd_restart', 'disputed_wall_time', 'absurd_wall_time', 'wall_exceeds_lifetime')
+            when flag like '%wall%' or flag in ('schedd_restart', 'lost_run', 'forced_removal', 'routed_away')
                 then [
                     'RemoteWallClockTime',
                     stated(ad.remote_wall_seconds),
                     concat_ws(
                         '; ',
-                        case when flag = 'schedd_restart' then 'The schedd was restarted under the job' end,
+                        case flag
+                            when 'schedd_restart' then 'The schedd was restarted under the job'
+                            when 'lost_run' then 'HTCondor booked nothing of a run that the ad''s dates show'
+                            when 'forced_removal' then 'The job was removed by force while it ran'
+                            when 'routed_away' then 'It is the time of the routed job ' || label(ad.routed_to_job_id)
+                            when 'wall_exceeds_lifetime'
+                                then 'The job existed for ' || (job.end_unix - job.queued_unix) || ' s'
+                        end,
                         'LastRemoteWallClockTime is ' || stated(ad.last_wall_seconds),
                         'CommittedTime is ' || stated(ad.committed_seconds),
                         'its last epoch took ' || epoch.seconds::bigint || ' s',
                         'the queue showed ' || seen.wall_seconds::bigint || ' s at '
                         || stated_time(seen.seen_unix),
-                        'its last run began ' || (job.end_unix - job.last_start_unix) || ' s before its end'
+                        'its last run began ' || (job.end_unix - last_start_unix) || ' s before its end'
                     ),
                     coalesce(job.wall_seconds::bigint || ' s', 'nothing')
                 ]
@@ -49,17 +52,30 @@ disputes as (
                 ),
                 coalesce(job.cpu_seconds::bigint || ' s', 'no') || ' CPU time'
             ]
-            when flag in ('disputed_cores', 'absurd_cores') then [
+            when flag in ('disputed_cores', 'absurd_cores', 'stale_slot_size') then [
                 'CpusProvisioned',
                 stated(ad.cpus_provisioned),
                 concat_ws(
                     '; ',
                     'MachineAttrCpus0 is ' || stated(ad.slot_cpus),
                     'RequestCpus is ' || stated(ad.request_cpus),
-                    'the queue showed ' || seen.node_cores,
+                    'the queue showed ' || seen.cores,
                     'its last epoch has ' || epoch.node_cores
                 ),
                 'cores: ' || job.node_cores
+                || case when flag = 'stale_slot_size' then ', GPUs: ' || job.node_gpus else '' end
+            ]
+            when flag = 'disputed_memory' then [
+                'MemoryProvisioned',
+                stated(ad.provisioned_memory_mib),
+                concat_ws(
+                    '; ',
+                    'RequestMemory is ' || stated(job.requested_memory_mib),
+                    'it used ' || ceil(job.used_memory_mib)::bigint || ' MiB',
+                    'the queue showed ' || seen.memory_mib::bigint,
+                    'its last epoch has ' || epoch.slot_memory_mib::bigint
+                ),
+                coalesce(coalesce(job.slot_memory_mib, job.requested_memory_mib)::bigint || ' MiB', 'no memory')
             ]
             when flag = 'disputed_gpus' then [
                 'GPUsProvisioned',
@@ -68,7 +84,8 @@ disputes as (
                     '; ',
                     'AssignedGPUs is ' || stated_text(ad.assigned_gpus),
                     'RequestGPUs is ' || stated(ad.request_gpus),
-                    'its last epoch has ' || epoch.node_gpus
+                    'the queue showed ' || seen.gpus,
+                    'its last epoch has ' || epoch.node_gpus || coalesce(', ' || label(epoch.gpu_ids), '')
                 ),
                 'GPUs: ' || job.node_gpus
             ]
@@ -153,30 +170,26 @@ disputes as (
         -- NULL stands for all that the job is billed.
         case
             when flag = 'absurd_wall_time' then coalesce(job.end_unix - job.started_unix, 0) * cores
-            when flag in ('schedd_restart', 'disputed_wall_time')
-                then cores * nullif(
-                    greatest(
-                        abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)),
-                        seen.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)
-                    ),
-                    0
-                )
-            when flag = 'disputed_cores' then job.wall_seconds * job.nodes * greatest(
+            -- A lost run that no reading saw can have taken all the time that no other run did.
+            when flag = 'lost_run' and job.wall_seconds = ad.remote_wall_seconds
+                then cores * greatest(job.end_unix - job.started_unix - job.wall_seconds, 0)
+            when words[1] = 'RemoteWallClockTime'
+                then cores * nullif(abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)), 0)
+            when flag in ('disputed_cores', 'stale_slot_size') then job.wall_seconds * job.nodes * greatest(
                 abs(job.node_cores - valid_count(ad.cpus_provisioned)),
-                abs(job.node_cores - valid_count(ad.slot_cpus)),
-                valid_count(ad.request_cpus) - job.node_cores,
-                seen.node_cores - job.node_cores
+                abs(job.node_cores - valid_count(ad.slot_cpus))
             )
             when flag in ('disputed_cpu_time', 'absurd_cpu_time', 'disputed_queue_time') then 0
-        end as core_seconds_at_stake
-    from claims as ad
+        end as core_seconds_at_stake,
+        flag in ('schedd_restart', 'lost_run', 'forced_removal', 'routed_away', 'stale_slot_size')
+        -- Each proc of a parallel job lists the hosts of all.
+        or flag = 'mixed_nodes' and job.job_universe = 11 and job.nodes = listed_count(ad.all_remote_hosts)
+        is true as is_correction
+    from doubtful_ads as ad
     join flagged as job using (ad_hash)
-    left join last_epochs using (ad_hash)
-    left join queue_peaks as peaks
-        on peaks.global_job_id = ad.global_job_id and peaks.born_date = ad.born_date
-        and peaks.owner = ad.owner
+    join others using (ad_hash)
 )
 
-select ad_hash, flag, words, core_seconds_at_stake / 3600 as core_hours_at_stake
+select ad_hash, flag, words, core_seconds_at_stake / 3600 as core_hours_at_stake, is_correction
 from disputes
 where words is not null

@@ -1,23 +1,47 @@
--- One row per run that an epoch records. A shadow writes these, so later edits of the job miss them.
+-- One row per run that an epoch records. Its shadow wrote it as the run ended, by the access point's
+-- clock, so the owner's later edits miss it. Its MATCH_ attributes are those of the run before.
 -- materialized: table
 -- unique: global_job_id, born_date, start_unix
+with epochs as (
+    select
+        *,
+        valid_unix(current_start_date) as start_unix,
+        job_start_date < current_start_date is true as is_rerun
+    from epoch_ads
+    semi join slice_job_ids using (global_job_id, born_date)
+)
+
 select
     global_job_id,
     born_date,
-    valid_unix(current_start_date) as start_unix,
+    ad_hash as epoch_hash,
+    start_unix,
     record_date as end_unix,
     (record_date - start_unix)::double as seconds,
+    valid_unix(last_start_date) as previous_start_unix,
     coalesce(valid_amount(user_cpu_seconds), 0) + coalesce(valid_amount(system_cpu_seconds), 0)
         as cpu_seconds,
-    cores_per_node(cpus_provisioned, slot_cpus, matched_cpus, request_cpus, original_cpus) as node_cores,
-    gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus) as node_gpus,
+    {cores: cpus_provisioned, gpus: gpus_provisioned} as provisioned,
+    -- A later run can keep the first one's Provisioned values.
+    coalesce(
+        case when is_rerun and slot_cpus = request_cpus then positive_count(slot_cpus) end,
+        cores_per_node(cpus_provisioned, slot_cpus, null, request_cpus, original_cpus)
+    ) as node_cores,
+    case
+        when is_rerun and listed_count(assigned_gpus) = request_gpus then listed_count(assigned_gpus)
+        when is_rerun and coalesce(gpus_provisioned, request_gpus) = 0 then 0
+        else gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus)
+    end as node_gpus,
+    case when node_gpus > 0 then cut_text(assigned_gpus, longest_identifier()) end as gpu_ids,
+    valid_mib(provisioned_memory_mib) as slot_memory_mib,
+    valid_mib(request_memory_mib) as requested_memory_mib,
+    job_universe,
     node_count(job_universe, all_remote_hosts, max_hosts) as nodes,
     cut_text(remote_host, longest_identifier()) as slot,
     label(remote_pool) as pool,
     machine_attributes
-from epoch_ads
-semi join slice_job_ids using (global_job_id, born_date)
-where valid_unix(current_start_date) between born_date - timing_tolerance_seconds() and record_date
+from epochs
+where start_unix between born_date - timing_tolerance_seconds() and record_date
 -- A hold by the exit policy, or a reconnection, writes the same run again.
 qualify row_number() over (
     partition by global_job_id, born_date, start_unix order by record_date desc, ad_hash

@@ -38,6 +38,15 @@ group by ad_hash
 union all
 select
     ad_hash,
+    'disputed_hardware' as flag,
+    arg_max(hardware_dispute, run_number) as words,
+    sum(core_hours order by run_number) as core_hours_at_stake
+from measured_runs
+where hardware_dispute is not null
+group by ad_hash
+union all
+select
+    ad_hash,
     'disputed_project' as flag,
     [
         'ProjectName',

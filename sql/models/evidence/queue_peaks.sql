@@ -1,5 +1,7 @@
--- One row per job that was seen in its queue with usage: the most wall time, and its last run as seen.
+-- One row per job that was seen in its queue with usage: the wall time that it had at least, and its
+-- last run as seen. The schedd's clock times a reading, and the owner's later edits miss it.
 -- A grid job and a CE job only mirror another job, and start afresh with the next.
+-- materialized: table
 -- unique: global_job_id, born_date, owner
 select
     global_job_id,
@@ -8,11 +10,14 @@ select
     max({
         wall_seconds: peak_wall_seconds,
         seen_unix: peak_date,
+        was_running: shadow_seconds is not null,
         was_schedd_restarted: left_daemon_date != peak_daemon_date,
         shadow_starts: shadow_starts,
         start_unix: current_start_date,
         cpu_seconds: user_cpu_seconds + coalesce(system_cpu_seconds, 0),
-        node_cores: positive_count(cpus_provisioned)
+        cores: positive_count(cpus_provisioned),
+        gpus: valid_count(gpus_provisioned),
+        memory_mib: valid_mib(provisioned_memory_mib)
     }) as seen
 from departed_ads
 semi join slice_job_ids using (global_job_id, born_date)

@@ -1,4 +1,5 @@
--- One row per run: its site and the score in its job's ad, weighed against its machine's own ads.
+-- One row per run: its site, score, hardware and size by its job's records, weighed against its
+-- machine's own ads. The startd writes those, the collector's clock times them, and no owner can.
 -- unique: ad_hash, run_number
 with claims as (
     select
@@ -11,12 +12,14 @@ with claims as (
         machine.first_date <= runs.start_unix and machine.last_date >= runs.end_unix as was_machine_heard,
         runs.final_attributes is not null as has_other_final_ad,
         final_score.scores[1] as final_claimed,
-        final_site.last_site as final_site
+        final_site.last_site as final_site,
+        hardware
     from runs
     left join glidein_sites on glidein_sites.attributes_id = runs.attributes_id
     left join ad_scores as from_job on from_job.attributes_id = runs.attributes_id
     left join glidein_sites as final_site on final_site.attributes_id = runs.final_attributes_id
     left join ad_scores as final_score on final_score.attributes_id = runs.final_attributes_id
+    left join ad_hardware as hardware on hardware.attributes_id = runs.attributes_id
     left join machine_scores as machine
         on machine.host = runs.host and runs.end_unix >= machine.from_unix
         and runs.end_unix < machine.until_unix
@@ -42,7 +45,15 @@ weighings as (
         claimed_site is not null and not machine.has_glideins and not is_pilot as is_site_ruled_out,
         -- Pools go by several names, so this proves nothing.
         pool is not null and not contains(machine.collectors, lower(regexp_extract(pool, '^<?([^.:]*)', 1)))
-            as is_pool_odd
+            as is_pool_odd,
+        was_machine_heard and not is_pilot and not machine.has_glideins as can_machine_tell,
+        can_machine_tell and hardware.named_cpu != machine.cpu_model as is_cpu_ruled_out,
+        can_machine_tell and hardware.gpu_model != machine.gpu_model as is_gpu_ruled_out,
+        -- No slot is larger than its machine.
+        can_machine_tell and not is_from_epoch and (
+            node_cores > machine.size.cores or node_gpus > machine.size.gpus
+            or node_memory_mib > machine.size.memory_mib
+        ) as is_size_ruled_out
     from claims
     left join score_attributes as machine_attribute
         on concat_ws('.', machine_attribute.attribute, machine_attribute.nested_key) = machine.origin
@@ -51,8 +62,36 @@ weighings as (
 select
     weighings.* exclude (
         claimed_site, scores, claimed, was_machine_heard, has_other_final_ad, final_claimed, final_site,
-        is_score_odd, agreed, is_score_ruled_out, is_site_ruled_out, is_pool_odd
+        is_score_odd, agreed, is_score_ruled_out, is_site_ruled_out, is_pool_odd, hardware, can_machine_tell,
+        is_cpu_ruled_out, is_gpu_ruled_out, is_size_ruled_out
+    ) replace (
+        case when is_size_ruled_out then least(node_cores, nullif(machine.size.cores, 0)) else node_cores end
+            as node_cores,
+        case when is_size_ruled_out then least(node_gpus, machine.size.gpus) else node_gpus end as node_gpus,
+        case
+            when is_size_ruled_out and node_memory_mib > machine.size.memory_mib then machine.size.memory_mib
+            else node_memory_mib
+        end as node_memory_mib
     ),
+    coalesce(
+        case when is_cpu_ruled_out is not true then hardware.named_cpu end, machine.cpu_model, hardware.stock_cpu
+    ) as cpu_model,
+    coalesce(case when is_gpu_ruled_out is not true then hardware.gpu_model end, machine.gpu_model)
+        as advertised_gpu_model,
+    case
+        when is_size_ruled_out then [
+            'CpusProvisioned, GPUsProvisioned and MemoryProvisioned',
+            concat_ws(', ', node_cores, node_gpus, stated(node_memory_mib)),
+            host || ' has ' || concat_ws(
+                ', ', stated(machine.size.cores), stated(machine.size.gpus), stated(machine.size.memory_mib)
+            ),
+            'no more than the machine has'
+        ]
+        when is_gpu_ruled_out and node_gpus > 0
+            then ['GPUs_DeviceName', hardware.gpu_model, host || ' has ' || machine.gpu_model, 'as that model']
+        when is_cpu_ruled_out
+            then [cpu_model_attribute, hardware.named_cpu, host || ' has ' || machine.cpu_model, 'as that model']
+    end as hardware_dispute,
     coalesce(case when is_site_ruled_out is not true then claimed_site end, pool) as site,
     case
         when site is not null then not list_contains(settings.local_sites, lower(site))

@@ -14,7 +14,7 @@ with routed_jobs as materialized (
         -- Jobs between the same two retirements of a CE have the same choices.
         coalesce(list_min(list_filter(retirements, lambda day: day >= queued_unix)), 1e12::bigint)
             as next_retirement_unix
-    from job_facts, (select list(retired_unix) as retirements from ce_routes)
+    from final_ads, (select list(retired_unix) as retirements from ce_routes)
     where routed_from_job_id is not null
 ),
 
@@ -57,6 +57,7 @@ matches as materialized (
     select
         routed.ad_hash,
         incoming.global_job_id as ce_job_id,
+        incoming.queued_unix as arrived_unix,
         incoming.group_name,
         incoming.project as project_name,
         incoming.proxy,

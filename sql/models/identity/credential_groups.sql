@@ -24,7 +24,7 @@ with credentials as (
                 else coalesce(ce.secure_token, jobs.token, ce.token)
             end
         )
-    from job_facts as jobs
+    from final_ads as jobs
     cross join settings
     left join ce_links as ce using (ad_hash)
 )

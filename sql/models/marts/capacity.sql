@@ -8,10 +8,14 @@ with hosts as (
 ),
 
 matches as materialized (
-    select hosts.host, host_table.*, match_rank(host, pattern) as rank
+    select hosts.host, host_table.* exclude (gpu_model), table_rank(host, pattern) as rank
     from hosts
     join host_table on hosts.key = pattern_key(host_table.pattern)
-    where rank is not null and (not is_foreign or can_name_foreign_host(host, pattern))
+    where match_rank(host, pattern) is not null and (not is_foreign or can_name_foreign_host(host, pattern))
+    union all
+    select host, host_table.* exclude (gpu_model), table_rank(host, pattern) as rank
+    from (select distinct host, lower(cpu_model) as key from machine_spans) as hosts
+    join host_table on hosts.key = lower(host_table.cpu_model)
 ),
 
 -- A row that names one host and its cores says that the host was there while the row is valid.
@@ -30,6 +34,11 @@ listed_hosts as (
                 select arg_max(other.score_per_core, (len(other.pattern), other.valid_from))
                 from host_table as other
                 where is_pattern(other.pattern) and host_matches(host_table.pattern, other.pattern)
+            ),
+            (
+                select arg_max(other.score_per_core, other.valid_from)
+                from matches as other
+                where other.cpu_model is not null and host_table.pattern in (other.host, short_name(other.host))
             ),
             (
                 select arg_max(score, first_date) from machine_spans
@@ -53,7 +62,8 @@ span_periods as (
         cores,
         gpus,
         gpu_model,
-        score
+        score,
+        cpu_model
     from machine_spans
     window in_time as (partition by host order by first_date)
 ),
@@ -73,7 +83,7 @@ shared_days as (
 advertised_periods as (
     select * from span_periods anti join shared_host_days using (host)
     union all
-    select host, min(day), max(day), cores, gpus, gpu_model, score
+    select host, min(day), max(day), cores, gpus, gpu_model, score, cpu_model
     from (
         select
             *,
@@ -81,7 +91,7 @@ advertised_periods as (
                 as island
         from shared_days
     )
-    group by host, first_day, cores, gpus, gpu_model, score, island
+    group by host, first_day, cores, gpus, gpu_model, score, cpu_model, island
 ),
 
 latest_gpus as (
@@ -108,6 +118,8 @@ periods as (
     from advertised_periods as advertised
     left join matches
         on matches.host = advertised.host and last_day between valid_from and valid_to
+        and matches.score_per_core is not null
+        and (matches.cpu_model is null or lower(matches.cpu_model) = lower(advertised.cpu_model))
     where
         advertised.cores > 0
         and first_day <= last_day
@@ -129,6 +141,13 @@ select
         printf('%.1f per core', hepspec_per_core)
     ) as generation,
     gpus,
-    gpu_model
+    coalesce(
+        (
+            select arg_max(listed.gpu_model, (-match_rank(periods.host, pattern), len(pattern)))
+            from host_table as listed
+            where host_matches(periods.host, pattern) and valid_from <= last_day and valid_to >= first_day
+        ),
+        periods.gpu_model
+    ) as gpu_model
 from periods
 order by host, first_day, last_day, cores, hepspec_per_core

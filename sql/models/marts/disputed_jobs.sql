@@ -1,11 +1,11 @@
--- One row per job and contradiction in its records.
+-- One row per job and contradiction in its records, also where HTCondor itself explains it.
 -- partition: end_day
 -- only if: flagged_job_ids
 -- order: ended_at, ad_hash, flag
 -- unique: global_job_id, ad_hash, flag
 with disputes as materialized (
     select * from ad_disputes
-    union all
+    union all by name
     select * from outside_disputes
 ),
 
@@ -30,6 +30,7 @@ select
         when jobs.is_billable then coalesce(disputes.core_hours_at_stake, billed_hours.core_hours, 0) else 0
     end as core_hours_at_stake,
     ad_hash,
+    is_correction is true as is_correction,
     jobs.end_day
 from job_facts as jobs
 join disputes using (ad_hash)

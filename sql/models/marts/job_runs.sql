@@ -28,6 +28,9 @@ select
     runs.is_offsite,
     jobs.ad_hash,
     least(coalesce(jobs.suspended_seconds / nullif(jobs.wall_seconds, 0), 0), 1) as suspended_share,
+    runs.node_memory_mib * runs.nodes as memory_mib,
+    runs.cpu_model,
+    runs.gpu_model,
     jobs.end_day
 from measured_runs as runs
 join job_facts as jobs using (ad_hash)

@@ -43,8 +43,8 @@ select
     jobs.started_unix - jobs.queued_unix as queue_wait_seconds,
     jobs.wall_seconds,
     jobs.cpu_seconds,
-    jobs.node_cores::bigint * jobs.nodes as cores,
-    jobs.node_gpus::bigint * jobs.nodes as gpus,
+    coalesce(jobs.cores, jobs.node_cores::bigint * jobs.nodes) as cores,
+    coalesce(jobs.gpus, jobs.node_gpus::bigint * jobs.nodes) as gpus,
     jobs.nodes,
     -- DuckDB would parse every slot's name, even where the runs have given the host.
     coalesce(jobs.last_host, host_of(case when jobs.last_host is null then jobs.slot end)) as host,
@@ -93,6 +93,10 @@ select
     jobs.suspended_seconds,
     jobs.fixed_identity is not null as is_erased,
     jobs.fixed_conditions,
+    jobs.used_gpus / nullif(jobs.node_gpus, 0) as gpu_efficiency,
+    case
+        when ce_links.ce_job_id is not null then jobs.started_unix - least(ce_links.arrived_unix, jobs.queued_unix)
+    end as wait_from_ce_seconds,
     jobs.end_day,
     site_lists.site_values
 from jobs_with_usage as jobs

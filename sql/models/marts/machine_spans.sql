@@ -1,4 +1,4 @@
--- One row per span of time in which a host kept advertising the same score and size.
+-- One row per span of time in which a host kept advertising the same score, size and hardware.
 -- Built spans stand in for the ads that made them, so a night's work does not grow with the years.
 -- unique: host, first_date
 -- only if: machine_files
@@ -15,13 +15,15 @@ with observations as (
             cores: valid_count(total_cpus),
             gpus: valid_count(total_gpus),
             memory_mib: valid_amount(total_memory_mib),
-            gpu_model: label(coalesce(gpu_model, cuda_model))
+            gpu_model: gpu_model,
+            cpu_model: coalesce(named_cpu, stock_cpu)
         } as state,
         bool_or(is_pilot or glidein_sites.last_site is not null) over same_second as has_glideins,
         max(lower(label(collectors))) over same_second as collectors
     from host_ads
     left join ad_scores using (attributes_id)
     left join glidein_sites using (attributes_id)
+    left join ad_hardware using (attributes_id)
     where host is not null
     window same_second as (partition by host, record_date)
     qualify row_number() over (partition by host, record_date order by score is null, state desc) = 1
@@ -37,7 +39,8 @@ with observations as (
             cores: cores,
             gpus: gpus,
             memory_mib: memory_mib,
-            gpu_model: gpu_model
+            gpu_model: gpu_model,
+            cpu_model: cpu_model
         },
         has_glideins,
         collectors

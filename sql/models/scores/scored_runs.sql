@@ -1,8 +1,20 @@
--- One row per run, with the score of its machine from the first source that has one.
+-- One row per run, with its GPU model and the score of its machine, each from the first source that has one.
 -- materialized: table
 -- unique: ad_hash, run_number
 select
-    runs.* exclude (end_day, pool, is_pilot, machine, from_job, score_dispute),
+    runs.* exclude (
+        end_day, pool, is_pilot, machine, from_job, score_dispute, gpu_ids, advertised_gpu_model, is_from_epoch
+    ),
+    case
+        when runs.node_gpus = 0 then null
+        -- A slice must never pass for the whole card.
+        when starts_with(runs.gpu_ids, 'MIG-') then coalesce(
+            assigned.gpu_model,
+            case when contains(advertised_gpu_model, 'MIG') then advertised_gpu_model end,
+            concat_ws(' ', coalesce(from_table.gpu_model, advertised_gpu_model), 'MIG')
+        )
+        else coalesce(from_table.gpu_model, assigned.gpu_model, advertised_gpu_model)
+    end as gpu_model,
     case
         when from_table.score is not null then 'table'
         when runs.from_job is not null then 'job_ad'
@@ -22,7 +34,7 @@ select
         when 'default' then settings.default_type
     end as score_type,
     case benchmark_source
-        when 'table' then from_table.pattern
+        when 'table' then from_table.origin
         when 'job_ad' then runs.from_job.origin
         when 'machine_ad' then runs.machine.origin
     end as benchmark_origin,
@@ -31,5 +43,8 @@ select
 from run_evidence as runs
 cross join settings
 left join table_scores as from_table
-    on from_table.host = runs.host and from_table.end_day = runs.end_day
-    and from_table.is_offsite = runs.is_offsite
+    on (from_table.host is not distinct from runs.host)
+    and (from_table.cpu_model is not distinct from runs.cpu_model)
+    and from_table.end_day = runs.end_day and from_table.is_offsite = runs.is_offsite
+left join assigned_models as assigned
+    on assigned.ad_hash = runs.ad_hash and assigned.run_number = runs.run_number

@@ -23,7 +23,7 @@ claims as (
         label(acct_group_user) as accounting_user,
         coalesce(accounting_user, owner_name) as group_user,
         label(acct_group) as stated_group,
-        label(case when stated_group is null then accounting_group end) as group_and_user,
+        label(accounting_group) as group_and_user,
         token_of(token_issuer, token_subject, token_groups) as secure_token,
         token_of(orig_token_issuer, orig_token_subject, orig_token_groups) as original_token
     from ads
@@ -56,13 +56,13 @@ select
     end as token,
     not is_routed and original_token is not null and (original_token is distinct from secure_token)
         as has_borrowed_token,
-    -- AccountingGroup is group.user, or a mere alias of the user.
-    coalesce(
-        stated_group,
-        case
-            when ends_with(group_and_user, '.' || group_user)
-                then label(group_and_user[:-len(group_user) - 2])
-            when (group_and_user is distinct from group_user) then group_and_user
-        end
-    ) as group_name
+    -- HTCondor charges AccountingGroup, which is group.user or a mere alias of the user.
+    -- An edit or a transform changes it, and leaves AcctGroup as it was.
+    case
+        when group_and_user is null or group_and_user = stated_group then stated_group
+        when ends_with(group_and_user, '.' || group_user) then label(group_and_user[:-len(group_user) - 2])
+        when group_and_user = group_user then null
+        when stated_group is null then group_and_user
+        else regexp_replace(group_and_user, '\.[^.]*$', '')
+    end as group_name
 from claims

@@ -2,7 +2,7 @@
 -- unique: holds_text
 with items as (
     select holds_text, unnest(regexp_extract_all(flat_ad(holds_text, ''), '\w+ = \d{1,6}\b')) as item
-    from (select distinct holds_text from job_facts)
+    from (select distinct holds_text from final_ads)
 ),
 
 reasons as (

@@ -8,6 +8,7 @@ import pytest
 
 from condor_ledger.classads.fields import FIELDS
 from support.ads import NOON, Raw, at, changed, epoch, history, job, long_form, machine
+from support.models import build_session
 from support.site import ROOT, Site
 
 HOUR, DAY = 3600, 86_400
@@ -48,6 +49,9 @@ RESTARTED = {"NumJobReconnects": 1, "NumShadowStarts": 2, "NumJobStarts": 0}
 RESTARTED |= {"RemoteWallClockTime": 600, "LastRemoteWallClockTime": 600}
 SECOND_RUN = {"JobStartDate": START - 2 * HOUR, "NumJobStarts": 2, "NumShadowStarts": 2}
 SECOND_RUN |= {"RemoteWallClockTime": 2 * HOUR, "MachineAttrSlotWeight0": 2}
+FORCED = REMOVED | dict.fromkeys(("LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime"))
+FORCED |= {"RemoteWallClockTime": 0, "ShadowBday": START, "RemoteHost": "slot1@wn1.example.org"}
+CORRECTIONS = {"schedd_restart", "lost_run", "forced_removal", "mixed_nodes"}
 ROUTED = {"RoutedFromJobId": "1.0", "RoutedBy": "htcondor-ce"}
 TOKEN = {"orig_AuthTokenIssuer": "https://atlas/", "orig_AuthTokenSubject": "pilot"}
 PILOT = {"LastRemoteHost": "slot1_1@glidein_1@node17.far.net", "MachineAttrHEPSPEC060": None}
@@ -121,7 +125,77 @@ CASES = {
         {"core_hours": 4},
     ),
     "cores lowered": ({"CpusProvisioned": 1}, "disputed_cores", {}),
-    "fewer cores than requested": ({"RequestCpus": 8}, "disputed_cores", {}),
+    "request raised": ({"RequestCpus": 8}, None, {}),
+    "the machine's copies lowered": (
+        {"MachineAttrCpus0": 1, "MachineAttrSlotWeight0": 1},
+        "disputed_cores",
+        {},
+    ),
+    "GPUs edited away": (
+        {"GPUsProvisioned": 0, "RequestGPUs": 0, "AssignedGPUs": "GPU-a,GPU-b"},
+        "disputed_gpus",
+        {"gpus": 2},
+    ),
+    "GPUs hidden, but used": (
+        {"GPUsProvisioned": 0, "RequestGPUs": 2, "GPUsAverageUsage": 1.5},
+        "disputed_gpus",
+        {"gpus": 2},
+    ),
+    "a GPU in the run before": (
+        SECOND_RUN | {"GPUsProvisioned": 0, "RequestGPUs": 0, "AssignedGPUs": "GPU-a"},
+        None,
+        {"core_hours": 4},
+    ),
+    "larger than its machine": (
+        {"CpusProvisioned": 64, "MachineAttrCpus0": 64, "RequestCpus": 64},
+        "disputed_hardware",
+        {"core_hours": 8},
+    ),
+    "more time than it existed": (
+        SECOND_RUN | {"RemoteWallClockTime": 9000 * HOUR},
+        "wall_exceeds_lifetime",
+        {"core_hours": 6},
+    ),
+    "more time than since its first start": (
+        SECOND_RUN | {"RemoteWallClockTime": 4 * HOUR},
+        "wall_exceeds_lifetime",
+        {"core_hours": 6},
+    ),
+    "the run before edited away": (
+        SECOND_RUN
+        | {"RemoteWallClockTime": HOUR, "CumulativeSlotTime": 4 * HOUR}
+        | {"JobLastStartDate": START - 2 * HOUR, "LastVacateTime": START - HOUR},
+        "disputed_wall_time",
+        {"core_hours": 4},
+    ),
+    "a run lost": (SECOND_RUN | {"RemoteWallClockTime": HOUR}, "lost_run", {}),
+    "forced removal": (FORCED, "forced_removal", {}),
+    "forced removal, long after its worker was heard": (
+        FORCED
+        | {"EnteredCurrentStatus": NOON + DAY, "JobFinishedHookDone": NOON + DAY}
+        | {"LastJobLeaseRenewal": START},
+        "forced_removal",
+        {},
+    ),
+    "its shadow outlived the removal": (
+        REMOVED
+        | {"RemoteWallClockTime": HOUR + 1800, "LastRemoteWallClockTime": HOUR + 1800}
+        | {"JobFinishedHookDone": NOON + 1800, "LastVacateTime": NOON + 1800},
+        None,
+        {"core_hours": 3},
+    ),
+    "CommittedTime doubled": (
+        {"CommittedTime": 2 * HOUR - 30, "LastRemoteWallClockTime": None},
+        None,
+        {},
+    ),
+    "local, in a worker's slot": ({"JobUniverse": 12}, None, {}),
+    "local, in the schedd's own slot": (
+        {"JobUniverse": 12, "LastRemoteHost": "slot1@ap1.example.org"},
+        None,
+        {"core_hours": 0, "cpu_hours": 0, "hepspec_per_core": None},
+    ),
+    "epoch made local": ({"JobUniverse": 12}, "disputed_universe", {}),
     "epoch all cores lowered": (
         {"CpusProvisioned": 1, "MachineAttrCpus0": 1, "RequestCpus": 1},
         "disputed_cores",
@@ -274,7 +348,10 @@ def test_disputes_are_declared_and_stop_nothing(books, tmp_path):
     assert "RoutedToJobId says 1.0" in site.cli("explain", CLUSTERS["as a CE job"]).out
     moved = real(CLUSTERS["ended years ago"])["GlobalJobId"]
     assert "CompletionDate says 2020-01-15" in site.cli("explain", moved).out
-    count = sum(bool(flag) for _, flag, _ in CASES.values())
+    assert "Corrections" in explained
+    assert "Disputes" not in explained
+    suspects = {name for name, (_, flag, _) in CASES.items() if flag not in {None, *CORRECTIONS}}
+    count = len(suspects | {"nodes hidden"})
     status = json.loads(site.cli("status", "--format", "json").out)
     assert (status["is_healthy"], status["disputed_jobs"]) == (True, count)
     site.cli("close", "2026-03")
@@ -283,6 +360,31 @@ def test_disputes_are_declared_and_stop_nothing(books, tmp_path):
     stake = f"{status['disputed_core_hours']:,.2f} core-hours at stake"
     assert f"{count} jobs at the site contradict each other, with {stake}" in page.read_text()
     site.cli("verify")
+
+
+def test_weighing_a_unanimous_job_would_change_nothing(books, tmp_path):
+    site, random, ads = Site(shutil.copytree(books.folder, tmp_path / "site")), Random(3), []
+    extras = [{"RequestGPUs": 1, "GPUsProvisioned": 1}, {"AssignedGPUs": "GPU-a"}]
+    extras += [{"MemoryProvisioned": 256}, {"RequestMemory": 200}, {"ExitCode": 1}]
+    extras += [{"CommittedTime": 7}, {"NumJobReconnects": 2}, {"LastRemoteWallClockTime": None}]
+    extras += [{"NumShadowStarts": None}, {"LastRemoteHost": None}, {"MachineAttrSlotWeight0": 9}]
+    extras += [{"RequestCpus": 9}, {"JobLastStartDate": START - HOUR}, {"LastVacateTime": START}]
+    for cluster in range(1000, 1400):
+        chosen = random.sample(extras, 3)
+        ads.append(ran := real(cluster, **chosen[0] | chosen[1] | chosen[2]))
+        ads += [epoch(ran, START, NOON, "wn1", RemoteHost=ran.get("LastRemoteHost"))] * (cluster % 2)
+    site.cli("import", site.write("more", history(*ads)))
+    with build_session(site) as session:
+        session.supply_values("batch_days", session.column("job_days"))
+        usual = [session.table(name).sort_by("ad_hash") for name in ("jobs", "job_runs")]
+        ads = session.table("final_ads")
+        assert ads["is_unanimous"].to_pylist().count(True) > 200
+        place = ads.column_names.index("is_unanimous")
+        session.supply("final_ads", ads.set_column(place, "is_unanimous", [[False] * len(ads)]))
+        for name, rows in zip(("jobs", "job_runs"), usual, strict=True):
+            assert sorted(map(repr, session.table(name).to_pylist())) == sorted(
+                map(repr, rows.to_pylist())
+            )
 
 
 def test_no_value_that_an_owner_can_set_stops_a_run_or_loses_a_job(site):

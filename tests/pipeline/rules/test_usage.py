@@ -174,9 +174,8 @@ def test_months_and_days_are_utc_in_any_time_zone(site, zone):
 
 def test_the_winning_copy_has_more_wall_time_then_more_attributes_then_the_later_end(site):
     later = {"CompletionDate": NOON + 40 * 86400}
-    site.load(
-        changed(job(1), RemoteWallClockTime=7200), changed(job(2), Extra=1), job(3), source="a"
-    )
+    longer = job(1, wall=7200, GlobalJobId=job(1)["GlobalJobId"])
+    site.load(longer, changed(job(2), Extra=1), job(3), source="a")
     site.load(
         changed(job(1), Extra=1, **later),
         changed(job(2), **later),

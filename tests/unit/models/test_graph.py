@@ -123,7 +123,7 @@ def test_freeing_keeps_what_is_still_read_and_that_still_goes_with_its_inputs(si
 
         session.supply_values("batch_days", session.column("job_days"))
         session.create(["job_runs"])
-        dead, read = {"job_copies", "runs"}, {"job_facts", "scored_runs", "batch_days", "files"}
+        dead, read = {"job_copies", "runs"}, {"final_ads", "scored_runs", "batch_days", "files"}
         assert dead | read <= tables()
         session.free("outside_slice", ["job_runs"])
         assert tables() & (dead | read) == read

@@ -67,7 +67,7 @@ def test_ce_links(site):
         site,
         "ce_links",
         "ad_hash, ce, ce_job_id is not null",
-        job_facts=routed,
+        final_ads=routed,
         incoming_ads=[incoming],
         ce_routes=[{"ce": "ce", "schedd": "ap1"}],
     ) == [(0, "ce", False), (1, "ce", True), (2, "ce", True), (3, "ce", False)]
@@ -96,37 +96,6 @@ def test_attributions(site):
     ]
 
 
-def test_wall_times(site):
-    def claims(number, claimed, **more):
-        dates = {"queued_unix": 0, "started_unix": 100, "claimed_start_unix": 100, "end_unix": 700}
-        ran = {"ad_hash": number, "ran_here": True, "has_exited": True, "job_starts": 1}
-        return (
-            dates | ran | {"remote_wall_seconds": claimed, "claimed_wall_seconds": claimed} | more
-        )
-
-    jobs = [
-        claims(1, 200),
-        claims(2, 200, committed_seconds=600),
-        claims(3, 200, job_reconnects=1),
-        claims(4, 200, last_wall_seconds=300, job_starts=2),
-        claims(5, 650, last_wall_seconds=600),
-        claims(6, 650, last_wall_seconds=600, job_starts=2),
-        claims(7, 200, committed_seconds=600, ran_here=False),
-    ]
-    rows = rows_of(site, "wall_times", "ad_hash, corrected_wall_seconds", job_claims=jobs)
-    assert [seconds for _, seconds in rows] == [None, 600, 600, 300, 600, None, None]
-
-
-def test_earlier_runs_are_scaled_down_to_the_final_ad(site):
-    epochs = [
-        {"ad_hash": 1, "start_unix": 0, "claimed_seconds": 300, "is_last": False},
-        {"ad_hash": 1, "start_unix": 400, "claimed_seconds": 100, "is_last": False},
-        {"ad_hash": 1, "start_unix": 600, "claimed_seconds": 400, "is_last": True},
-    ]
-    given = {"job_epochs": epochs, "job_facts": [{"ad_hash": 1, "wall_seconds": 400}]}
-    assert rows_of(site, "earlier_runs", "run_number, wall_seconds", **given) == [(1, 150), (2, 50)]
-
-
 def test_ad_scores(site):
     site.configure('[benchmarks]\nreference = 10\nper_slot_attributes = "HS06"\n')
     texts = [
@@ -146,16 +115,19 @@ def test_ad_scores(site):
 
 
 def test_table_scores(site):
-    rows = "*,1,\nwn*,2,\nwn1,3,\nwn1.a.org,4,2026-03-02\n"
-    site.write("hosts.csv", f"host,score,valid_from\n{rows}")
+    rows = "*,,1,\nwn*,,2,\nwn1,,3,\nwn1.a.org,,4,2026-03-02\n,EPYC,5,\n"
+    site.write("hosts.csv", f"host,cpu_model,score,valid_from\n{rows}")
     site.configure('[benchmarks]\ntable = "hosts.csv"\n')
+    places = [("gpu", None, 1), ("new", "epyc", 1), ("wn1", None, 1), ("wn1", None, 2)]
     runs = [
-        {"host": host, "end_day": date(2026, 3, day)}
-        for host, day in (("gpu.a.org", 1), ("wn1.a.org", 1), ("wn1.a.org", 2), ("wn2.a.org", 1))
+        {"host": f"{host}.a.org", "cpu_model": model, "end_day": date(2026, 3, day)}
+        | {"is_offsite": is_offsite}
+        for host, model, day in (*places, ("wn2", "EPYC", 1))
+        for is_offsite in (False, True)
     ]
-    scores = rows_of(site, "table_scores", "is_offsite, host, end_day, score", runs=runs)
-    assert [row[3] for row in scores if not row[0]] == [1, 3, 4, 2]
-    assert [row[3] for row in scores if row[0]] == [1, 2, 4, 2]
+    scores = rows_of(site, "table_scores", "is_offsite, host, end_day, score", run_evidence=runs)
+    assert [row[3] for row in scores if not row[0]] == [1, 5, 3, 4, 2]
+    assert [row[3] for row in scores if row[0]] == [1, 5, 2, 4, 2]
 
 
 def test_job_usage(site):

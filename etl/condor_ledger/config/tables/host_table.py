@@ -1,4 +1,4 @@
-"""The admin's table of benchmark scores by host."""
+"""The admin's table of benchmark scores by host or by CPU model."""
 
 import re
 from pathlib import Path
@@ -37,17 +37,20 @@ HostPattern = Annotated[str, AfterValidator(_pattern)]
 class HostScore(DatedRow):
     table_name = "the host table"
     sheet = "hosts"
-    needs_one_of = ("score", "cores")
+    needs_one_of = ("score", "cores", "gpu_model")
+    named_by_one_of = ("host", "cpu_model")
 
-    host: HostPattern
+    host: HostPattern | None = None
+    cpu_model: str | None = None
     # Of one core, or of the whole machine if `cores` is given.
     score: Positive | None = None
     cores: Positive | None = None
     type: Word | None = None
+    gpu_model: str | None = None
 
     @property
     def key(self) -> str:
-        return self.host
+        return self.host or f"The CPU model {(self.cpu_model or '').lower()}"
 
     @property
     def score_per_core(self) -> float | None:
@@ -75,7 +78,9 @@ class HostScore(DatedRow):
             raise ValueError(
                 f"no core scores {self.score_per_core:,.0f}. For a whole machine's score, fill in cores."
             )
-        if self.score is None and re.search(r"[*?\[]", self.host):
+        if self.host is None and self.score is None:
+            raise ValueError("a CPU model needs a score. Fill it in or delete the row")
+        if self.score is None and self.cores and re.search(r"[*?\[]", self.host or ""):
             raise ValueError(
                 "a pattern needs a score. To declare cores alone, give each host its row."
             )
@@ -85,7 +90,9 @@ class HostScore(DatedRow):
 def read_host_table(path: Path, default_type: str) -> list[dict[str, Any]]:
     """The rows of the input host_table."""
     return [
-        row.model_dump(include={"cores", "valid_from", "valid_to", "line"})
+        row.model_dump(include={"cores", "gpu_model", "valid_from", "valid_to", "line"})
+        # Beside a host, a CPU model is only a remark.
+        | {"cpu_model": None if row.host else row.cpu_model}
         | {"pattern": row.host, "score_per_core": row.score_per_core}
         | {"benchmark_type": "HEPSPEC" if row.type == "SI2K" else row.type or default_type}
         for row in read_table(path, HostScore)

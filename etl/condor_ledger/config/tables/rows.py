@@ -45,6 +45,7 @@ class Row(BaseModel):
     refused_headers: ClassVar[str | None] = None
     # Columns of which each row needs at least one, and those whose spaces and quotes matter.
     needs_one_of: ClassVar[tuple[str, ...]] = ()
+    named_by_one_of: ClassVar[tuple[str, ...]] = ()
     verbatim_columns: ClassVar[tuple[str, ...]] = ()
     overlap_advice: ClassVar[str] = ""
     line: int
@@ -68,20 +69,24 @@ class Row(BaseModel):
         return [name for name in cls.columns() if cls.model_fields[name].is_required()]
 
     @classmethod
+    def needed_columns(cls) -> list[tuple[str, ...]]:
+        """A row needs one of each of these."""
+        choices = filter(None, [cls.named_by_one_of, cls.needs_one_of])
+        return [*((name,) for name in cls.required_columns()), *choices]
+
+    @classmethod
     def is_filled(cls, names: Collection[str]) -> bool:
         """Whether these columns are enough for a row."""
-        has_one = not cls.needs_one_of or any(name in names for name in cls.needs_one_of)
-        return has_one and all(name in names for name in cls.required_columns())
+        return all(any(name in names for name in choice) for choice in cls.needed_columns())
 
     def refuse(self, cause: str) -> NoReturn:
         raise UsageError(f"{self.origin} {self.line}: {cause}")
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:
-        if self.needs_one_of and all(getattr(self, name) is None for name in self.needs_one_of):
-            raise ValueError(
-                f"{' and '.join(self.needs_one_of)} are empty. Fill one in or delete the row"
-            )
+        for choice in self.needed_columns():
+            if all(getattr(self, name) is None for name in choice):
+                raise ValueError(f"{' and '.join(choice)} are empty. Fill one in or delete the row")
         return self
 
     @property

@@ -47,7 +47,7 @@ def read_table(path: Path, model: type[AnyRow], currency: str | None = None) -> 
     origin = f"{subject}, {'row' if sheet else 'line'}"
     grid = _sheet_grid(sheet, model) if sheet else _text_grid(data, path, model)
     if not grid:
-        wanted = filter(None, [*model.required_columns(), " or ".join(model.needs_one_of)])
+        wanted = map(" or ".join, model.needed_columns())
         advice = f"If the table is on another sheet, name that {model.sheet}. " if sheet else ""
         raise UsageError(
             f"{subject}: no header row with the columns {' and '.join(wanted)}. {advice}"

@@ -30,7 +30,7 @@ _WRITE_IT = "Write it with: condor_q -allusers -long > NEW && mv NEW"
 def copied_attributes(config: Config) -> list[str]:
     """Each score and site that the rules read, as a schedd may have copied it into a job."""
     with Session.of(BUILD, config.limits) as session:
-        session.supply_row("settings", default_type="")
+        session.supply_row("settings", cpu_model_attribute=config.benchmarks.cpu_model_attribute)
         names = [{"attribute": name} for name in config.benchmarks.score_attributes]
         session.supply("site_score_attributes", names)
         return session.column("copied_attributes")

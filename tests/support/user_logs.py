@@ -1,0 +1,134 @@
+"""The runs that a user log tells of, and the check of the books against them."""
+
+import re
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+import pytest
+
+from support.workload import GPU_MODELS, SCORES
+
+_EVENT = re.compile(r"(?ms)^(\d{3}) \((\d+)\.(\d+)\.\d+\) (\S+ \S+) (.*?)^\.\.\.$")
+_EXECUTING, _NODE_EXECUTING, _TRANSFER, _RECONNECT_FAILED = "001", "014", "040", "024"
+# Evicted, terminated, a shadow's exception, aborted, held.
+_ENDINGS = {"004", "005", "007", "009", "012", _RECONNECT_FAILED}
+# A shadow holds the slot a little before its first event and after its last.
+_EARLY_SECONDS, _LATE_SECONDS = 2, 5
+
+
+@dataclass
+class LoggedRun:
+    began: datetime
+    host: str
+    cores: int
+    gpus: int
+    memory_mib: int
+    gpu_id: str | None
+    seconds: float | None = None
+    # The log only knows when the schedd gave up on it.
+    is_lost: bool = False
+
+
+def _slot(text, began):
+    def number(name):
+        return int((re.search(rf"(?mi)^\t{name} = (\d+)", text) or [0, 0])[1])
+
+    host = re.search(r"SlotName: \S*@(\w+)\.", text)[1]
+    gpu = re.search(r'Id = "([^"]+)"', text)
+    return LoggedRun(began, host, number("Cpus"), number("GPUs"), number("Memory"), gpu and gpu[1])
+
+
+def logged_runs(text):
+    """By cluster and proc. What a router mirrors of another schedd's job names no slot."""
+    runs, transfers = defaultdict(list), {}
+    for event, cluster, proc, at, rest in _EVENT.findall(text):
+        job, moment = (int(cluster), int(proc)), datetime.fromisoformat(at)
+        is_running = runs[job] and runs[job][-1].seconds is None
+        if event == _TRANSFER and "Started transferring input" in rest:
+            transfers[job] = moment
+        elif event == _NODE_EXECUTING and is_running:
+            node, run = _slot(rest, moment), runs[job][-1]
+            run.cores, run.memory_mib = run.cores + node.cores, run.memory_mib + node.memory_mib
+        elif event in (_EXECUTING, _NODE_EXECUTING) and "SlotName" in rest:
+            if is_running:
+                runs[job][-1].seconds = (moment - runs[job][-1].began).total_seconds()
+                runs[job][-1].is_lost = True
+            runs[job].append(_slot(rest, transfers.pop(job, moment)))
+        elif event in _ENDINGS and is_running:
+            runs[job][-1].seconds = (moment - runs[job][-1].began).total_seconds()
+            runs[job][-1].is_lost = event == _RECONNECT_FAILED
+    return runs
+
+
+def load_recording(site, recording, witnesses):
+    """`witnesses` are those besides the history: epochs, queue and machines."""
+    lines = ["[benchmarks]", 'machine_ads = "machines"' * ("machines" in witnesses)]
+    lines += ['[sources.ce1]\nkind = "ce"\nhistory = "ce-history"\nroutes_to = "ap1.example.org"']
+    lines += ['router = "htcondor-ce"\n[sources.ap1]\nhistory = "history"']
+    lines += [f'{name} = "{name}"' for name in ("epochs", "queue") if name in witnesses]
+    site.configure("\n".join(lines))
+    shutil.copyfile(recording / "machines", site.folder / "machines")
+    for path in sorted(recording.glob("queue.*")) if "queue" in witnesses else ():
+        shutil.copyfile(path, site.folder / "queue")
+        site.cli("poll")
+    for name in ("history", "ce-history", "epochs"):
+        shutil.copyfile(recording / name, site.folder / name)
+    return site.cli("run")
+
+
+def wrong_bills(site, recording, witnesses):
+    """The jobs that are neither billed as their user log has them, nor marked as estimated."""
+    logged = logged_runs((recording / "user.log").read_text())
+    billed = defaultdict(list)
+    for cluster, proc, *run in site.rows("""
+        select cluster_id, proc_id, runs.wall_seconds, split_part(runs.host, '.', 1), runs.cores, runs.gpus,
+            memory_mib, runs.hepspec_per_core, runs.is_offsite, gpu_model
+        from job_runs as runs join jobs using (ad_hash) order by run_number"""):
+        billed[cluster, proc].append(run)
+    for *job, is_estimated in site.rows(
+        "select cluster_id, proc_id, is_estimated from jobs"
+    ):
+        runs, bills = logged.get(job := tuple(job), []), billed[job]
+        if any(run.is_lost for run in runs) and not is_estimated:
+            yield job, "a lost run is not declared", runs, bills
+        slack = _LATE_SECONDS * len(bills) + _LATE_SECONDS * len(runs)
+        if sum(bill[0] for bill in bills) > sum(run.seconds for run in runs) + slack:
+            yield job, "more is billed than was held", runs, bills
+        # A claim that the worker refuses at once makes a run of a moment, and no event.
+        bills = [bill for bill in bills if bill[0] > _LATE_SECONDS or len(bills) == len(runs)]
+        if not is_estimated and bills != [_bill_of(run, witnesses) for run in runs]:
+            yield job, "the runs differ", runs, bills
+
+
+def _bill_of(run, witnesses):
+    middle, reach = (_LATE_SECONDS - _EARLY_SECONDS) / 2, (_LATE_SECONDS + _EARLY_SECONDS) / 2
+    model = GPU_MODELS.get(run.gpu_id) if "machines" in witnesses else None
+    return [
+        pytest.approx(run.seconds + middle, abs=reach),
+        *(run.host, run.cores, run.gpus, run.memory_mib, SCORES[run.host], run.host == "pilot"),
+        model or ("MIG" if (run.gpu_id or "").startswith("MIG") else None),
+    ]
+
+
+def check_honest_books(site, recording, witnesses):
+    result = load_recording(site, recording, witnesses)
+    assert "Warning" not in result.err
+    assert site.rows("from disputed_jobs where not is_correction") == []
+    assert list(wrong_bills(site, recording, witnesses))[:3] == []
+    jobs = site.rows("""
+        select ad_attr(ad, 'Case'), is_estimated, flags, cluster_id, proc_id, wall_seconds, accounting_group
+        from jobs join (select distinct ad_hash, ad from ads) using (ad_hash)""")
+    assert len(jobs) >= 300
+    logged = logged_runs((recording / "user.log").read_text())
+    for case, is_estimated, flags, cluster, proc, wall_seconds, group in jobs:
+        if case.startswith(("outage-past", "outage-last")):
+            assert (is_estimated, flags) == (True, ["lost_run"]), case
+            # The queue was read once each lost run had been going for 12 seconds.
+            later_seconds = sum(run.seconds for run in logged[cluster, proc][1:])
+            assert wall_seconds >= later_seconds + 12 * ("queue" in witnesses) - _EARLY_SECONDS
+        elif "epochs" in witnesses:
+            # A killed shadow writes no epoch, and after a restart the count of shadows can hide a run.
+            assert not is_estimated or case.startswith(("shadow-killed", "restart-")), case
+        assert case != "regrouped" or group == "group_chem"
