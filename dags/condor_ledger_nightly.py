@@ -76,11 +76,15 @@ def check() -> None:
 
 @task
 def alert() -> None:
-    from condor_ledger.pipeline import distributed, steps
+    from condor_ledger.pipeline import allocating, distributed, steps
 
     with opened_books() as books:
         distributed.note_if_unfinished(books)
-        steps.alert(books, send_through_connection)
+        try:
+            failures = allocating.mail_notices(books, send_through_connection)
+        finally:
+            steps.alert(books, send_through_connection)
+    fail_on(list(map(str, failures)))
 
 
 # A run takes the state of its last tasks, so without this one a failed source would go unseen.

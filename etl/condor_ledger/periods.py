@@ -29,7 +29,7 @@ def first_day(month: str) -> date:
     return date.fromisoformat(f"{month}-01")
 
 
-def this_month() -> str:
+def this_utc_month() -> str:
     return f"{datetime.now(UTC):%Y-%m}"
 
 
@@ -56,6 +56,10 @@ def day_title(day: date) -> str:
     return f"{day.day} {_MONTH_NAMES[day.month - 1]} {day.year}"
 
 
+def zone_title(zone: str) -> str:
+    return zone if zone == "UTC" else f"the time zone {zone}"
+
+
 def span_title(first: str, last: str) -> str:
     if first == last:
         return month_title(first)
@@ -80,10 +84,10 @@ class Period:
         return self.first_month == self.last_month
 
 
-def parse_period(text: str | None, year_start_month: int) -> Period:
+def parse_period(text: str | None, year_start_month: int, this_month: str) -> Period:
     """A month, a calendar quarter, a pledge year or a range. Without a text, last month."""
     if text is None:
-        return Period.of_month(add_months(this_month(), -1))
+        return Period.of_month(add_months(this_month, -1))
     text = text.strip()
     if found := re.fullmatch(r"(\d{4})-?[Qq]([1-4])", text, re.ASCII):
         first = parse_month(f"{found[1]}-{int(found[2]) * 3 - 2}")

@@ -33,4 +33,4 @@ select
     concat('they left the queue and reached no history', ', mostly ' || any_value(main_party)) as cause
 from jobs_with_ends
 join causes using (hole_id)
-group by hole_id, date_trunc('month', earliest_at), date_trunc('month', latest_at)
+group by hole_id, book_month(earliest_at), book_month(latest_at)

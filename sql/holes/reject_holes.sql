@@ -54,4 +54,4 @@ select
     min(reason) as cause
 from dated_rejects
 group by
-    load_id, stream, date_trunc('month', dated_rejects.from_at), date_trunc('month', dated_rejects.until_at)
+    load_id, stream, book_month(dated_rejects.from_at), book_month(dated_rejects.until_at)

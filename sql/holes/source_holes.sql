@@ -12,6 +12,6 @@ where
     and (
         error is not null
         or read_at is null
-        or read_at < date_trunc('month', utc_now())
+        or book_month(read_at) < month_of(book_today())
         or epoch(utc_now() - read_at) > overdue_seconds()
     )

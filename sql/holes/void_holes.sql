@@ -35,4 +35,4 @@ select
     sum(jobs)::bigint as jobs,
     'the load was voided, and no other load holds these jobs' as cause
 from lost
-group by load_id, stream, date_trunc('month', first_at), date_trunc('month', last_at)
+group by load_id, stream, book_month(first_at), book_month(last_at)

@@ -21,7 +21,9 @@ sided_jobs as (
             )
         end as configured_submit_host,
         published_submit_host
-    from stored.jobs
+    from (
+        select * replace (utc_month(month, ended_at) as month) from stored.jobs
+    ) as jobs
     left join stored.submit_hosts using (ce)
     left join published_submit_hosts using (month, global_job_id)
 ),
@@ -89,7 +91,9 @@ verdicts as (
             else 'default_score'
         end as verdict
     from sided_jobs as jobs
-    left join stored.job_runs as runs using (month, ad_hash)
+    left join (
+        select * replace (utc_month(month, job_ended_at) as month) from stored.job_runs
+    ) as runs using (month, ad_hash)
     left join last_choices using (month)
     cross join stored.apel_settings as settings
 )

@@ -1,3 +1,3 @@
 -- One row: the first and the last day of the books. A clock that ran ahead does not move the last.
-select min(end_day) as first_day, max(end_day) filter (end_day <= utc_now()::date) as last_day
+select min(end_day) as first_day, max(end_day) filter (end_day <= book_today()) as last_day
 from job_totals

@@ -18,7 +18,7 @@ used_days as (
     group by all
 )
 
-select days.day, capacity.*, used.* exclude (day, installed_host)
-from days
+select days.*, capacity.*, used.* exclude (day, installed_host)
+from (select day, hours_of_day(day) as day_length from days) as days
 join capacity on days.day between capacity.first_day and capacity.last_day
 left join used_days as used on used.day = days.day and used.installed_host = capacity.host

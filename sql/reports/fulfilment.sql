@@ -2,13 +2,13 @@
 with by_vo as (
     select
         min(vo) as vo,
-        sum(pledged_hepspec_hours) as pledged,
-        sum(hepspec_hours) as delivered,
-        sum(unscaled_core_hours) as unscaled
-    from pledge_months
+        exact_sum(pledged_hepspec_hours) as pledged,
+        exact_sum(delivered_hepspec_hours) as delivered,
+        exact_sum(unscaled_core_hours) as unscaled
+    from pledges
     semi join listed_months using (month)
-    where is_covered(pledge_months.vo, pledge_months.vo)
-    group by lower(pledge_months.vo)
+    where is_covered(pledges.vo, pledges.vo)
+    group by lower(pledges.vo)
 )
 
 select

@@ -13,9 +13,9 @@ month_sums as (
 pledge_totals as (
     select
         month,
-        sum(pledged_hepspec_hours) as pledged_hepspec_hours,
-        sum(hepspec_hours) as toward_pledge_hepspec_hours
-    from pledge_months
+        exact_sum(pledged_hepspec_hours) as pledged_hepspec_hours,
+        exact_sum(delivered_hepspec_hours) as toward_pledge_hepspec_hours
+    from pledges
     where is_covered(vo, vo)
     group by month
 )

@@ -4,7 +4,7 @@ select
     vo,
     project,
     case when vo is null and project is null then jobs.accounting_group end as accounting_group,
-    shown_user(accounting_user, jobs.owner) as owner,
+    shown_user(is_from_portal, accounting_user, jobs.owner) as owner,
     case
         when is_offsite then 'offsite'
         when ce is not null or routed_from_job_id is not null then 'grid'

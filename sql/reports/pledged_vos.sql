@@ -1,4 +1,4 @@
 -- One row per VO with a pledge in the months shown.
 select distinct vo
-from pledge_months
+from pledges
 order by vo

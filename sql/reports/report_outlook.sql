@@ -2,8 +2,8 @@
 -- The work counts up to the latest reading of a queue, or else up to the newest job.
 with clock as (
     select
-        date_trunc('month', utc_now())::date as first_day,
-        last_day(utc_now()) as last_day,
+        date_trunc('month', book_today())::date as first_day,
+        last_day(book_today()) as last_day,
         greatest(
             (select utc_time(max(seen_date)) from stored.queue_readings),
             (select max(last_ended_at) from period_lines)
@@ -16,8 +16,10 @@ pledged as (
         min(vo) as vo,
         min(greatest(valid_from, first_day)) as from_day,
         max(least(valid_to, last_day)) as to_day,
-        sum(24 * hepspec * (least(valid_to, last_day) - greatest(valid_from, first_day) + 1)) as hours
-    from pledges
+        sum(
+            hepspec * epoch(day_start(least(valid_to, last_day) + 1) - day_start(greatest(valid_from, first_day)))
+        ) / 3600 as hours
+    from stored.pledge_table
     cross join clock
     where
         valid_from <= last_day and valid_to >= first_day and hepspec > 0
@@ -43,10 +45,10 @@ select
     vo,
     pledged.hours as pledged_hepspec_hours,
     done.hours as done_hepspec_hours,
-    done.hours * 86400 * (to_day - from_day + 1)
-    / epoch(least(known_until, to_day + 1) - from_day::timestamp) as projected_hepspec_hours
+    done.hours * epoch(day_start(to_day + 1) - day_start(from_day))
+    / epoch(least(known_until, day_start(to_day + 1)) - day_start(from_day)) as projected_hepspec_hours
 from pledged
 join done using (name)
 cross join clock
-where known_until > from_day
+where known_until > day_start(from_day)
 order by pledged_hepspec_hours desc, vo

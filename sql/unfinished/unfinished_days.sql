@@ -4,14 +4,14 @@
 -- changes with: job epoch machine queue departure queue_readings lost_listings
 with sums as (
     select
-        midnight::date as day,
+        day,
         vo,
         project,
         owner,
         schedd,
         is_offsite,
-        sum((share_of_day(started_at, ended_at, midnight) * columns('_hours$'))::decimal(38, 12))::double
-    from (select *, unnest(midnights_of(started_at, ended_at)) as midnight from job_runs)
+        sum((share_of_day(started_at, ended_at, day) * columns('_hours$'))::decimal(38, 12))::double
+    from (select *, unnest(days_of_run(started_at, ended_at)) as day from job_runs)
     semi join (select * from sighting_states where history_load_id is null) using (ad_hash)
     group by all
 )

@@ -39,7 +39,14 @@ select
     states.load_id,
     utc_time(states.left_date) as left_by_at,
     states.history_load_id,
-    until_the_outcome(alias(columns('_hours$')), columns('_hours$'))
+    until_the_outcome(alias(columns('_hours$')), columns('_hours$')),
+    jobs.ad_hash,
+    jobs.is_from_portal,
+    jobs.request_memory_mib,
+    last_runs.memory_mib,
+    last_runs.gpu_model
 from jobs
-join sighting_states as states using (ad_hash)
+left join (select ad_hash, run_number, memory_mib, gpu_model from job_runs) as last_runs
+    on last_runs.ad_hash = jobs.ad_hash and last_runs.run_number = jobs.runs
+join sighting_states as states on states.ad_hash = jobs.ad_hash
 order by jobs.schedd, jobs.cluster_id, jobs.proc_id, jobs.global_job_id

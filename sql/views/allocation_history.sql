@@ -1,14 +1,5 @@
--- One row per allocation and day on which jobs used some of it, with what was then left.
+-- One row per allocation and day on which runs used some of it, with what was then left.
 select
-    project,
-    unit,
-    end_day as day,
-    amount as granted,
-    used,
-    amount - used as remaining,
-    nullif(valid_from, date '0001-01-01') as valid_from,
-    nullif(valid_to, date '9999-12-31') as valid_to,
-    line
-from allocation_days
-join stored.allocations using (line)
+    project, unit, step.day as day, granted, step.used as used, granted - step.used as remaining, valid_from, valid_to, line, name
+from (select *, unnest(days) as step from allocation_states)
 order by line, day

@@ -9,5 +9,6 @@ select
     resource,
     in_hours(unit_seconds) as quantity,
     rate,
-    amount
+    amount,
+    name
 from correction_lines

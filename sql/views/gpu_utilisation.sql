@@ -3,7 +3,7 @@ select
     strftime(day, '%Y-%m') as month,
     gpu_model,
     count(distinct host) as hosts,
-    24.0::double * sum(gpus) as installed_gpu_hours,
+    sum(day_length * gpus) as installed_gpu_hours,
     coalesce(sum(host_days.gpu_hours), 0) as gpu_hours,
     coalesce(sum(host_days.gpu_hours), 0) / installed_gpu_hours as utilisation
 from host_days

@@ -1,6 +1,6 @@
 -- One row per CE job that shows usage, ended over a day ago, and has no routed job in the ledger.
 with overdue as (
-    select ce_jobs.*, coalesce(ce, schedd) || ':' || end_day as gap_id
+    select ce_jobs.*, coalesce(ce, schedd) || ':' || ended_at::date as gap_id
     from unrouted_ce_jobs as ce_jobs
     left join stored.ce_openings using (ce)
     where

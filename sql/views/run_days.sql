@@ -1,6 +1,6 @@
--- One row per run and UTC day that it touched, with that day's share of the run.
+-- One row per run and day that it touched, with that day's share of the run.
 select
-    midnight::date as day,
+    day,
     global_job_id,
     run_number,
     schedd,
@@ -9,7 +9,7 @@ select
     project,
     host,
     is_offsite,
-    share_of_day(started_at, ended_at, midnight) as share,
+    share_of_day(started_at, ended_at, day) as share,
     share * columns('_hours$'),
     suspended_share
-from (select *, unnest(midnights_of(started_at, ended_at)) as midnight from job_runs)
+from (select *, unnest(days_of_run(started_at, ended_at)) as day from job_runs)

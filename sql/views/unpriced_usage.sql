@@ -9,4 +9,4 @@ select
     cause,
     is_refused
 from charge_lines
-where rate is null
+where amount is null

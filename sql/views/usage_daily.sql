@@ -1,4 +1,4 @@
--- One row per UTC day, VO, project, owner and schedd, with usage spread over the days it ran on.
+-- One row per day, VO, project, owner and schedd, with usage spread over the days it ran on.
 select
     day,
     vo,

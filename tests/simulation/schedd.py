@@ -113,7 +113,8 @@ class Schedd:
                 job(
                     cluster,
                     schedd=self.name,
-                    end=now + 60,
+                    # A run that has only begun, since a longer one would be billed as lost.
+                    end=now + 120,
                     wall=120,
                     queued=queued,
                     Owner=_owner(cluster),

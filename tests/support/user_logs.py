@@ -11,11 +11,14 @@ import pytest
 from support.workload import GPU_MODELS, SCORES
 
 _EVENT = re.compile(r"(?ms)^(\d{3}) \((\d+)\.(\d+)\.\d+\) (\S+ \S+) (.*?)^\.\.\.$")
+_EPOCH = re.compile(
+    r"(?m)((?:^[^*].*\n)+)\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+) .*CurrentTime=(\d+)"
+)
 _EXECUTING, _NODE_EXECUTING, _TRANSFER, _RECONNECT_FAILED = "001", "014", "040", "024"
 # Evicted, terminated, a shadow's exception, aborted, held.
 _ENDINGS = {"004", "005", "007", "009", "012", _RECONNECT_FAILED}
 # A shadow holds the slot a little before its first event and after its last.
-_EARLY_SECONDS, _LATE_SECONDS = 2, 5
+_EARLY_SECONDS, _LATE_SECONDS = 2, 9
 
 
 @dataclass
@@ -62,6 +65,16 @@ def logged_runs(text):
     return runs
 
 
+def refused_claims(text):
+    """For each job, the seconds of each claim that its worker refused. The user log has no event of those."""
+    seconds = defaultdict(list)
+    for ad, cluster, proc, ended in _EPOCH.findall(text):
+        dates = dict(re.findall(r"(?m)^JobCurrentStart(\w*)Date = (\d+)", ad))
+        if dates and max(dates.values()) == dates[""] != dates.get("Executing"):
+            seconds[int(cluster), int(proc)].append(int(ended) - int(dates[""]))
+    return seconds
+
+
 def load_recording(site, recording, witnesses):
     """`witnesses` are those besides the history: epochs, queue and machines."""
     lines = ["[benchmarks]", 'machine_ads = "machines"' * ("machines" in witnesses)]
@@ -81,23 +94,22 @@ def load_recording(site, recording, witnesses):
 def wrong_bills(site, recording, witnesses):
     """The jobs that are neither billed as their user log has them, nor marked as estimated."""
     logged = logged_runs((recording / "user.log").read_text())
-    billed = defaultdict(list)
+    refused, billed = refused_claims((recording / "epochs").read_text()), defaultdict(list)
     for cluster, proc, *run in site.rows("""
         select cluster_id, proc_id, runs.wall_seconds, split_part(runs.host, '.', 1), runs.cores, runs.gpus,
             memory_mib, runs.hepspec_per_core, runs.is_offsite, gpu_model
         from job_runs as runs join jobs using (ad_hash) order by run_number"""):
         billed[cluster, proc].append(run)
-    for *job, is_estimated in site.rows(
-        "select cluster_id, proc_id, is_estimated from jobs"
-    ):
+    for *job, is_estimated in site.rows("select cluster_id, proc_id, is_estimated from jobs"):
         runs, bills = logged.get(job := tuple(job), []), billed[job]
         if any(run.is_lost for run in runs) and not is_estimated:
             yield job, "a lost run is not declared", runs, bills
-        slack = _LATE_SECONDS * len(bills) + _LATE_SECONDS * len(runs)
+        slack = _LATE_SECONDS * len(runs) + sum(seconds + 1 for seconds in refused[job])
         if sum(bill[0] for bill in bills) > sum(run.seconds for run in runs) + slack:
             yield job, "more is billed than was held", runs, bills
-        # A claim that the worker refuses at once makes a run of a moment, and no event.
-        bills = [bill for bill in bills if bill[0] > _LATE_SECONDS or len(bills) == len(runs)]
+        for seconds in refused[job]:
+            if len(bills) > len(runs):
+                bills.remove(min(bills, key=lambda bill: abs(bill[0] - seconds)))
         if not is_estimated and bills != [_bill_of(run, witnesses) for run in runs]:
             yield job, "the runs differ", runs, bills
 

@@ -117,7 +117,9 @@ class Workload:
         settings = {"ap1": _ACCESS_POINT, "ce1": _CE}
         for host, score in SCORES.items():
             attributes = "DedicatedScheduler" * (host in ("wn1", "wn2"))
-            settings[host] = _WORKER.format(score=score, attributes=attributes) + _MORE.get(host, "")
+            settings[host] = _WORKER.format(score=score, attributes=attributes) + _MORE.get(
+                host, ""
+            )
         for host, text in settings.items():
             (path := pool.folder(host) / "config.d/workload").parent.mkdir(parents=True)
             path.write_text(text + "\n")
@@ -130,12 +132,16 @@ class Workload:
             self.jobs += 1
             first, later = self.random.sample(hosts, 2) if len(hosts) > 1 else hosts * 2
             cores, memory_mib = self.random.choice([1, 1, 2, 3]), self.random.choice([128, 256])
-            rows.append(f"{self.jobs} {first} {later} {cores} {memory_mib} {self.random.randint(12, 24)}")
+            rows.append(
+                f"{self.jobs} {first} {later} {cores} {memory_mib} {self.random.randint(12, 24)}"
+            )
         by_expansion = (
             'My.MachineHEPSPEC06 = "$$(HEPSPEC06:0)"',
             'My.JOB_GLIDEIN_Site = "$$(GLIDEIN_Site:Unknown)"',
         )
-        is_expanded = self.random.random() < 0.6 and at == "ap1" and "universe" not in "".join(lines)
+        is_expanded = (
+            self.random.random() < 0.6 and at == "ap1" and "universe" not in "".join(lines)
+        )
         text = [
             "executable = /tmp/workload/program",
             f"arguments = {way} $(seconds) $(number)",
@@ -175,7 +181,9 @@ class Workload:
         """A shadow tells the queue of one only much later."""
         self.reconnections += count
         pool.wait_until(
-            lambda: (self.folder / "ap1.log").read_text().count("Job reconnected") >= self.reconnections,
+            lambda: (
+                (self.folder / "ap1.log").read_text().count("Job reconnected") >= self.reconnections
+            ),
             f"{count} jobs have reconnected",
         )
 
@@ -189,7 +197,9 @@ class Workload:
 
     def shadows(self, case):
         """The processes of our own schedd that serve the jobs of a case."""
-        ids = pool.on("ap1", "condor_q", "-constraint", f'Case == "{case}"', "-af:j", "Case").split()
+        ids = pool.on(
+            "ap1", "condor_q", "-constraint", f'Case == "{case}"', "-af:j", "Case"
+        ).split()
         schedd = pool.daemon_pid("ap1", "condor_schedd")
         for child in Path(f"/proc/{schedd}/task/{schedd}/children").read_text().split():
             with suppress(FileNotFoundError):
@@ -305,7 +315,8 @@ class Workload:
             crashed = pool.daemon_pid("ap1", "condor_schedd")
             os.kill(crashed, signal.SIGKILL)
             pool.wait_until(
-                lambda: pool.daemon_pid("ap1", "condor_schedd") not in (None, crashed), "a new schedd"
+                lambda: pool.daemon_pid("ap1", "condor_schedd") not in (None, crashed),
+                "a new schedd",
             )
             pool.await_schedd("ap1")
             self.await_reconnections(50)

@@ -8,7 +8,6 @@ from support.workload import Workload
 
 
 @pytest.mark.thorough
-@pytest.mark.timeout(1500)
 def test_no_honest_job_is_disputed_and_each_bill_is_right_or_estimated(pool, tmp_path):
     (recording := tmp_path / "recording").mkdir()
     try:

@@ -15,13 +15,36 @@ class Line(BaseModel):
     kind: Literal["charge", "unpriced", "correction"]
     month: str
     owner: str | None
-    resource: str
+    # None for a manual charge.
+    resource: str | None
     quantity: float | None
     core_hours: float | None
     rate: Decimal | None
     amount: Decimal | None
     cause: str | None
     is_refused: bool
+    name: str | None = None
+    is_estimated: bool = False
+    is_disputed: bool = False
+
+
+class Posting(BaseModel):
+    """What one account pays for one month. It is a correction unless that month reports it."""
+
+    month: str
+    reported_in: str
+    account: str | None
+    amount: Decimal
+
+
+class Advice(BaseModel):
+    owner: str | None
+    resource: Literal["memory", "cores", "gpus"]
+    jobs: int
+    # Memory is in MiB.
+    asked: float
+    peak: float
+    advised: float
 
 
 class MemberUsage(BaseModel):
@@ -46,8 +69,8 @@ class UsageChange(BaseModel):
     gpu_hours: float
 
 
-class MonthEnd(BaseModel):
-    month: str
+class DayEnd(BaseModel):
+    day: date
     used: Decimal
 
 
@@ -59,7 +82,16 @@ class Balance(BaseModel):
     valid_to: date | None
     as_of: date
     runs_out_on: date | None
-    months: list[MonthEnd]
+    name: str | None
+    host: str | None
+    used_after_end: Decimal
+    used_per_day: float
+    has_successor: bool
+    days: list[DayEnd] = []
+
+    @property
+    def remaining(self) -> Decimal:
+        return self.granted - self.used
 
 
 class Details(BaseModel):
@@ -70,6 +102,7 @@ class Details(BaseModel):
     emails: list[str] = []
     department: str | None = None
     cost_centre: str | None = None
+    rate_factor: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +116,10 @@ class Occasion:
     status: Literal["closed", "open", "incomplete", "unfinished"]
     caveats: list[str]
     proof: Proof | None = None
+    timezone: str = "UTC"
+    contact: str | None = None
+    revenue_account: str = ""
+    paper: str = "a4"
 
 
 @dataclass
@@ -95,6 +132,9 @@ class Statement:
     members: list[MemberUsage] = field(default_factory=list)
     usage_changes: list[UsageChange] = field(default_factory=list)
     balances: list[Balance] = field(default_factory=list)
+    postings: list[Posting] = field(default_factory=list)
+    advice: list[Advice] = field(default_factory=list)
+    number: str = ""
     # The name of its folder, with which its files' names start too.
     folder: str = ""
 

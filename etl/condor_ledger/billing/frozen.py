@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from pydantic import TypeAdapter
 
 from condor_ledger.billing.figures import Statement
-from condor_ledger.billing.render import cost_centres_csv, cost_centres_name, files_of
+from condor_ledger.billing.finance import finance_files
+from condor_ledger.billing.render import files_of
 from condor_ledger.config.model import Config
 from condor_ledger.ledger.entries import Entry
 from condor_ledger.periods import Period
@@ -47,7 +48,7 @@ def to_attachments(config: Config, month: str, statements: Sequence[Statement]) 
     """A site without billing tables sends no statements, and its users can name any number of projects."""
     if not config.billing_tables:
         return {FIGURES: figures_bytes(statements)}
-    finance = {cost_centres_name(Period.of_month(month)): cost_centres_csv(statements)}
+    finance = finance_files(Period.of_month(month), statements, is_billed=config.is_billed)
     return {
         FIGURES: figures_bytes(statements),
         FILES: zipped(rendered(config, statements) | finance),

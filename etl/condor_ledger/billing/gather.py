@@ -8,11 +8,13 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from condor_ledger.billing.figures import (
+    Advice,
     Balance,
     Details,
     Line,
     MemberUsage,
     Occasion,
+    Posting,
     Statement,
     UsageChange,
 )
@@ -23,6 +25,7 @@ from condor_ledger.periods import Period, months_between
 from condor_ledger.reports.completeness import assess
 from condor_ledger.reports.figures import Proof
 from condor_ledger.reports.frozen import closings_by_month
+from condor_ledger.reports.pages import paper_of
 from condor_ledger.reports.window import Window
 from condor_ledger.storage.memos import digest_of
 from condor_ledger.storage.warehouse import Warehouse
@@ -32,8 +35,26 @@ _PARTS: dict[str, tuple[str, type[BaseModel]]] = {
     "lines": ("statement_lines", Line),
     "members": ("statement_members", MemberUsage),
     "usage_changes": ("statement_adjustments", UsageChange),
+    "postings": ("statement_accounts", Posting),
     "balances": ("statement_allocations", Balance),
+    "advice": ("request_advice", Advice),
 }
+
+
+def _of_site(config: Config, period: Period) -> Occasion:
+    billing = config.billing
+    return Occasion(
+        config.reports.title or config.site,
+        period,
+        config.is_billed,
+        billing.currency or "",
+        "closed",
+        [],
+        timezone=config.timezone,
+        contact=billing.contact,
+        revenue_account=billing.revenue_account,
+        paper=paper_of(config),
+    )
 
 
 def _occasion(config: Config, warehouse: Warehouse, window: Window) -> Occasion:
@@ -48,10 +69,9 @@ def _occasion(config: Config, warehouse: Warehouse, window: Window) -> Occasion:
             f"{other.subject} was closed in {other.details['currency']}, and amounts are never "
             "converted. Set billing.currency to that for its statements."
         )
-    is_billed = bool(config.rates or billed)
-    occasion = Occasion(
-        config.reports.title or config.site, period, is_billed, currency, "closed", []
-    )
+    is_billed = bool(config.is_billed or billed)
+    zone = window.manifest.calendar.zone_of(window.last_day)
+    occasion = replace(_of_site(config, period), is_billed=is_billed, timezone=zone)
     is_frozen = len(billed if is_billed else closed) == len(
         months_between(period.first_month, period.last_month)
     )
@@ -82,9 +102,7 @@ def _name_folders(statements: Iterable[Statement], seniors: list[str]) -> None:
 
 
 def closing_occasion(config: Config, month: str, caveats: list[str], proof: Proof) -> Occasion:
-    site, currency = config.reports.title or config.site, config.billing.currency or ""
-    period = Period.of_month(month)
-    return Occasion(site, period, bool(config.rates), currency, "closed", caveats, proof)
+    return replace(_of_site(config, Period.of_month(month)), caveats=caveats, proof=proof)
 
 
 def gather_statements(
@@ -98,6 +116,7 @@ def gather_statements(
     statements: dict[str | None, Statement] = {}
     with window.queries(warehouse, config.limits, "days_billed") as queries:
         details = {row["project"]: Details.model_validate(row) for row in queries.rows("projects")}
+        queries.supply("allocation_clock", queries.table("statement_clock"))
         for part, (model, row_type) in _PARTS.items():
             for row in queries.rows(model):
                 name = row["project"]
@@ -108,4 +127,9 @@ def gather_statements(
                 getattr(statements[name], part).append(row_type.model_validate(row))
         ordered = sorted(statements.values(), key=lambda e: (e.project is None, e.project or ""))
         _name_folders(ordered, queries.column("projects_by_seniority"))
+    for position, statement in enumerate(ordered, start=1):
+        statement.number = f"{period.name}-{position:04d}"
+        for balance in statement.balances:
+            # The chart needs only the end of each month.
+            balance.days = list({f"{each.day:%Y-%m}": each for each in balance.days}.values())
     return ordered

@@ -1,7 +1,5 @@
-"""Turns a statement into its PDF, workbook and CSV, and all of them into the file of cost centres."""
+"""Turns a statement into its PDF, workbook and CSV."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime, time
 from decimal import Decimal
 from io import BytesIO
@@ -10,7 +8,7 @@ from typing import NamedTuple
 
 from condor_ledger.billing import tables, wording
 from condor_ledger.billing.figures import Balance, Statement
-from condor_ledger.periods import Period, last_day, months_between
+from condor_ledger.periods import last_day, months_between
 from condor_ledger.reports import chart, document
 from condor_ledger.reports.document import Block
 from condor_ledger.reports.logo import Logo
@@ -33,8 +31,9 @@ class _Part(NamedTuple):
 def _parts(statement: Statement) -> list[_Part]:
     late = "These changes came after those months were closed."
     parts = [
-        _Part("Charges", "", tables.charges(statement)),
+        _Part("Charges", wording.marks(statement), tables.charges(statement)),
         _Part("Corrections", late, tables.corrections(statement)),
+        _Part("Who pays", "", tables.accounts(statement)),
         _Part("Usage that is not priced", "", tables.unpriced(statement)),
         _Part("Usage by member", "", tables.members(statement)),
         _Part("Changes in earlier usage", late, tables.usage_changes(statement)),
@@ -45,11 +44,13 @@ def _parts(statement: Statement) -> list[_Part]:
 
 def _burn_down(balance: Balance, statement: Statement) -> chart.Trend:
     last = f"{balance.as_of:%Y-%m}"
-    first = balance.months[0].month if balance.months else last
+    first = f"{balance.days[0].day:%Y-%m}" if balance.days else last
     first = f"{balance.valid_from:%Y-%m}" if balance.valid_from else first
     months = months_between(min(max(first, "1970-01"), last), last)[-_MOST_MONTHS:]
     used = [
-        max((m.used for m in balance.months if m.month <= name), default=Decimal(0))
+        next(
+            (each.used for each in reversed(balance.days) if each.day <= last_day(name)), Decimal(0)
+        )
         for name in months
     ]
     series = [chart.Series("Left", chart.BLUE, [max(float(balance.granted - u), 0) for u in used])]
@@ -59,8 +60,9 @@ def _burn_down(balance: Balance, statement: Statement) -> chart.Trend:
             float(balance.granted) * n / ((until - since).days + 1) for n in days_left
         ]
         series.append(chart.Series("Left at an even pace", chart.ORANGE, even, is_line=True))
-    unit = tables.unit_name(balance, statement)
-    return chart.Trend(f"{unit} left at the end of each month", unit, months, series)
+    unit = tables.unit_name(balance, statement.occasion.currency)
+    title = ": ".join(filter(None, [balance.name, f"{unit} left at the end of each month"]))
+    return chart.Trend(title, unit, months, series)
 
 
 def _headlines(statement: Statement) -> Block:
@@ -74,9 +76,11 @@ def _headlines(statement: Statement) -> Block:
     if statement.occasion.is_billed:
         corrected = "with corrections" if statement.lines_of("correction") else "for this period"
         tiles.insert(0, (money(statement.amount()), f"{currency} in total".strip(), corrected))
-    for balance in statement.balances[:1]:
-        left = max(float(1 - balance.used / balance.granted), 0)
-        tiles.append((percent(left), "of the allocation", "is left"))
+    for first in statement.balances[:1]:
+        alike = [b for b in statement.balances if b.unit == first.unit and b.as_of >= first.as_of]
+        left = max(float(sum(b.remaining for b in alike) / sum(b.granted for b in alike)), 0)
+        unit = wording.unit_words(first, currency)
+        tiles.append((percent(left), f"of the granted {unit}", "is left"))
     if gpu_hours:
         tiles.append((roughly(gpu_hours), "GPU-hours", "on graphics processors"))
     if timed := fsum(m.timed_core_hours for m in members):
@@ -115,7 +119,7 @@ def _pdf(statement: Statement, logo: Logo | None) -> bytes:
         "front": list(filter(None, sections)),
         "details": [],
     }
-    return pdf_of(document.made_printable(page), logo)
+    return pdf_of(document.made_printable(page), logo, statement.occasion.paper)
 
 
 def _workbook(statement: Statement) -> bytes:
@@ -163,6 +167,7 @@ def _csv(statement: Statement) -> bytes:
         [*(getattr(line, n) for n in names[:5]), _plain(line.rate), line.amount, line.cause]
         for line in statement.lines
     ]
+    marks = [[line.name, line.is_estimated, line.is_disputed] for line in statement.lines]
     if not occasion.is_billed:
         rows = [
             ["usage", None, member.owner, name, getattr(member, name), None, None, None]
@@ -185,8 +190,20 @@ def _csv(statement: Statement) -> bytes:
             if getattr(change, name)
         ]
     shared = [occasion.period.name, occasion.status, statement.project]
-    header = ["period", "status", "project", *names, "currency"]
-    return csv_bytes(header, ([*shared, *row, occasion.currency] for row in rows))
+    header = [
+        "period",
+        "status",
+        "project",
+        *names,
+        "currency",
+        "name",
+        "is_estimated",
+        "is_disputed",
+    ]
+    if not occasion.is_billed:
+        marks = [[None, None, None] for _ in rows]
+    lines = zip(rows, marks, strict=True)
+    return csv_bytes(header, ([*shared, *row, occasion.currency, *end] for row, end in lines))
 
 
 def files_of(statement: Statement, logo: Logo | None) -> dict[str, bytes]:
@@ -197,48 +214,3 @@ def files_of(statement: Statement, logo: Logo | None) -> dict[str, bytes]:
         f"{stem}.xlsx": _workbook(statement),
         f"{stem}.csv": _csv(statement),
     }
-
-
-def cost_centres_name(period: Period) -> str:
-    return f"cost-centres-{period.name}.csv"
-
-
-def cost_centres_csv(statements: Sequence[Statement]) -> bytes:
-    """One row for each cost centre. A project without one has its own, as has usage of no project."""
-    centres: dict[tuple[bool, str], list[Statement]] = defaultdict(list)
-    for each in statements:
-        centres[
-            not each.details.cost_centre, each.details.cost_centre or each.project or ""
-        ].append(each)
-
-    def row(group: list[Statement]) -> list[object]:
-        occasion = group[0].occasion
-        departments = dict.fromkeys(filter(None, (each.details.department for each in group)))
-        hours = (
-            fsum(getattr(m, n) for s in group for m in s.members)
-            for n in ("core_hours", "gpu_hours")
-        )
-        amounts = (
-            sum(each.amount(*kinds) for each in group) if occasion.is_billed else None
-            for kinds in (["charge"], ["correction"], [])
-        )
-        return [
-            *(occasion.period.name, occasion.status, group[0].details.cost_centre),
-            *("; ".join(departments), "; ".join(each.project or "(no project)" for each in group)),
-            *(round(total, 6) for total in hours),
-            *amounts,
-            occasion.currency,
-            sum(len(each.lines_of("unpriced")) for each in group),
-        ]
-
-    header = [
-        "period",
-        "status",
-        "cost_centre",
-        "department",
-        "projects",
-        "core_hours",
-        "gpu_hours",
-    ]
-    header += ["charges", "corrections", "amount", "currency", "unpriced_lines"]
-    return csv_bytes(header, (row(group) for _, group in sorted(centres.items())))

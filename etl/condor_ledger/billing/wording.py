@@ -1,16 +1,18 @@
 """A statement's sentences, for a PI who has never heard of HTCondor."""
 
+from decimal import Decimal
 from math import fsum
 
-from condor_ledger.billing.figures import Balance, MemberUsage, Statement
+from condor_ledger.billing.figures import Advice, Balance, Statement
 from condor_ledger.billing.tables import RESOURCE_NAMES, unit_name
-from condor_ledger.periods import day_title, span_title
+from condor_ledger.periods import day_title, span_title, zone_title
 from condor_ledger.reports.numerals import amount, money, percent
 from condor_ledger.reports.wording import Notice
 from condor_ledger.text import counted
 
-# A hint is given if less than this share was put to use, and enough is at stake to be worth it.
-_POOR_SHARE = 0.6
+_MOST_HINTS = 12
+# Failures get a hint if they took over this share, and enough is at stake to be worth it.
+_POOR_SHARE = 0.4
 _LEAST_SHARE_OF_PROJECT = 0.05
 _LEAST_HOURS = 10
 
@@ -36,12 +38,13 @@ def addressee(statement: Statement) -> str:
         details.pi and f"PI: {details.pi}",
         details.department and f"Department: {details.department}",
         details.cost_centre and f"Cost centre: {details.cost_centre}",
+        f"{'Statement' if statement.occasion.status == 'closed' else 'Draft'} no. {statement.number}",
     ]
     return ". ".join(part.rstrip(".") for part in parts if part) + "."
 
 
 def dateline(statement: Statement) -> str:
-    return "Closed figures" if statement.occasion.status == "closed" else "Not closed yet"
+    return f"No. {statement.number}" if statement.occasion.status == "closed" else "Not closed yet"
 
 
 def notices(statement: Statement) -> list[Notice]:
@@ -57,6 +60,8 @@ def notices(statement: Statement) -> list[Notice]:
         found.append(
             Notice("Incomplete", f"{text} Jobs that arrive later appear as corrections.", True)
         )
+    if any(each.remaining < 0 or each.used_after_end > 0 for each in statement.balances):
+        found.append(Notice("Overdrawn", "This project has used more than it was granted.", True))
     if statement.lines_of("unpriced"):
         text = (
             "Some usage has no price yet. It is listed below, and may be charged as a correction."
@@ -65,21 +70,59 @@ def notices(statement: Statement) -> list[Notice]:
     return found
 
 
-def _outlook(balance: Balance, statement: Statement) -> str:
-    unit = unit_name(balance, statement)
-    unit = (
-        unit
+def marks(statement: Statement) -> str:
+    lines, texts = statement.lines, []
+    if any(line.is_estimated for line in lines):
+        texts.append("* Part of this line is estimated, because a run left no record of its own.")
+    if any(line.is_disputed for line in lines):
+        texts.append(
+            "\u2020 Some of these jobs' records are disputed. They count as far as they are proven."
+        )
+    return " ".join(texts)
+
+
+def unit_words(balance: Balance, currency: str) -> str:
+    unit = unit_name(balance, currency)
+    return (
+        currency or "money"
         if balance.unit == "money"
-        else unit.replace("Core", "core").replace("Memory", "memory")
+        else unit.replace("Core", "core").replace("Mem", "mem")
     )
-    show = money if balance.unit == "money" else lambda value: amount(float(value))
-    left, granted = balance.granted - balance.used, f"{show(balance.granted)} {unit}"
-    if left <= 0 and balance.runs_out_on:
-        return f"The allocation of {granted} ran out on {day_title(balance.runs_out_on)}."
-    text = f"Of the allocation of {granted}, {show(left)} were left on {day_title(balance.as_of)}."
-    if balance.runs_out_on:
-        return f"{text} At the recent pace it runs out on {day_title(balance.runs_out_on)}."
-    return text + " At the recent pace that lasts to its end." * bool(balance.valid_to)
+
+
+def in_unit(value: Decimal | float, balance: Balance, currency: str) -> str:
+    if balance.unit == "money":
+        return f"{money(value)} {currency}".strip()
+    return f"{amount(float(value))} {unit_words(balance, currency)}"
+
+
+def outlook(balance: Balance, currency: str, project: str = "") -> str:
+    """How an allocation stands, in the words that statements, findings and notices share."""
+    granted, left, over, late = (
+        in_unit(value, balance, currency)
+        for value in (
+            balance.granted,
+            balance.remaining,
+            -balance.remaining,
+            balance.used_after_end,
+        )
+    )
+    name = " ".join(
+        filter(None, ["allocation", balance.name, "of", granted, project and f"to {project}"])
+    )
+    if balance.remaining <= 0 and balance.runs_out_on:
+        text = f"The {name} ran out on {day_title(balance.runs_out_on)}"
+        text += f", and is overdrawn by {over}." if balance.remaining else "."
+        text += " Further usage draws on another allocation." * balance.has_successor
+    else:
+        text = f"Of the {name}, {left} were left on {day_title(balance.as_of)}."
+        if balance.runs_out_on:
+            text += f" At the recent pace it runs out on {day_title(balance.runs_out_on)}."
+        elif balance.valid_to and balance.valid_to > balance.as_of:
+            text += " At the recent pace that lasts to its end."
+    if balance.used_after_end > 0 and balance.valid_to:
+        text += f" It ended on {day_title(balance.valid_to)}, and {late} were used after that."
+    return text
 
 
 def summary(statement: Statement) -> list[str]:
@@ -99,45 +142,46 @@ def summary(statement: Statement) -> list[str]:
         )
     elif statement.occasion.is_billed:
         text += f" The charges are {in_money(statement)}."
-    return list(filter(None, [text, " ".join(_outlook(b, statement) for b in statement.balances)]))
+    outlooks = " ".join(outlook(each, statement.occasion.currency) for each in statement.balances)
+    contact = statement.occasion.contact and f"Questions go to {statement.occasion.contact}"
+    return list(filter(None, [text, outlooks, contact]))
+
+
+def advice_text(advice: Advice) -> str:
+    def size(value: float, digits: int) -> str:
+        if advice.resource == "memory":
+            return f"{value / 1024:,.3g} GiB" if value >= 1024 else f"{value:,.0f} MiB"
+        noun = "core" if advice.resource == "cores" else "GPU"
+        return f"{round(value, digits):g} {noun}{'s' * (round(value, digits) != 1)}"
+
+    asked = size(advice.asked, 0) + " of memory" * (advice.resource == "memory")
+    key = {"memory": "request_memory", "cores": "request_cpus", "gpus": "request_gpus"}[
+        advice.resource
+    ]
+    gain = (
+        "would start them sooner"
+        if advice.advised < advice.asked
+        else "would give them what they use"
+    )
+    return (
+        f"{counted(advice.jobs, 'job')} of {advice.owner or 'an unknown user'} asked for {asked}, and used "
+        f"{size(advice.peak, 1)} at their peak. {key} = {advice.advised:.0f} {gain}."
+    )
 
 
 def hints(statement: Statement) -> list[str]:
-    """For each kind of waste, the user who has most of it."""
-
-    def worst(whole: str, lost: str) -> tuple[str, float, float] | None:
-        def lost_by(member: MemberUsage) -> float:
-            if lost == "idle":
-                return member.timed_core_hours - member.cpu_hours
-            return float(getattr(member, lost))
-
-        least = _LEAST_SHARE_OF_PROJECT * fsum(getattr(m, whole) for m in statement.members)
-        poor = [
-            member
-            for member in statement.members
-            if lost_by(member)
-            > max(least, _LEAST_HOURS, (1 - _POOR_SHARE) * getattr(member, whole))
-        ]
-        if not poor:
-            return None
-        member = max(poor, key=lost_by)
-        return member.owner or "Unknown", lost_by(member), lost_by(member) / getattr(member, whole)
-
-    texts = []
-    if found := worst("timed_core_hours", "idle"):
+    """Advice on requests for those who use most, and the user with most work that failed."""
+    members = statement.members
+    rank = {member.owner: place for place, member in enumerate(members)}
+    advice = sorted(statement.advice, key=lambda each: rank.get(each.owner, len(rank)))
+    texts = list(map(advice_text, advice[:_MOST_HINTS]))
+    least = max(_LEAST_SHARE_OF_PROJECT * fsum(m.core_hours for m in members), _LEAST_HOURS)
+    if poor := [m for m in members if m.wasted_core_hours > max(least, _POOR_SHARE * m.core_hours)]:
+        worst = max(poor, key=lambda member: member.wasted_core_hours)
         texts.append(
-            f"The jobs of {found[0]} left their cores idle for {percent(found[2])} of the time, or "
-            f"{amount(found[1])} core-hours. Asking for fewer cores would save that."
-        )
-    if found := worst("asked_memory_gib_hours", "unused_memory_gib_hours"):
-        texts.append(
-            f"The jobs of {found[0]} never used {percent(found[2])} of the memory that they asked for, "
-            f"or {amount(found[1])} GiB-hours. Jobs that ask for less also start sooner."
-        )
-    if found := worst("core_hours", "wasted_core_hours"):
-        texts.append(
-            f"Of the core-hours of {found[0]}, {percent(found[2])} went to jobs that failed, were "
-            "removed or had to start again. A short trial before a large batch finds most faults."
+            f"Of the core-hours of {worst.owner or 'an unknown user'}, "
+            f"{percent(worst.wasted_core_hours / worst.core_hours)} went to jobs that failed or were "
+            "removed. A short trial before a large batch finds most faults."
         )
     return texts
 
@@ -146,8 +190,9 @@ def method(statement: Statement) -> list[tuple[str, str]]:
     parts = [
         (
             "Usage",
-            "A job counts once, in the month in which it ended, in UTC. It counts for the time that "
-            "it held its cores, GPUs and memory, whether or not it used them or succeeded.",
+            "A job counts once, in the month in which it ended, in "
+            f"{zone_title(statement.occasion.timezone)}. It counts for the time that it held its "
+            "cores, GPUs and memory, whether or not it used them or succeeded.",
         ),
         (
             "Closed months",
@@ -157,9 +202,11 @@ def method(statement: Statement) -> list[tuple[str, str]]:
     ]
     if statement.occasion.is_billed:
         text = (
-            "The rate is that of the day on which the job ended. Each amount is the exact quantity "
-            "times the rate, rounded once, and each total is the sum of its lines."
+            "Each run of a job pays the rate of the day on which that run ended. Each amount is the "
+            "exact quantity times the rate, rounded once, and each total is the sum of its lines."
         )
+        if (factor := statement.details.rate_factor) not in (None, 1):
+            text += f" This project's rates are {float(factor or 0):g} times the site's."
         parts.insert(1, ("Amounts", text))
     if any(line.resource == "hepspec_hours" for line in statement.lines):
         parts.append(

@@ -1,4 +1,4 @@
-"""Writes each project's statement for a period, and the file of cost centres."""
+"""Writes each project's statement for a period, and the finance office's files."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from pathlib import Path
 
 from condor_ledger.billing import frozen
 from condor_ledger.billing.figures import Statement
+from condor_ledger.billing.finance import finance_files
 from condor_ledger.billing.gather import gather_statements
-from condor_ledger.billing.render import cost_centres_csv, cost_centres_name, files_of
+from condor_ledger.billing.render import files_of
 from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
@@ -28,8 +29,8 @@ from condor_ledger.transform.billing_rules import read_billing_rows
 @dataclass(frozen=True)
 class WrittenStatements:
     paths: list[tuple[Statement, list[Path]]]
-    # None unless the statements are those of all projects.
-    cost_centres: Path | None
+    # The finance office gets these only with the statements of all projects.
+    finance_paths: list[Path]
     without_project: Statement | None
 
 
@@ -39,7 +40,7 @@ def _chosen(config: Config, statements: list[Statement], names: Sequence[str]) -
     }
     chosen: dict[str | None, Statement] = {}
     for name in names:
-        wanted = spellings.get(name.lower(), name)
+        wanted = spellings.get(name.lower()) or name
         found = [each for each in statements if (each.project or "").lower() == wanted.lower()]
         if not found:
             hint = suggestion(name, (str(each.project).lower() for each in statements))
@@ -78,15 +79,17 @@ class Statements:
         return self.frozen_files.get(statement.folder) or files_of(statement, self.logo)
 
     @property
-    def cost_centres(self) -> dict[str, bytes]:
-        name = cost_centres_name(self.period)
-        return self.frozen_files.get("") or {name: cost_centres_csv(self.everyone)}
+    def finance_files(self) -> dict[str, bytes]:
+        is_billed = any(each.occasion.is_billed for each in self.everyone)
+        return self.frozen_files.get("") or finance_files(
+            self.period, self.everyone, is_billed=is_billed
+        )
 
 
 def _seal_of(books: Books, period: Period) -> Entry | None:
     """A month that was closed before there were rates is priced as a draft."""
     closing = closings_by_month(books.warehouse).get(period.name)
-    if not closing or (books.config.rates and "currency" not in closing.details):
+    if not closing or (books.config.is_billed and "currency" not in closing.details):
         return None
     seal = seals_by_month(books.warehouse).get(period.name)
     return seal if seal and frozen.FIGURES in seal.attachments else None
@@ -95,7 +98,7 @@ def _seal_of(books: Books, period: Period) -> Entry | None:
 def statements_of(books: Books, period_text: str | None, only: Sequence[str] = ()) -> Statements:
     """Without `period_text` it is last month."""
     config = books.config
-    period = checked_period(period_text, config.reports.pledge_year_start_month)
+    period = checked_period(config, period_text)
     files: dict[str, dict[str, bytes]] = defaultdict(dict)
     if seal := _seal_of(books, period):
         everyone = frozen.frozen_statements(books.warehouse, seal)
@@ -128,8 +131,8 @@ def write_statements(
         written = map_in_threads(write, found.chosen, ResourceBudget(books.config.limits).threads)
         task.finish()
         if only:
-            return WrittenStatements(written, None, None)
-        (path,) = (stage.write(name, data) for name, data in found.cost_centres.items())
+            return WrittenStatements(written, [], None)
+        paths = [stage.write(name, data) for name, data in found.finance_files.items()]
     return WrittenStatements(
-        written, path, next((e for e in found.everyone if e.project is None), None)
+        written, paths, next((e for e in found.everyone if e.project is None), None)
     )

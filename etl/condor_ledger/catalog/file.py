@@ -84,6 +84,7 @@ def _shape(stored: StoredTables) -> str:
     manifest = stored.manifest
     return Manifest(
         table_inputs={name: "" for name in total_tables() if manifest.has(name)},
+        calendar=manifest.calendar,
         promoted=manifest.promoted,
         promoted_types=stored.site_column_types,
         site_views=dict.fromkeys(map(str.lower, manifest.site_views), ""),

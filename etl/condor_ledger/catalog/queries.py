@@ -27,10 +27,16 @@ class QuerySession(Session):
         manifest: Manifest,
         limits: Limits | None = None,
         scope: str | None = None,
+        *,
+        in_utc: bool = False,
     ) -> None:
-        super().__init__(QUERIES, database.Engine.borrow(limits, warehouse.spill_folder))
+        """With `in_utc`, moments fall on UTC's days, although the files are those of the books' days."""
+        macros = manifest.calendar.macros()
+        macros = {n: text for n, text in macros.items() if not in_utc or n == "utc_month()"}
+        engine = database.Engine.borrow(limits, warehouse.spill_folder, macros=macros)
+        super().__init__(QUERIES, engine, macros)
         self._stored = StoredTables(warehouse, manifest)
-        self._scope = scope
+        self._scope, self.calendar = scope, manifest.calendar
         database.run(self.connection, "create schema stored")
         if scope:
             files = [

@@ -24,7 +24,7 @@ class Views(Session):
         self, connection: Connection, stored: StoredTables, taken: Collection[str] = ()
     ) -> None:
         """`taken` has the names that are the site's."""
-        super().__init__(VIEWS, connection)
+        super().__init__(VIEWS, connection, stored.manifest.calendar.macros())
         self.stored = stored
         self.shown: set[str] = set()
         self._names = public_views().keys() - set(taken)

@@ -43,6 +43,23 @@ def _party(vo: str | None, project: str | None) -> str:
     return " / ".join(filter(None, (vo, project))) or "(none)"
 
 
+def _print_moved_months(outcome: Outcome) -> None:
+    moved = outcome.build.moved
+    headers = ["Month", "Jobs", "Change", "Core-hours", "Change"]
+    if any(totals.hepspec_hours for pair in moved.values() for totals in pair):
+        headers += ["HEPSPEC-hours", "Change", "Unscaled"]
+    rows = [
+        [
+            *(month, after.jobs, _change(before.jobs, after.jobs)),
+            *(_shown(after.core_hours), _change(before.core_hours, after.core_hours)),
+            *(_shown(after.hepspec_hours), _change(before.hepspec_hours, after.hepspec_hours)),
+            _shown(after.unscaled_core_hours),
+        ]
+        for month, (before, after) in moved.items()
+    ]
+    print_table(headers, [row[: len(headers)] for row in rows])
+
+
 def _print_moved_usage(outcome: Outcome) -> None:
     if not (rows := outcome.build.moved_usage):
         return
@@ -100,30 +117,7 @@ def print_outcome(outcome: Outcome) -> None:
         say()
     _print_polls([load for load in outcome.loads if load.command == "poll"])
     if outcome.build.moved:
-        print_table(
-            [
-                "Month",
-                "Jobs",
-                "Change",
-                "Core-hours",
-                "Change",
-                "HEPSPEC-hours",
-                "Change",
-                "Unscaled",
-            ],
-            [
-                [
-                    *(month, after.jobs, _change(before.jobs, after.jobs)),
-                    *(_shown(after.core_hours), _change(before.core_hours, after.core_hours)),
-                    *(
-                        _shown(after.hepspec_hours),
-                        _change(before.hepspec_hours, after.hepspec_hours),
-                    ),
-                    _shown(after.unscaled_core_hours),
-                ]
-                for month, (before, after) in outcome.build.moved.items()
-            ],
-        )
+        _print_moved_months(outcome)
     elif not (outcome.build.moved_usage or outcome.build.moved_charges):
         say("No month's totals moved.")
     _print_moved_usage(outcome)

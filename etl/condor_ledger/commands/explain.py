@@ -26,7 +26,7 @@ def _facts(row: Row, names: str) -> None:
 
 
 def _score_origin(run: Row, host_scores: list[Row]) -> str:
-    origin, day = run["benchmark_origin"], run["ended_at"].date()
+    origin, day = run["benchmark_origin"], run["run_day"]
     if run["benchmark_source"] == "table":
         line = next(
             row["line"]

@@ -27,7 +27,13 @@ def _print_changes(title: str, headers: list[str], rows: list[Row]) -> None:
     if rows:
         say(title, "bold")
         figures = sum(not isinstance(value, str | None) for value in rows[0].values())
-        print_table(headers, [list(map(cell, row.values())) for row in rows], right_aligned=figures)
+        # A site without scores has no use for that column.
+        is_unscaled = headers[-1] == "HEPSPEC-hours" and not any(
+            row["hepspec_hours"] for row in rows
+        )
+        width = len(headers) - is_unscaled
+        cells = [list(map(cell, row.values()))[:width] for row in rows]
+        print_table(headers[:width], cells, right_aligned=figures - is_unscaled)
         say()
 
 

@@ -24,18 +24,18 @@ def _listed(values: Set[Any], possible: int) -> str:
     return "*" if len(values) == possible else ",".join(f"{n:02d}" for n in sorted(values))
 
 
-def calendar_events(line: str) -> list[str]:
+def calendar_events(line: str, zone: str = "UTC") -> list[str]:
     """OnCalendar values for a cron line."""
     cron = parse_cron(line)
     minutes, hours = _listed(cron.minutes, 60), _listed(cron.hours, 24)
     days, months = _listed(cron.days, 31), _listed(cron.months, 12)
-    by_date = f"*-{months}-{days} {hours}:{minutes} UTC"
+    by_date = f"*-{months}-{days} {hours}:{minutes} {zone}"
     if line.split()[4] == "*":
         return [by_date]
     names = ",".join(dict.fromkeys(name for n, name in enumerate(_WEEKDAYS) if n in cron.weekdays))
     # Cron runs on the day of the month or of the week; systemd would ask for both.
     return [
-        f"{names} *-{months}-* {hours}:{minutes} UTC",
+        f"{names} *-{months}-* {hours}:{minutes} {zone}",
         *([] if line.split()[2] == "*" else [by_date]),
     ]
 
@@ -61,7 +61,7 @@ def _write_units(config: Config, folder: Path, user: str) -> list[Path]:
             "ExecStart": [f"{_quoted(sys.executable)} -P -m condor_ledger {command}"],
             "ExecStopPost": [f"-{_quoted(sys.executable)} -P -m condor_ledger alert --unit %n"],
             "TimeoutStartSec": [f"{schedule.timeout_hours * 3600:.0f}"],
-            "OnCalendar": calendar_events(cron) if cron else [],
+            "OnCalendar": calendar_events(cron, config.timezone) if cron else [],
         }
         for unit in (f"{name}.service", *[f"{name}.timer"] * bool(cron)):
             lines = []

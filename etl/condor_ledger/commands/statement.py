@@ -1,4 +1,4 @@
-"""Write each project's statement as PDF, XLSX and CSV, and one CSV by cost centre.
+"""Write each project's statement as PDF, XLSX and CSV, with a journal and sums by cost centre.
 
 Example: condor-ledger statement 2026-03 --project genomics
 """
@@ -31,9 +31,7 @@ def command(
 ) -> None:
     with working_on(config) as books:
         written = write_statements(books, period, out, project or ())
-    for path in filter(
-        None, [*(p for _, paths in written.paths for p in paths), written.cost_centres]
-    ):
+    for path in [*(p for _, paths in written.paths for p in paths), *written.finance_paths]:
         say(str(path))
     if not written.paths:
         warn("No project has usage in this period. Jobs get one from ProjectName, or from members.")

@@ -37,7 +37,7 @@ def _print_missing_scores(hosts: list[Row]) -> None:
         table.writerow([*(" ".join(filter(str.isprintable, n.split())) for n in names), "", note])
 
 
-def _print_figures(status: Status) -> None:
+def _print_figures(status: Status, currency: str) -> None:
     print_table(
         ["Source", "Last success", "Newest job", "Gaps", "Rejects", "Holds (h)", "Every (h)"],
         [
@@ -71,6 +71,10 @@ def _print_figures(status: Status) -> None:
                 for row in status.queues
             ],
         )
+    if status.month_to_date:
+        hours = sum(row["core_hours"] for row in status.month_to_date)
+        charges = f" and {status.charges_to_date:,.2f} {currency}" if status.charges_to_date else ""
+        say(f"\nThis month so far: {hours:,.2f} core-hours{charges}.")
     for title, headers, rows in (
         ("Unscaled core-hours", ["Host", "Core-hours", "Last run", "CPU"], status.unscaled_hosts),
         ("Unjoined routed jobs", ["CE", "Reason", "Jobs", "Oldest"], status.unjoined_jobs),
@@ -138,6 +142,6 @@ def command(
         print(_as_json(status, verdict))
     else:
         if verdict.is_whole:
-            _print_figures(status)
+            _print_figures(status, books.config.billing.currency or "in charges")
         _print_findings(verdict)
     raise typer.Exit(1 if verdict.problems else 0)

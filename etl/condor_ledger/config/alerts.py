@@ -15,6 +15,6 @@ class Alerts(Section):
     )
     max_age_hours: Positive = key("A source that was not read for longer needs attention.", 48.0)
     pledge_share: Annotated[Positive, Field(le=1)] = key(
-        "A pledge is falling behind once the last 30 days delivered less than this share of it.",
+        "A pledge or an award is falling behind once the last 30 days delivered less than this share of it.",
         0.9,
     )

@@ -1,8 +1,12 @@
 """Every configuration key, with its type, default and description."""
 
 import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -55,6 +59,19 @@ def source_name(name: str) -> str:
     if name == MACHINE_ADS:
         raise ValueError("this name is kept for the machine ads under [benchmarks]")
     return name
+
+
+def time_zone(name: str) -> str:
+    if name.upper() in ("UTC", "ETC/UTC", "GMT"):
+        return "UTC"
+    with suppress(KeyError, ValueError, OSError):
+        if re.fullmatch(r"[A-Z][a-z]+(/[\w+-]+)+|US/\w+", name, re.ASCII):
+            return ZoneInfo(name).key
+    zones = sorted(zone for zone in available_timezones() if "/" in zone)
+    wanted = name.lower().replace(" ", "_")
+    meant = [zone for zone in zones if wanted in (zone.lower(), zone.lower().rpartition("/")[2])]
+    hint = meant or get_close_matches(name, zones, 1, 0.8) or ["America/Chicago"]
+    raise ValueError(f'{name!r} is no time zone. Write an area and a city, like "{hint[0]}"')
 
 
 Score = Annotated[Positive, Field(le=HIGHEST_SCORE_PER_CORE)]
@@ -194,6 +211,13 @@ class Config(Section):
     warehouse: Location = Field(
         Path("warehouse"), validate_default=True, description="The warehouse's folder."
     )
+    timezone: Annotated[str, AfterValidator(time_zone)] = key(
+        "The time zone of the books' days and months, and of the schedule, like `America/Chicago`.",
+        "UTC",
+    )
+    date_order: Literal["month-first", "day-first"] | None = key(
+        "`month-first` or `day-first`. It settles days such as 7/1/2026 in tables."
+    )
     vo_map: Location | None = key("The CE's `apel_acct_group.map`, unchanged.")
     use_wlcg_groups: bool = key("Take the VO from token groups, like APEL_USE_WLCG_GROUPS.", False)
     local_sites: Names = key("GLIDEIN site names that mean this site, besides `site`.", [])
@@ -204,6 +228,8 @@ class Config(Section):
     members: Location | None = key("The table of who belongs to which project, and when.")
     rates: Location | None = key("The table of what usage costs.")
     allocations: Location | None = key("The table of the hours or money granted to projects.")
+    funding: Location | None = key("The table of the accounts that pay for each project.")
+    manual_charges: Location | None = key("The table of credits, refunds and fees.")
     billing: Billing = Billing()
     reports: Reports = Reports()
     funders: dict[FunderName, Funder] = key("A section for each funder that gets a report.", {})
@@ -258,6 +284,17 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
+    def _billing_has_its_tables(self) -> Self:
+        if self.funding and not self.is_billed:
+            raise ValueError("funding splits charges, and needs rates or manual_charges")
+        for name in ("limits_file", "allocation_notices"):
+            if getattr(self.billing, name) and not self.allocations:
+                raise ValueError(f"billing.{name} needs allocations, the table that grants them")
+        if self.billing.allocation_notices and not self.projects:
+            raise ValueError("billing.allocation_notices needs projects, with the PIs' addresses")
+        return self
+
+    @model_validator(mode="after")
     def _viewers_have_a_funder(self) -> Self:
         for name in self.dashboard.funders.keys() - self.funders.keys():
             raise ValueError(
@@ -267,8 +304,20 @@ class Config(Section):
 
     @property
     def billing_tables(self) -> dict[str, Path]:
-        names = ("projects", "members", "rates", "allocations")
+        names = ("projects", "members", "rates", "allocations", "funding", "manual_charges")
         return {name: path for name in names if (path := getattr(self, name))}
+
+    @property
+    def is_billed(self) -> bool:
+        return bool(self.rates or self.manual_charges)
+
+    @property
+    def today(self) -> date:
+        return datetime.now(UTC).astimezone(ZoneInfo(self.timezone)).date()
+
+    @property
+    def this_month(self) -> str:
+        return f"{self.today:%Y-%m}"
 
     def source(self, name: str) -> Source:
         if name not in self.sources:

@@ -43,12 +43,18 @@ class Funder(Section):
     year_start_month: MonthNumber | None = key(
         "The month in which its year starts. Default: `pledge_year_start_month`."
     )
+    hosts: Names = key("Names or patterns of the hosts that its award paid for.", [])
+    target_share: Annotated[Positive, Field(le=1)] | None = key(
+        "The share of those hosts' capacity that its work is owed, such as 0.2."
+    )
     email: Addresses = key("Who is sent this funder's report by the monthly job.", [])
 
     @model_validator(mode="after")
     def _pays_for_something(self) -> Self:
         if not (self.vos or self.projects or self.departments):
             raise ValueError("it pays for nothing; set vos, projects or departments")
+        if self.target_share and not self.hosts:
+            raise ValueError("target_share needs hosts, the machines of which it is a share")
         return self
 
 

@@ -22,7 +22,7 @@ def parse_cron(text: str) -> CronSim:
         cause = "It has the wrong number of fields"
     except CronSimError as error:
         cause = str(error)
-    raise ValueError(f"{cause}: write five cron fields, like '15 2 * * *' for 02:15 UTC each day")
+    raise ValueError(f"{cause}: write five cron fields, like '15 2 * * *' for 02:15 each day")
 
 
 def _checked(text: str) -> str:
@@ -55,9 +55,9 @@ def _checked_relay(text: str) -> str:
 
 
 class Schedule(Section):
-    nightly: Cron = key("When to run, as a cron line in UTC.", "15 2 * * *")
-    poll: Cron = key("When to poll the queues, as a cron line in UTC.", "45 * * * *")
-    verify: Cron = key("When to verify, as a cron line in UTC.", "45 4 * * 0")
+    nightly: Cron = key("When to run, as a cron line in `timezone`.", "15 2 * * *")
+    poll: Cron = key("When to poll the queues, as a cron line in `timezone`.", "45 * * * *")
+    verify: Cron = key("When to verify, as a cron line in `timezone`.", "45 4 * * 0")
     monthly_wait_days: Annotated[int, Strict(), Field(ge=0, le=27)] = key(
         "Days to wait for late jobs before a month is closed and reported.", 5
     )

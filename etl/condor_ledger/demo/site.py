@@ -13,7 +13,7 @@ from condor_ledger.demo.farm import GENERATIONS, GROUPS, MONTHS, month_start, se
 from condor_ledger.demo.jobs import Queued, Workload, Written
 from condor_ledger.demo.machines import write_machines
 from condor_ledger.errors import UsageError
-from condor_ledger.periods import add_months, first_day, this_month
+from condor_ledger.periods import add_months, first_day, this_utc_month
 from condor_ledger.progress import Progress
 from condor_ledger.storage.files import write_durably
 
@@ -26,6 +26,7 @@ _ALLOCATIONS = (
     ("Sky survey", "core_hours", 200_000),
     ("Genomics", "money", 700),
     ("Imaging", "gpu_hours", 12_000),
+    ("Catalysis", "core_hours", 60_000),
 )
 
 
@@ -83,7 +84,7 @@ def _write_pledges(folder: Path, first: str, jobs: int) -> None:
 
 
 def _write_allocations(folder: Path, first: str, jobs: int) -> None:
-    """For a year that began eight months ago. One of them will not last."""
+    """For a year that began eight months ago. One of them will not last, and one is overdrawn."""
     since, until = (
         month_start(first, MONTHS - 8),
         month_start(first, MONTHS + 4) - timedelta(days=1),
@@ -94,6 +95,16 @@ def _write_allocations(folder: Path, first: str, jobs: int) -> None:
         for name, unit, size in _ALLOCATIONS
     ]
     (folder / "allocations.csv").write_text("\n".join(rows) + "\n")
+
+
+def _write_manual_charges(folder: Path, first: str, jobs: int) -> None:
+    month, size = add_months(first, MONTHS - 1), jobs / 30_000
+    rows = [
+        "month,project,amount,reason",
+        f"{month},Genomics,{-12.5 * size:.2f},Credit for a failed disk",
+    ]
+    rows.append(f"{month},Sky survey,{40 * size:.2f},Storage of 4 TB")
+    (folder / "manual.csv").write_text("\n".join(rows) + "\n")
 
 
 def _prepare(folder: Path) -> None:
@@ -109,7 +120,7 @@ def _prepare(folder: Path) -> None:
 def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> DemoSite:
     """The site has some whole months, and the present one up to the last full hour."""
     _prepare(folder)
-    first = add_months(this_month(), -MONTHS)
+    first = add_months(this_utc_month(), -MONTHS)
     this_month_date, now = seconds_at(month_start(first, MONTHS)), int(time.time()) // 3600 * 3600
     poll_dates = [*range(max(now - 2 * 3600, this_month_date), now + 1, 3600)]
     workload = Workload(seed, seconds_at(first_day(first)), this_month_date, now)
@@ -127,7 +138,8 @@ def write_site(folder: Path, seed: int, jobs: int, progress: Progress) -> DemoSi
     write_machines(folder, first, now, workload.runs)
     _write_pledges(folder, first, jobs)
     _write_allocations(folder, first, jobs)
+    _write_manual_charges(folder, first, jobs)
     with (folder / FILE_NAME).open("a") as configuration:
-        configuration.write(f'since = "{add_months(this_month(), -1)}"\n')
+        configuration.write(f'since = "{add_months(this_utc_month(), -1)}"\n')
     task.finish()
     return DemoSite(folder / FILE_NAME, poll_dates, workload.queued)

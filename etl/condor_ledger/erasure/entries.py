@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from itertools import product
 from typing import Any
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 from condor_ledger.billing import frozen
 from condor_ledger.config.model import Config
 from condor_ledger.erasure.names import Names
-from condor_ledger.ledger import publications
+from condor_ledger.ledger import closings, publications
 from condor_ledger.ledger.entries import Entry, entry_journal
 from condor_ledger.ledger.erasures import Rewriting
 from condor_ledger.ledger.journal import record_bytes
@@ -71,7 +72,10 @@ class EntryEraser:
         if not len(changed):
             return None
         if "ended_at" in rows.column_names:
-            self.rewriting.days.update(pc.unique(changed["ended_at"].cast(pa.date32())).to_pylist())
+            # The books' day can be the one before or after that of UTC.
+            days = pc.unique(changed["ended_at"].cast(pa.date32())).to_pylist()
+            near = {day + timedelta(days=step) for day in days for step in (-1, 0, 1)}
+            self.rewriting.days.update(near & closings.days_of([entry]))
         return bytes(encode(rows.set_column(rows.column_names.index("owner"), "owner", owners)))
 
     def _report(self, entry: Entry, report: dict[str, Any]) -> dict[str, bytes]:
@@ -105,6 +109,10 @@ class EntryEraser:
                 line.owner = self._account(line.owner, line.month)
             for member in statement.members:
                 member.owner = self._account(member.owner, entry.subject)
+            for advice in statement.advice:
+                advice.owner = self._account(advice.owner, entry.subject)
+            for line in statement.lines:
+                line.name = names.erased_from_all(line.name)
             statement.details.pi = names.erased_from_all(statement.details.pi)
             changed += [statement] * (statement != before)
             statement.occasion.caveats[:] = map(self.names.erased_from, before.occasion.caveats)

@@ -178,7 +178,11 @@ class RecordEraser:
 
     def _is_needed(self, line: str) -> bool:
         name = allow_list.name_of(line)
-        return name in self._needed or bool(COPIED_FROM_MACHINE.fullmatch(name)) or self._is_expanded(line)
+        return (
+            name in self._needed
+            or bool(COPIED_FROM_MACHINE.fullmatch(name))
+            or self._is_expanded(line)
+        )
 
     def _unmentioned(self, rows: pa.Table, verdicts: pa.Table, kind: str) -> pa.Table:
         ads, hashes = rows["ad"].to_pylist(), rows["ad_hash"].to_pylist()

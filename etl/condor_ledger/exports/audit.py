@@ -1,6 +1,8 @@
 """Writes a closed month's lines without any person, and the page that says how to check them."""
 
+import json
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from pathlib import Path
 from string import Template
 
@@ -20,11 +22,19 @@ _PAGE = Path(__file__).with_name("audit_page.md")
 def _pledges_csv(warehouse: Warehouse, closing: Entry) -> bytes:
     rows = []
     if "pledges.csv" in closing.attachments:
-        rows = pledge_rows(warehouse.root / closing.checked_path(warehouse, "pledges.csv"))
+        settings = json.loads(closing.read_attachment(warehouse, "configuration.json"))
+        path = warehouse.root / closing.checked_path(warehouse, "pledges.csv")
+        rows = pledge_rows(path, settings.get("date_order"))
     lines = ["vo,hepspec,valid_from,valid_to"]
     for row in rows:
         vo = spreadsheet_text(row["vo"]).replace('"', '""')
         lines.append(f'"{vo}",{row["hepspec"]},{row["valid_from"]},{row["valid_to"]}')
+    return "\n".join([*lines, ""]).encode()
+
+
+def _days_csv(month: Month) -> bytes:
+    start_of, lines = month.manifest.calendar.start_of, ["day,starts_at,ends_at"]
+    lines += [f"{day},{start_of(day)},{start_of(day + timedelta(days=1))}" for day in month.days()]
     return "\n".join([*lines, ""]).encode()
 
 
@@ -51,6 +61,7 @@ def export_audit(books: Books, name: str, out_dir: Path) -> str:
         if digest != seal.details["digest"]:
             raise DamageError(f"The closing of {month.name} no longer has its digest")
         stage.write("pledges.csv", _pledges_csv(warehouse, closed[0]))
+        stage.write("days.csv", _days_csv(month))
         page = Template(_PAGE.read_text(encoding="utf-8"))
         stage.write("README.md", page.substitute(month=month.name, digest=digest).encode())
     return digest

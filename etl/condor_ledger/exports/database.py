@@ -24,7 +24,7 @@ _BY_PROJECT = (
     *("usage_daily", "usage_monthly", "usage_totals", "usage_to_date"),
     *("projects", "project_efficiency", "project_waste", "project_waits", "allocation_balances"),
     "allocation_history",
-    *("charges", "closed_charges", "charge_corrections", "unpriced_usage"),
+    *("charges", "closed_charges", "charge_corrections", "unpriced_usage", "account_charges"),
 )
 _FROM_ITS_JOBS = ("user_efficiency", "waste", "holds", "queue_waits")
 _VIEWS = "select view_name, comment from duckdb_views() where schema_name = 'main' and not internal"

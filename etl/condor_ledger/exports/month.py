@@ -1,4 +1,4 @@
-"""One month of the books, opened for an export."""
+"""One UTC month of the books, opened for an export."""
 
 import os
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from condor_ledger.books import Books
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
-from condor_ledger.periods import add_months, first_day, parse_month, this_month
-from condor_ledger.storage.manifest import Manifest
+from condor_ledger.periods import add_months, first_day, parse_month, this_utc_month
+from condor_ledger.storage.manifest import Manifest, Totals
 from condor_ledger.storage.warehouse import Warehouse
 
 
@@ -24,8 +24,8 @@ class Month:
     @classmethod
     def open(cls, books: Books, text: str) -> "Month":
         name = parse_month(text)
-        if name > this_month():
-            raise UsageError(f"{name} has not begun. Name {this_month()} or an earlier month.")
+        if name > this_utc_month():
+            raise UsageError(f"{name} has not begun. Name {this_utc_month()} or an earlier month.")
         return cls(name, books.config, books.warehouse, books.manifest)
 
     @property
@@ -41,11 +41,22 @@ class Month:
         return [first_day(self.name) + timedelta(days=n) for n in range(count)]
 
     def has(self, table: str, day: date) -> bool:
-        built = self.manifest.days.get(day.isoformat())
-        return built is not None and table in built.parts
+        """Whether a file can hold rows of this UTC day."""
+        steps = (0,) if self.manifest.calendar.is_utc else (-1, 0, 1)
+        days = (self.manifest.days.get(str(day + timedelta(days=step))) for step in steps)
+        return any(built and table in built.parts for built in days)
 
-    def queries(self, scope: str = "days_of_period") -> QuerySession:
-        queries = QuerySession(self.warehouse, self.manifest, self.config.limits, scope)
+    @property
+    def totals_by_day(self) -> dict[str, Totals]:
+        return self.manifest.utc_months().get(self.name, {})
+
+    def queries(self, scope: str = "") -> QuerySession:
+        scope = scope or (
+            "days_of_period" if self.manifest.calendar.is_utc else "days_around_period"
+        )
+        queries = QuerySession(
+            self.warehouse, self.manifest, self.config.limits, scope, in_utc=True
+        )
         queries.supply_period(self.days()[0], self.days()[-1])
         return queries
 

@@ -14,11 +14,15 @@ _KEYS = {
     "default_type": "benchmarks.type",
     "local_sites": "site with local_sites",
     "currency": "billing.currency",
+    "charge_offsite": "billing.charge_offsite",
+    "has_project_table": "having a project table",
     "portal_users": "billing.portal_users",
 }
 PLACES = {
     "host_table": "the host table",
     "rates": "the rate table",
+    "funding": "the funding table",
+    "manual_charges": "the table of manual charges",
     "members": "the member table",
     "projects": "the project table",
     "project_names": "the names of projects",

@@ -11,7 +11,6 @@ from condor_ledger.books import Books
 from condor_ledger.gate.causes import PLACES, shown
 from condor_ledger.gate.holds import Hold
 from condor_ledger.gate.versions import Version
-from condor_ledger.periods import this_month
 from condor_ledger.resources import constant
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.memos import recall, remember
@@ -50,11 +49,15 @@ def high_scores(rows: list[Row], approved: Collection[str]) -> Iterator[Hold]:
 
 
 def unpaid_charges(
-    rows: list[Row], closed: Collection[str], approved: dict[str, Any], currency: str
+    rows: list[Row],
+    closed: Collection[str],
+    approved: dict[str, Any],
+    currency: str,
+    this_month: str,
 ) -> Iterator[Hold]:
     """A month that is under way has too few jobs for a share, and nothing bills it yet."""
     lines, unpaid = [], {}
-    for row in (row for row in rows if row["month"] < this_month() and row["month"] not in closed):
+    for row in (row for row in rows if row["month"] < this_month and row["month"] not in closed):
         month, whole, part = row["month"], Decimal(row["amount"]), Decimal(row["unpaid_amount"])
         if part - Decimal(approved.get(month, 0)) > whole * _MOST_UNPAID_SHARE:
             lines.append(f"{month}: {part:,.2f} of {whole:,.2f} {currency}")
@@ -82,8 +85,12 @@ class Step(NamedTuple):
 
 
 def _scope(rate: Row) -> tuple[str, str]:
-    names = [rate["resource"], rate["project"], rate["host"], rate["condition"]]
+    names = [rate["resource"], rate["project"], rate["host"], rate["gpu_model"], rate["condition"]]
     return "rates", " for ".join(filter(None, names))
+
+
+def _factor_of(project: Row) -> tuple[str, str]:
+    return "projects", f"the rate_factor of {project['project']}"
 
 
 def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, Any]]]:
@@ -94,6 +101,8 @@ def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, An
     for row in (row for row in version.rows["host_table"] if row["score_per_core"]):
         span = (row["valid_from"], row["valid_to"], row["score_per_core"])
         found["host_table", row["pattern"] or row["cpu_model"]].append(span)
+    for row in (row for row in version.rows["projects"] if row["rate_factor"]):
+        found[_factor_of(row)].append((date.min, date.max, row["rate_factor"]))
     for name in ("default", "reference"):
         if score := version.rows["settings"][0][f"{name}_score"]:
             found["settings", f"benchmarks.{name}"].append((date.min, date.max, score))
@@ -102,7 +111,7 @@ def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, An
 
 def _step(key: tuple[str, str], before: Any, after: tuple[date, date, Any]) -> Iterator[Step]:
     first, last, value = after
-    is_correction = key[0] != "rates" and before > _CREDIBLE_SCORE
+    is_correction = key[0] in ("host_table", "settings") and before > _CREDIBLE_SCORE
     if (value > before * _MOST_FACTOR or value * _MOST_FACTOR < before) and not is_correction:
         yield Step(*key, shown(before), shown(value), first, last)
 
@@ -122,6 +131,8 @@ def steps_between(before: Version, after: Version, *, is_accepted: bool) -> set[
     # A project's first rate of its own follows the general one, unless it makes the work free.
     for row in (row for row in after.rows["rates"] if row["project"] and row["rate"]):
         earlier.setdefault(_scope(row), earlier.get(_scope(row | {"project": None}), []))
+    for row in after.rows["projects"]:
+        earlier.setdefault(_factor_of(row), [(date.min, date.max, Decimal(1))])
     # What was doubted itself has no standing.
     doubted = {(step.table, step.subject, step.after) for step in steps_within(before)}
     return {

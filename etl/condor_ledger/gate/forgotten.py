@@ -37,6 +37,8 @@ def forgotten_outlets(books: Books, charges: dict[str, str], currency: str) -> I
                 f"{month} was published to APEL with {work} HEPSPEC-hours; "
                 f"the books now have {_work(now.model_dump())} in all"
             )
+        elif entry.kind == "notice":
+            lines["", "notice"] = "PIs were sent notices of their allocations"
         else:
             sent = f" and sent {counted(mails[month], 'mail')}" * bool(mails[month])
             lines[month, "step"] = f"The monthly job worked on {month}{sent}"
@@ -46,6 +48,6 @@ def forgotten_outlets(books: Books, charges: dict[str, str], currency: str) -> I
         "takes that back in: it stands as it was sent, and any difference follows as a correction.",
         [line for _, line in sorted(lines.items())],
         spans=[EVERY_MONTH],
-        released=dict.fromkeys(sorted({entry.subject for entry in entries}), True),
+        released=dict.fromkeys(sorted({e.subject for e in entries if e.kind != "notice"}), True),
         remedy="restore a newer backup",
     )

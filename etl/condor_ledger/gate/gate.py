@@ -197,7 +197,9 @@ class Gate:
             holds += distrust.high_scores(scores, self._approved("score"))
         if charges:
             approved = self._approved("unpaid")
-            holds += distrust.unpaid_charges(charges, self._closed, approved, self._currency)
+            holds += distrust.unpaid_charges(
+                charges, self._closed, approved, self._currency, books.config.this_month
+            )
         return holds
 
     def holds_on(self, month: str, *, is_closing: bool = False) -> list[Hold]:

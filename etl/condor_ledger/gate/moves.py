@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -51,6 +51,8 @@ class Move(BaseModel):
     reassigned_jobs: int = 0
     reassigned_core_hours: float = 0
     reassigned_amount: Decimal = Decimal(0)
+    # What goes from one account to another, within a project.
+    redirected_amount: Decimal = Decimal(0)
     apel_keys: int = 0
     earlier_currency: str = ""
 
@@ -68,6 +70,8 @@ class Move(BaseModel):
         moved += [f"{self.reassigned_amount:,.2f} {currency}"] if self.reassigned_amount else []
         clauses = [", ".join(parts)]
         clauses += [f"another VO or project gets {', '.join(moved)}"] if moved else []
+        if self.redirected_amount:
+            clauses.append(f"another account pays {self.redirected_amount:,.2f} {currency}")
         clauses += [f"APEL differs under {counted(self.apel_keys, 'key')}"] * bool(self.apel_keys)
         clauses += [f"its charges were in {self.earlier_currency}"] * bool(self.earlier_currency)
         return f"{self.month}: {'; '.join(clauses)}"
@@ -81,23 +85,27 @@ class Side:
     rows: dict[str, Rows]
 
     def days_of(self, month: str) -> dict[str, object]:
-        return {name: day.parts for name, day in self.manifest.days.items() if name[:7] == month}
+        """Those with jobs of this UTC month."""
+        names = self.manifest.utc_months().get(month, {})
+        return {name: self.manifest.days[name].parts for name in names}
 
 
 def _differences(
     before: Iterable[Row], after: Iterable[Row], figures: Collection[str]
 ) -> list[Row]:
-    """For each key that differs, its month and the change in each figure."""
+    """Each key that differs, with the change in each figure."""
     changes: dict[tuple[Any, ...], Row] = {}
     for sign, rows in ((-1, before), (1, after)):
         for row in rows:
             key = tuple(value for name, value in row.items() if name not in figures)
-            change = changes.setdefault(
-                key, dict.fromkeys(figures, 0) | {"month": row.get("month")}
-            )
+            change = changes.setdefault(key, row | dict.fromkeys(figures, 0))
             for name in figures:
                 change[name] += sign * (row[name] or 0)
     return [row for row in changes.values() if any(abs(row[n]) > _NEGLIGIBLE for n in figures)]
+
+
+def _by_project(charges: Rows) -> Rows:
+    return [row | {"account": None} for row in charges]
 
 
 def _reassigned(changes: list[Row], name: str) -> Any:
@@ -108,7 +116,7 @@ def _reassigned(changes: list[Row], name: str) -> Any:
 def _figures(books: Books, side: Side, months: list[str]) -> tuple[Rows, Rows]:
     with QuerySession(side.warehouse, side.manifest, books.config.limits) as queries:
         queries.supply_values("listed_months", months)
-        charges = queries.rows("preview_charges") if queries.has_rows("stored.priced_days") else []
+        charges = queries.rows("account_charges") if queries.has_rows("stored.priced_days") else []
         return queries.rows("settled_usage"), [row for row in charges if row["month"] in months]
 
 
@@ -120,6 +128,7 @@ def _apel_keys(books: Books, side: Side, months: list[str], *, keeps_flags: bool
             queries.supply(f"stored.{name}", rows)
         for month in months:
             queries.supply_values("listed_days", map(date.fromisoformat, side.days_of(month)))
+            queries.supply_values("listed_months", [month])
             yield [row | {"records": records} for row in queries.rows("settled_apel_keys")]
 
 
@@ -130,13 +139,21 @@ def moves_between(books: Books, before: Side, after: Side, months: list[str]) ->
     changes: dict[str, dict[str, Any]] = defaultdict(dict)
     for rows, figures in (
         (_differences(old_usage, usage, ["jobs", *_HOURS]), ["jobs", *_HOURS]),
-        (_differences(old_charges, charges, ["amount"]), ["amount"]),
+        (_differences(_by_project(old_charges), _by_project(charges), ["amount"]), ["amount"]),
     ):
         for month in {row["month"] for row in rows}:
             own = [row for row in rows if row["month"] == month]
             for name in figures:
                 changes[month][name] = sum(row[name] for row in own)
                 changes[month][f"reassigned_{name}"] = _reassigned(own, name)
+    by_project = defaultdict(list)
+    for row in _differences(old_charges, charges, ["amount"]):
+        by_project[row["month"], row["project"]].append(row)
+    for (month, _), rows in by_project.items():
+        if amount := _reassigned(rows, "amount"):
+            changes[month]["redirected_amount"] = (
+                changes[month].get("redirected_amount", 0) + amount
+            )
     was, now = (side.rows["billing_settings"][0]["currency"] for side in (before, after))
     for row in old_charges if was and was != now else ():
         changes[row["month"]]["earlier_currency"] = was
@@ -178,7 +195,13 @@ def built_again(
     with stand_in_for(books.warehouse, built) as warehouse:
         index = read_index(warehouse, built, as_built=True)
         with planned(warehouse, rules, index=index) as plan:
-            plan.days = {day for day in plan.days if f"{day:%Y-%m}" in months}
+            # APEL's months reach into the days next to the books' own.
+            steps = (0,) if plan.session.calendar.is_utc else (-1, 0, 1)
+            plan.days = {
+                day
+                for day in plan.days
+                if any(f"{day + timedelta(days=step):%Y-%m}" in months for step in steps)
+            }
             manifest, _ = assemble(plan, {}, books.progress)
         yield Side(warehouse, manifest, rows)
 
@@ -188,11 +211,13 @@ def without_newcomers(books: Books, moves: list[Move], old: Version, new: Versio
     if not (moves and (loads := new.entry.details.get("earlier_loads"))):
         return moves
     files = read_index(books.warehouse, books.manifest, as_built=True).files
+    calendar = books.manifest.calendar
     late = {
-        f"{day:%Y-%m}"
+        f"{calendar.day_of(datetime.combine(day, moment)):%Y-%m}"
         for file in files.select(["kind", "stream", "number", "days"]).to_pylist()
         if file["kind"] == "job" and file["number"] > loads.get(file["stream"], 0)
         for day in file["days"]
+        for moment in (time.min, time.max)
     }
     if not (months := [move.month for move in moves if move.month in late]):
         return moves

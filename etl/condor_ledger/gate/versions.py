@@ -20,8 +20,7 @@ from condor_ledger.transform.rules import Rows, Rules, apel_rows
 def kept_rows(rules: Rules) -> dict[str, Rows]:
     """Which sources are read is no rule of accounting."""
     rows = {name: rows for name, rows in rules.rows.items() if name != "configured_sources"}
-    billing = {"billing_settings": [{"currency": rules.config.billing.currency}]}
-    return rows | billing | apel_rows(rules.config)
+    return rows | apel_rows(rules.config)
 
 
 def name_of(rules: Rules) -> str:

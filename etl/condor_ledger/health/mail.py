@@ -29,6 +29,8 @@ class Mail:
     subject: str
     text: str
     files: list[Path]
+    # Called once the relay is ready for it.
+    before_sending: Callable[[], object] = tuple
 
 
 # Returns the addresses that were refused. Raises a LedgerError if nobody got the mail.
@@ -113,6 +115,7 @@ def send_through_relay(config: Config, mail: Mail) -> list[str]:
                 _start_tls(relay, settings, context)
             if settings.smtp_user:
                 relay.login(settings.smtp_user, password.strip("\r\n"))
+            mail.before_sending()
             return list(relay.send_message(message))
     except smtplib.SMTPRecipientsRefused as error:
         # A relay that wants a login or encryption may say so only now. The addresses are fine then.

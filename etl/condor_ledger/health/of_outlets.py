@@ -12,7 +12,7 @@ from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.ledger.entries import list_entries
 from condor_ledger.ledger.month_ends import read_month_ends
 from condor_ledger.ledger.outlets import latest_due_month, months_with
-from condor_ledger.periods import add_months, months_between, this_month
+from condor_ledger.periods import add_months, months_between, this_utc_month
 from condor_ledger.text import counted
 
 # The reasons for which grid work never reaches the portal, and which the site can mend.
@@ -68,7 +68,7 @@ def apel_findings(
         month, again = state.month, f"Run: condor-ledger export apel {state.month}"
         if state.is_outdated and not gate.holds_on(month):
             # A running month that is exported by hand is behind on most days.
-            is_late = config.apel.nightly or month < this_month()
+            is_late = config.apel.nightly or month < this_utc_month()
             yield (finding if is_late else notice)("apel", month, state.lag, again)
         for reason, text in (state.left_out | state.assumed).items():
             about = "apel_records", f"{month}: {reason}", f"APEL {month}: {text}", ""

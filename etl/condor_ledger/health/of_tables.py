@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 
 from pydantic import BaseModel
 
+from condor_ledger.billing.figures import Balance
+from condor_ledger.billing.wording import outlook
 from condor_ledger.books import Books
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
@@ -14,13 +16,17 @@ from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.errors import UsageError
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.ledger.pseudonyms import Pseudonyms
-from condor_ledger.reports.numerals import amount, money
+from condor_ledger.reports.awards import award_of
+from condor_ledger.reports.figures import Award
+from condor_ledger.reports.numerals import amount
+from condor_ledger.resources import constant
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import QUERIES
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.memos import content_digest, recall, remember
 from condor_ledger.text import counted, suggestion
 from condor_ledger.transform.rules import Rules
+from condor_ledger.transform.single_tables import as_stored
 
 _MOST_OF_A_KIND = 10
 _MEMO = "findings"
@@ -31,6 +37,8 @@ class OfTables(BaseModel):
     findings: list[Finding]
     # The rows of pledge_paces.
     paces: list[Row]
+    # For each funder with a target, the last whole days.
+    awards: dict[str, Award] = {}
 
 
 def check_findings(queries: QuerySession) -> Iterator[Finding]:
@@ -69,20 +77,14 @@ def price_findings(
 
 def _allocation_findings(config: Config, queries: QuerySession) -> Iterator[Finding]:
     for row in queries.rows("ending_allocations"):
-        is_money = row["unit"] == "money"
-        unit = config.billing.currency or "money" if is_money else row["unit"]
-        granted, left = (
-            money(row[n]) if is_money else amount(float(row[n])) for n in ("granted", "remaining")
+        text = outlook(Balance.model_validate(row), config.billing.currency or "", row["project"])
+        subject = ":".join(
+            str(row[n]) for n in ("project", "unit", "valid_from", "name", "host") if row[n]
         )
-        text = f"The allocation of {granted} {unit} to {row['project']} " + (
-            f"ran out on {row['runs_out_on']}."
-            if row["remaining"] <= 0
-            else f"has {left} left, and runs out on {row['runs_out_on']} at the recent pace."
-        )
-        subject = f"{row['project']}:{row['unit']}:{row['valid_from']}"
-        yield notice(
-            "allocation", subject, text, f"Tell its PI, or grant more in {config.allocations}."
-        )
+        # It is news again once it is overdrawn.
+        states = ["overdrawn"] * (row["remaining"] < 0) + ["ended"] * (row["used_after_end"] > 0)
+        advice = f"Tell its PI, or grant more in {config.allocations}."
+        yield notice("allocation", subject, text, advice, states)
 
 
 def _named(rules: Rules, pledges: list[Row]) -> set[tuple[str, str, str]]:
@@ -96,7 +98,13 @@ def _named(rules: Rules, pledges: list[Row]) -> set[tuple[str, str, str]]:
     }
     named |= {("dashboard.pis", "project", name) for name in config.dashboard.pis}
     named |= {(str(config.pledges), "vo or project", pledge["vo"]) for pledge in pledges}
-    tables = ["rates", "allocations", "members"] if config.projects else ["rates", "allocations"]
+    tables = [
+        "rates",
+        "allocations",
+        "funding",
+        "manual_charges",
+        *["members"] * bool(config.projects),
+    ]
     for table in tables:
         place = str(config.billing_tables.get(table))
         named |= {(place, "project", row["project"]) for row in rules.rows[table] if row["project"]}
@@ -141,11 +149,20 @@ def _unmatched_members(books: Books, queries: QuerySession) -> Iterator[Finding]
 
 def _unmatched_patterns(rules: Rules, queries: QuerySession) -> Iterator[Finding]:
     rows = rules.rows
-    if rows["host_table"] or rows["generations"] or any(rate["host"] for rate in rows["rates"]):
+    funders = rules.config.funders
+    awarded = [{"funder": n, "pattern": each.lower()} for n in funders for each in funders[n].hosts]
+    has_hosts = any(row["host"] for row in rows["rates"] + rows["allocations"])
+    if rows["host_table"] or rows["generations"] or has_hosts or awarded:
+        queries.offer("awarded_hosts", awarded)
         queries.offer("generations", rules.rows["generations"])
         for row in queries.rows("unmatched_host_patterns")[:_MOST_OF_A_KIND]:
             text = f"The pattern {row['pattern']} in {row['place']} matches no host."
             yield notice("unmatched", row["pattern"], text, "Check its spelling.")
+    for row in (
+        queries.rows("unmatched_gpu_models") if any(r["gpu_model"] for r in rows["rates"]) else ()
+    ):
+        text = f"The GPU model {row['pattern']} on line {row['line']} of the rate table matches no GPU."
+        yield notice("unmatched", row["pattern"], text, f"The models are: {row['models']}.")
 
 
 def _spellings(queries: QuerySession) -> Iterator[Finding]:
@@ -158,10 +175,22 @@ def _spellings(queries: QuerySession) -> Iterator[Finding]:
         )
 
 
+def _recent_awards(books: Books) -> dict[str, Award]:
+    """Under a week says too little."""
+    config, last = books.config, books.manifest.calendar.today - timedelta(days=1)
+    first = last - timedelta(days=constant("pace_days") - 1)
+    awards = {
+        name: award_of(config, books.warehouse, books.manifest, name, first, last)
+        for name, funder in config.funders.items()
+        if funder.target_share
+    }
+    return {name: award for name, award in awards.items() if award.days >= 7}
+
+
 def _work_out(books: Books, queries: QuerySession) -> OfTables:
     config, found, pledges = books.config, OfTables(findings=[], paces=[]), []
     try:
-        pledges = pledge_rows(config.pledges)
+        pledges = pledge_rows(config.pledges, config.date_order)
     except UsageError as error:
         advice = "No report can be written until that is corrected."
         found.findings.append(finding("pledges", "", str(error), advice, fails_runs=True))
@@ -170,8 +199,11 @@ def _work_out(books: Books, queries: QuerySession) -> OfTables:
     found.findings += [*check_findings(queries), *price_findings(config, queries, ALL_DAYS)]
     found.findings += [*_allocation_findings(config, queries), *_spellings(queries)]
     if pledges:
-        queries.supply("pledges", pledges)
+        queries.supply("stored.pledge_table", as_stored("pledge_table", pledges))
+        queries.supply("pledge_span", queries.table("recent_span"))
+        queries.supply("delivered_days", queries.table("recent_work"))
         found.paces = queries.rows("pledge_paces")
+    found.awards = _recent_awards(books)
     try:
         rules = books.rules
     except UsageError:
@@ -196,7 +228,7 @@ def of_tables(books: Books, queries: QuerySession, *, remembers: bool) -> OfTabl
         ],
         [manifest.booked_adjustments, manifest.code_digest, len(manifest.days)],
         [config.model_dump_json(), *(content_digest(path) for path in files if path)],
-        datetime.now(UTC).date(),
+        config.today,
     ]
     if known := recall(books.warehouse.root, _MEMO, inputs):
         return OfTables.model_validate(known)

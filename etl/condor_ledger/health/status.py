@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from condor_ledger.books import Books
+from condor_ledger.gate.distrust import remembered_rows
 from condor_ledger.health.verdict import Verdict
 from condor_ledger.ledger.loads import Stream
 from condor_ledger.sqlmodels.session import Row
@@ -38,6 +39,7 @@ class Status:
     disputes: Rows = field(default_factory=list)
     queues: Rows = field(default_factory=list)
     month_to_date: Rows = field(default_factory=list)
+    charges_to_date: float = 0
     # Each job once.
     disputed_jobs: int = 0
     disputed_core_hours: float = 0
@@ -78,6 +80,15 @@ def read_status(books: Books, verdict: Verdict) -> Status:
                 setattr(status, part, queries.rows(model))
         for row in queries.rows("all_disputes"):
             status.disputed_jobs, status.disputed_core_hours = row.values()
+    config = books.config
+    if config.is_billed:
+        months = remembered_rows(books, "month_charges", "priced_days", remembers=False)
+        status.charges_to_date = sum(
+            float(r["amount"]) for r in months if r["month"] == config.this_month
+        )
+    if config.billing_tables and not (config.pledges or books.manifest.totals().hepspec_hours):
+        # A campus without scores accounts in core-hours and money.
+        status.unscaled_hosts = []
     gaps = Counter(hole["source"] for hole in status.holes if hole["kind"] in _GAP_KINDS)
     rejects: Counter[str] = Counter()
     for row in status.rejects:

@@ -19,6 +19,7 @@ from condor_ledger.health import attempts, of_outlets, of_sources
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.health.news import was_told
 from condor_ledger.health.of_tables import of_tables
+from condor_ledger.reports.figures import Award
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.staleness import BUILD_AGAIN, OF_OTHER_VERSION
@@ -37,6 +38,7 @@ class Verdict:
     queues: list[Row] = field(default_factory=list)
     open_holes: list[Row] = field(default_factory=list)
     pledge_paces: list[Row] = field(default_factory=list)
+    awards: dict[str, Award] = field(default_factory=dict)
     # The months that APEL holds as they no longer are.
     outdated_months: list[str] = field(default_factory=list)
 
@@ -75,16 +77,32 @@ def _state_findings(books: Books, *, is_being_built: bool) -> Iterator[Finding]:
         )
 
 
-def _pledge_findings(books: Books, paces: list[Row]) -> Iterator[Finding]:
-    for row in paces:
+def _lag_findings(books: Books, verdict: Verdict) -> Iterator[Finding]:
+    """Pledges and awards that are falling behind."""
+    lags = []
+    for row in verdict.pledge_paces:
         share = row["done_hepspec_hours"] / row["pledged_hepspec_hours"]
-        lagging = notice(
-            "pledge",
-            row["vo"],
+        text = (
             f"The pledge to {row['vo']} is falling behind: the last {row['days']} days delivered "
-            f"{share:.0%} of it.",
-            "Look for idle cores in the view farm_states, and for unscored hosts in: condor-ledger status",
+            f"{share:.0%} of it."
         )
+        advice = (
+            "Look for idle cores in the view farm_states, and for unscored hosts in: "
+            "condor-ledger status"
+        )
+        lags.append((share, notice("pledge", row["vo"], text, advice)))
+    for name, award in verdict.awards.items():
+        if award.target_share and (reached := award.total.share) is not None:
+            text = (
+                f"The award of {name} is falling behind: in the last {award.days} days its work had "
+                f"{reached:.1%} of its hosts' {award.total.base}, "
+                f"against a target of {award.target_share:.1%}."
+            )
+            advice = (
+                f"Give its work more room on those hosts. See: condor-ledger report --funder {name}"
+            )
+            lags.append((reached / award.target_share, notice("award", name, text, advice)))
+    for share, lagging in lags:
         margin = _PLEDGE_MARGIN if was_told(books.warehouse, lagging) else 0
         if share < min(books.config.alerts.pledge_share + margin, 1) - 1e-9:
             yield lagging
@@ -109,7 +127,7 @@ def _add_tables(verdict: Verdict, books: Books, queries: QuerySession, remembers
     )
     found = of_tables(books, queries, remembers=remembers)
     verdict.add(found.findings)
-    verdict.pledge_paces = found.paces
+    verdict.pledge_paces, verdict.awards = found.paces, found.awards
 
 
 def _add_rest(verdict: Verdict, books: Books, max_age_hours: float, remembers: bool) -> None:
@@ -125,7 +143,7 @@ def _add_rest(verdict: Verdict, books: Books, max_age_hours: float, remembers: b
         verdict.add(of_sources.load_findings(books, queries))
         _add_tables(verdict, books, queries, remembers)
     verdict.add(of_sources.counter_findings(books))
-    verdict.add(_pledge_findings(books, verdict.pledge_paces))
+    verdict.add(_lag_findings(books, verdict))
     gate = Gate(books, remembers=remembers)
     verdict.add([*of_outlets.hold_findings(gate), *of_outlets.month_findings(books)])
     currency = Currency(books, remembers=remembers)

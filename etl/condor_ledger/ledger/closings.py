@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import Any
 
+from condor_ledger.calendars import Calendar
 from condor_ledger.ledger.entries import Entry
 from condor_ledger.periods import add_months
 
@@ -14,11 +15,16 @@ BILLING_TABLES = {
     "closed_members": "member_months",
     "closed_charge_lines": "charges_to_freeze",
     "booked_corrections": "corrections_to_freeze",
+    "booked_accounts": "accounts_to_freeze",
 }
 
 
 def closings_in(entries: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.kind == "close"]
+
+
+def calendar_of(zone: str, closings: Iterable[Entry]) -> Calendar:
+    return Calendar.of(zone, {e.subject: e.details.get("timezone", "UTC") for e in closings})
 
 
 def days_of(closings: Iterable[Entry]) -> set[date]:

@@ -1,5 +1,5 @@
 """The ledger's entries that are not loads: reversals, accepted holes, versions of the rules and
-their approvals, closings, publications, erasures, and the steps of the monthly job.
+their approvals, closings, publications, erasures, the steps of the monthly job, and notices to PIs.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from condor_ledger.storage.warehouse import Warehouse
 EntryKind = (
     Literal["void", "resolve", "erase", "lost"]
     | Literal["rules", "accept", "approve"]
-    | Literal["close", "seal", "publish", "month_end"]
+    | Literal["close", "seal", "publish", "month_end", "notice"]
 )
 # An entry's kind, except that the many records of mails stand apart from the monthly job's steps.
 Topic = EntryKind | Literal["delivery"]

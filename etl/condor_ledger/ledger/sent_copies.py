@@ -26,7 +26,7 @@ from condor_ledger.ledger.outlets import months_with
 from condor_ledger.storage.files import has_checksum, make_folder, write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
-_TOPICS: tuple[Topic, ...] = ("close", "publish", "month_end", "delivery")
+_TOPICS: tuple[Topic, ...] = ("close", "publish", "month_end", "delivery", "notice")
 Identity = tuple[str, str, float]
 
 

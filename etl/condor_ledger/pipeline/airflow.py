@@ -4,8 +4,9 @@ import html
 import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from airflow.sdk import Asset, get_current_context
 from airflow.sdk.exceptions import AirflowException, AirflowFailException
@@ -35,7 +36,7 @@ def warehouse_asset(config: Config) -> Asset:
 def dag_options(config: Config) -> dict[str, Any]:
     schedule = config.schedule
     return {
-        "start_date": datetime(2026, 1, 1, tzinfo=UTC),
+        "start_date": datetime(2026, 1, 1, tzinfo=ZoneInfo(config.timezone)),
         "catchup": False,
         "max_active_runs": 1,
         "tags": ["condor-ledger"],
@@ -117,6 +118,7 @@ def send_through_connection(config: Config, mail: Mail) -> list[str]:
     for address in mail.to:
         try:
             with _smtp_hook(config.schedule.smtp_connection) as smtp:
+                mail.before_sending()
                 smtp.send_email_smtp(
                     to=[address],
                     from_email=config.schedule.mail_from,

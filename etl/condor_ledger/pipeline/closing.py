@@ -10,6 +10,7 @@ from condor_ledger.billing import frozen as billing
 from condor_ledger.billing.gather import closing_occasion, gather_statements
 from condor_ledger.books import Books
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.funding import Funding, ManualCharge
 from condor_ledger.config.tables.host_table import HostScore
 from condor_ledger.config.tables.pledges import Pledge
 from condor_ledger.config.tables.projects import Member, Project
@@ -23,7 +24,7 @@ from condor_ledger.health.of_tables import price_findings
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.closing_digests import digest_of_lines, seals_by_month, supply_lines
 from condor_ledger.ledger.entries import append_entry
-from condor_ledger.periods import Period, month_title, parse_month, this_month
+from condor_ledger.periods import Period, month_title, parse_month
 from condor_ledger.pipeline.building import Building
 from condor_ledger.reports.completeness import assess
 from condor_ledger.reports.figures import Proof, Total
@@ -77,6 +78,8 @@ def _rules_in_force(config: Config) -> dict[str, bytes]:
         "members.csv": (config.members, Member),
         "rates.csv": (config.rates, Rate),
         "allocations.csv": (config.allocations, Allocation),
+        "funding.csv": (config.funding, Funding),
+        "manual-charges.csv": (config.manual_charges, ManualCharge),
     }
     map_files = {line.path: None for line in read_vo_map(config.vo_map)} if config.vo_map else {}
     maps = {f"vo-{n}.map": path for n, path in enumerate(map_files) if path != config.vo_map}
@@ -107,8 +110,14 @@ def _frozen_lines(books: Books, window: Window) -> tuple[dict[str, Any], dict[st
             "totals": queries.rows("totals_to_freeze")[0],
             "digest": digest_of_lines(queries, month, previous),
             "previous": previous,
+            "timezone": config.timezone,
         }
-    if config.rates:
+        if config.is_billed:
+            centres = (row for row in queries.rows("cost_centres") if row["month"] == month)
+            details["cost_centres"] = dict(
+                sorted((row["project"], row["cost_centre"]) for row in centres if row["project"])
+            )
+    if config.is_billed:
         amounts = tables["closed_charge_lines.parquet"]["amount"].drop_null().to_pylist()
         details["currency"] = config.billing.currency or ""
         details["amount"] = f"{sum(amounts):.2f}"
@@ -128,7 +137,7 @@ def close_month(
     With `is_unattended`, any such reason stops it, even where no run can mend that.
     """
     month = parse_month(month)
-    if month >= this_month():
+    if month >= books.config.this_month:
         raise UsageError(
             f"{month_title(month)} has not ended, so it cannot be closed. "
             "`condor-ledger report` shows a running month so far."

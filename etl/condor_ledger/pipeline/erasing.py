@@ -15,7 +15,7 @@ from condor_ledger.health.news import told_path
 from condor_ledger.ledger.erasures import order_erasure, read_erasures
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.ledger.sent_copies import SentCopies
-from condor_ledger.periods import add_months, this_month
+from condor_ledger.periods import add_months
 from condor_ledger.pipeline.building import Building
 from condor_ledger.pipeline.preview import changes_between, figures_of
 from condor_ledger.pipeline.verifying import require_sound_ledger
@@ -78,7 +78,7 @@ def erase_person(books: Books, names: Sequence[str]) -> Forgotten:
 
 def erase_old_jobs(books: Books) -> Forgotten | None:
     """Whole months expire, so that no user's charge of a month is split and rounded anew."""
-    first_kept = add_months(this_month(), -(books.config.retention.personal_months or 0))
+    first_kept = add_months(books.config.this_month, -(books.config.retention.personal_months or 0))
     with books.warehouse.lock("build"):
         oldest_day = min(books.manifest.days, default=first_kept)
         if first_kept <= max(read_erasures(books.warehouse).before_month, oldest_day):

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from condor_ledger.billing import wording
 from condor_ledger.billing.writing import WrittenStatements, write_statements
@@ -62,6 +63,7 @@ def months_to_handle(
         return [parse_month(given)]
     begun = read_month_ends(books.warehouse)
     months = {name for name, month in begun.items() if month.finished_steps < {*MONTHLY_STEPS}}
+    now = now.astimezone(ZoneInfo(books.config.timezone))
     last = add_months(f"{now:%Y-%m}", -1)
     days_late = now.day - books.config.schedule.monthly_day
     is_due = days_late == 0 or (days_late > 0 and catches_up and add_months(last, -1) in begun)
@@ -166,7 +168,7 @@ class _Job:
                 f"project:{statement.project}",
                 Mail(name, addresses.get(statement.project, []), subject, text, _mailed(paths)),
             )
-        if written.cost_centres:
+        if written.finance_paths:
             subject, to = (
                 f"Computing charges by cost centre, {month}",
                 self.books.config.billing.email,
@@ -175,8 +177,8 @@ class _Job:
                 "the file of cost centres",
                 to,
                 subject,
-                "The file is attached.",
-                [written.cost_centres],
+                "The files are attached.",
+                written.finance_paths,
             )
             yield "finance:", mail
 

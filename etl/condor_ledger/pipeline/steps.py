@@ -22,6 +22,7 @@ from condor_ledger.health.verdict import Verdict, judge, judge_tables
 from condor_ledger.ledger.loads import Load, Stream
 from condor_ledger.ledger.outlets import latest_due_month
 from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.pipeline.allocating import lift_limits, mail_notices, write_limits
 from condor_ledger.pipeline.building import build, keep_copies
 from condor_ledger.pipeline.outlets import current_gate
 from condor_ledger.sources.extract import extract
@@ -175,6 +176,9 @@ def _tell_caller(books: Books, verdict: Verdict, outcome: Outcome) -> None:
 def conclude(books: Books, outcome: Outcome, send: Send | None) -> list[Finding]:
     """All that follows a night's build. Returns what only this night could see."""
     own = [*publish(books, outcome), *expire(books, outcome)]
+    write_limits(books)
+    if send:
+        mail_notices(books, send)
     own += [
         finding("deleting", load.stream, f"{load.stream}: {load.undeleted}", "", fails_runs=True)
         for load in outcome.loads
@@ -207,6 +211,7 @@ def unattended(
     try:
         first(books)
     except LedgerError as error:
+        lift_limits(books.config)
         record_failure(Warehouse(books.config.warehouse), name, error)
         raise
     with attempting(books.warehouse, name) as findings:
@@ -243,6 +248,7 @@ def poll(books: Books, only: Sequence[str] = ()) -> Outcome:
     with unattended(books, POLL, Books.create):
         loads = extract(config, books.warehouse, streams, books.progress, reads_history=False)
         outcome = _with_own_words(Outcome(loads, build(books)))
+        outcome.findings += write_limits(books)
         remember_if_current(config, books.warehouse)
     return outcome
 

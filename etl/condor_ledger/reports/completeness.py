@@ -4,7 +4,7 @@ Nothing here quotes the time of the latest run, which would change a finished re
 """
 
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from condor_ledger.catalog.holes import SOURCE_KINDS, Hole, at_least
 from condor_ledger.config.model import Config
@@ -67,7 +67,7 @@ def _period_problems(window: Window, imported_at: datetime | None) -> list[str]:
             f"The period, {span_title(period.first_month, period.last_month)}, has not ended. "
             f"Jobs and pledges are counted up to {day_title(window.counted_until)}."
         )
-    if imported_at and imported_at < datetime.combine(due, time()):
+    if imported_at and imported_at < window.manifest.calendar.start_of(due):
         problems.append(f"The last import was on {_moment(imported_at)}, before the period ended.")
     if window.books_open_on is None or window.books_open_on > window.last_day:
         strays = [day for day in window.job_days if day <= window.last_day]

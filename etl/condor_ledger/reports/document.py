@@ -1,6 +1,7 @@
 """What the page and the PDF show, in order, as plain data that both templates walk through."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 from condor_ledger.periods import span_title
@@ -24,8 +25,8 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 
 
 def _cell(column: Column, value: Value, full_bar: float | None) -> Block:
-    if value is None or isinstance(value, str):
-        text = value or ("" if column.kind == "text" else numerals.NOTHING)
+    if value is None or isinstance(value, str | date):
+        text = str(value or "") or ("" if column.kind == "text" else numerals.NOTHING)
         return {"text": text, "bar": None, "mark": None}
     return {
         "text": _FORMATS[column.kind](value),
@@ -99,6 +100,13 @@ def _headlines(figures: Figures) -> Block:
         shown.append((percent(total.cpu_efficiency), "CPU efficiency", "time that cores were busy"))
     accounts = "user account" + "s" * (total.user_count != 1)
     shown.append((amount(total.user_count), accounts, "with a job that ended"))
+    if (award := figures.award) and (reached := award.total.share) is not None:
+        target = f"against a target of {percent(award.target_share)}" if award.target_share else ""
+        lead = [(percent(reached), f"of the awarded hosts' {award.total.base}", target)]
+        if award.total.installed_hours and award.total.used_hours:
+            of_use = percent(award.total.funded_hours / award.total.used_hours)
+            lead.append((of_use, "of their use", "went to this work"))
+        shown[:0] = lead
     return tiles(*shown[:4])
 
 
@@ -157,7 +165,8 @@ def document_of(figures: Figures) -> Block:
             tables.largest_groups(figures, sections.FIRST_PAGE_ROWS) if figures.has_groups else None
         )
         closer = section("The largest shares", "", table(largest))
-    front = [trend_chart(chart.trend_of(figures)), closer]
+    award = section("The awarded hosts", wording.award_note(figures), table(tables.award(figures)))
+    front = [award, trend_chart(chart.trend_of(figures)), closer]
     document: Block = made_printable(
         {
             "site": figures.site,

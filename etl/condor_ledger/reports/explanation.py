@@ -37,7 +37,9 @@ def _seek(queries: QuerySession, **known: object) -> list[Row]:
     """Set the sought job, and narrow the period to the days of its copies, which it returns."""
     queries.supply_row("sought_job", **known)
     copies = queries.rows("sought_copies")
-    days = [copy["recorded_at"].date() for copy in copies if copy["kind"] == "job"]
+    days = [
+        queries.calendar.day_of(each["recorded_at"]) for each in copies if each["kind"] == "job"
+    ]
     # A job whose end is in dispute is on another day than its copies claim.
     days += queries.column("sought_corrected_days") if days else []
     queries.supply_period(min(days, default=date.min), max(days, default=date.max))
@@ -72,7 +74,7 @@ def explain(books: Books, job_id: str) -> Matches:
         unfinished = queries.rows("sought_unfinished_jobs")[:_MOST_JOBS]
         jobs, lone = queries.rows("sought_jobs"), []
         for ce_job in queries.rows("sought_ce_jobs")[:_MOST_JOBS]:
-            since = (ce_job["queued_at"] or ce_job["ended_at"]) - timedelta(days=1)
+            since = (ce_job["queued_at"] or ce_job["ended_at"]) - timedelta(days=2)
             queries.supply_row("sought_job", global_job_id=ce_job["global_job_id"])
             queries.supply_period(since.date(), date.max)
             routed = queries.rows("sought_routed_jobs")

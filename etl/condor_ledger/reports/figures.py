@@ -163,6 +163,50 @@ class Earlier(BaseModel):
     gpu_hours: float = 0
 
 
+class Department(BaseModel):
+    department: str | None
+    jobs: int
+    core_hours: float
+    gpu_hours: float
+    last_year_core_hours: float
+
+
+class GpuModel(BaseModel):
+    gpu_model: str | None
+    jobs: int
+    gpu_hours: float
+
+
+class AwardShare(BaseModel):
+    """Hours on the awarded hosts: the funder's work, all work, and what they could have run."""
+
+    month: str
+    funded_hours: float
+    used_hours: float
+    installed_hours: float
+
+    @property
+    def base(self) -> str:
+        """What the target is a share of. It is their use only if their capacity is unknown."""
+        return "capacity" if self.installed_hours else "use"
+
+    @property
+    def share(self) -> float | None:
+        whole = self.installed_hours or self.used_hours
+        return self.funded_hours / whole if whole else None
+
+
+class Award(BaseModel):
+    hosts: list[str]
+    unit: str
+    target_share: float | None
+    days: int
+    total: AwardShare
+    # From the start of the funder's year.
+    months: list[AwardShare]
+    all_months: AwardShare
+
+
 class Proof(BaseModel, frozen=True):
     """What lets an outsider check a closed month."""
 
@@ -218,6 +262,10 @@ class Figures(BaseModel):
     # The headline unit, if the configuration chose one.
     unit: Literal["core_hours", "gpu_hours", "hepspec_hours"] | None = None
     closing: Proof | None = None
+    departments: list[Department] = []
+    gpu_models: list[GpuModel] = []
+    award: Award | None = None
+    timezone: str = "UTC"
 
     @property
     def period_title(self) -> str:

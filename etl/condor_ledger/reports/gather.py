@@ -11,7 +11,8 @@ from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.config.model import Config
 from condor_ledger.config.reports import Funder, Reports
 from condor_ledger.config.tables.pledges import pledge_rows
-from condor_ledger.periods import months_between, year_start
+from condor_ledger.periods import first_day, months_between, year_start
+from condor_ledger.reports.awards import award_of, projects_of
 from condor_ledger.reports.figures import (
     Completeness,
     Earlier,
@@ -25,6 +26,7 @@ from condor_ledger.reports.window import Window
 from condor_ledger.sqlmodels.graph import QUERIES
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import suggestion
+from condor_ledger.transform.single_tables import as_stored
 
 log = logging.getLogger(__name__)
 Rows = list[dict[str, Any]]
@@ -33,15 +35,6 @@ Rows = list[dict[str, Any]]
 def year_start_month(config: Config, funder: str | None) -> int:
     own = config.funders[funder].year_start_month if funder in config.funders else None
     return own or config.reports.pledge_year_start_month
-
-
-def projects_of(funder: Funder, rows: Sequence[dict[str, Any]]) -> list[str]:
-    """Those that it names, in any spelling, and those of its departments in the project table."""
-    departments = {name.lower() for name in funder.departments}
-    names = {alias.lower(): row["project"] for row in rows for alias in row["aliases"]}
-    named = [names.get(name.lower(), name) for name in funder.projects]
-    named += [row["project"] for row in rows if (row["department"] or "").lower() in departments]
-    return list({name.lower(): name for name in named}.values())
 
 
 def _energy(factors: Reports, origins: Sequence[Origin]) -> Energy | None:
@@ -82,6 +75,7 @@ class _Books:
 
     queries: QuerySession
     config: Config
+    warehouse: Warehouse
     window: Window
     completeness: Completeness
     generations: Rows
@@ -149,8 +143,16 @@ class _Books:
         start_month = year_start_month(config, funder)
         if imported := [m for m in window.imported_months if m >= f"{window.shown_from:%Y-%m}"]:
             sections["imported_months"] = sorted(m for m in imported if m <= window.last_month)
+        more: dict[str, Any] = {}
+        if funder and payer and payer.hosts:
+            since = first_day(year_start(window.last_month, start_month))
+            days = window.first_day, window.counted_until, since
+            more["award"] = award_of(config, self.warehouse, window.manifest, funder, *days)
+        if (zone := window.manifest.calendar.zone_of(window.last_day)) != "UTC":
+            more["timezone"] = zone
         return Figures.model_validate(
             sections
+            | more
             | {
                 "format": 1,
                 "site": site_title,
@@ -196,6 +198,13 @@ def _generations(config: Config, warehouse: Warehouse, window: Window) -> Rows:
         return queries.rows("generation_usage") if queries.column("capacity") else []
 
 
+def supply_pledges(queries: QuerySession, pledges: Rows) -> None:
+    """Let the view `pledges` read today's table, over the days of the session's report."""
+    queries.supply("stored.pledge_table", as_stored("pledge_table", pledges))
+    queries.supply("pledge_span", queries.table("report_span"))
+    queries.supply("delivered_days", queries.table("day_lines"))
+
+
 def gather(
     config: Config,
     warehouse: Warehouse,
@@ -206,13 +215,13 @@ def gather(
     is_restated: bool = False,
 ) -> list[Figures]:
     """Today's figures for each of `funders`, where None is the whole site. They name users."""
-    pledges = pledge_rows(config.pledges)
+    pledges = pledge_rows(config.pledges, config.date_order)
     window = window.with_imports(warehouse)
     generations = _generations(config, warehouse, window)
     with window.queries(warehouse, config.limits, "days_shown") as queries:
-        queries.supply("pledges", pledges)
+        supply_pledges(queries, pledges)
         _warn_of_misspelling(
             queries, str(config.pledges), "vo or project", queries.column("pledged_vos")
         )
-        books = _Books(queries, config, window, completeness, generations, is_restated)
+        books = _Books(queries, config, warehouse, window, completeness, generations, is_restated)
         return [books.figures(funder) for funder in funders]

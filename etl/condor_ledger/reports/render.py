@@ -10,7 +10,7 @@ from condor_ledger.config.model import Config
 from condor_ledger.reports.document import document_of
 from condor_ledger.reports.figures import Figures, Group, Usage
 from condor_ledger.reports.logo import read_logo
-from condor_ledger.reports.pages import html_of, pdf_of
+from condor_ledger.reports.pages import html_of, paper_of, pdf_of
 from condor_ledger.reports.workbook import workbook_of
 from condor_ledger.text import spreadsheet_text
 
@@ -58,7 +58,7 @@ def render(config: Config, figures: Figures) -> Rendered:
     logo = read_logo(owner.logo) if owner and owner.logo else None
     document = document_of(figures)
     contents = {
-        "pdf": pdf_of(document, logo),
+        "pdf": pdf_of(document, logo, paper_of(config)),
         "html": html_of(document, logo),
         "xlsx": workbook_of(figures),
         "csv": csv_of(figures),

@@ -47,7 +47,9 @@ def main_sections(figures: Figures) -> Sequence[Section]:
     """In the order of the page."""
     year, pledges = figures.pledges_year_to_date, figures.pledges
     is_long = _is_long(figures)
-    everyone = " They count the whole site's work." if figures.funder else ""
+    everyone = (
+        " They count the whole site's work, and not this funder's alone." if figures.funder else ""
+    )
     return [
         Section(
             "Adjustments to closed months",
@@ -69,6 +71,9 @@ def main_sections(figures: Figures) -> Sequence[Section]:
             is_on_page=figures.has_groups,
             sheet=None,
         ),
+        Section("The awarded hosts", tables.award(figures), is_on_page=False, sheet=15),
+        Section("By department", tables.departments(figures), sheet=20),
+        Section("GPUs by model", tables.gpu_models(figures), sheet=40),
         Section("Totals by VO", tables.subtotals(figures, "vo"), sheet=20),
         Section("Totals by project", tables.subtotals(figures, "project"), sheet=20),
         Section(

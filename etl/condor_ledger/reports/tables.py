@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from math import fsum
 from typing import Any, Literal
@@ -11,9 +12,9 @@ from condor_ledger.reports.figures import Adjustment, Figures, Group, Month, Ple
 from condor_ledger.reports.numerals import share
 
 Kind = Literal[
-    "text", "count", "hours", "change", "percent", "seconds", "quantity", "money", "rate"
+    "text", "count", "hours", "change", "percent", "seconds", "quantity", "money", "rate", "day"
 ]
-Value = str | float | Decimal | None
+Value = str | float | Decimal | date | None
 UNMAPPED = "No VO or project"
 _ORIGINS = {
     "grid": "Grid jobs, sent by outside collaborations",
@@ -63,7 +64,12 @@ def _usage_columns(figures: Figures) -> list[Column | None]:
     columns = [
         (
             True,
-            Column("Share", "percent", lambda u: share(u.core_hours, total.core_hours), "largest"),
+            Column(
+                "Share of core-hours",
+                "percent",
+                lambda u: share(u.core_hours, total.core_hours),
+                "largest",
+            ),
         ),
         (True, Column("Core-hours", "hours", lambda u: u.core_hours)),
         (figures.has_scores, Column("HEPSPEC-hours", "hours", lambda u: u.hepspec_hours)),
@@ -106,7 +112,9 @@ def largest_groups(figures: Figures, count: int) -> Table | None:
     core_hours, whole = added("core_hours"), figures.total.core_hours
     columns = [
         Column(_group_header(figures), "text", lambda row: row[0]),
-        Column("Share", "percent", lambda row: share(core_hours(row), whole), "largest"),
+        Column(
+            "Share of core-hours", "percent", lambda row: share(core_hours(row), whole), "largest"
+        ),
         Column("Core-hours", "hours", core_hours),
         Column("HEPSPEC-hours", "hours", added("hepspec_hours"))
         if figures.has_scores and figures.unit in (None, "hepspec_hours")
@@ -190,13 +198,13 @@ def trend(figures: Figures) -> Table | None:
     return table_of("Trend", columns, figures.trend, Month.model_validate(sums | {"month": ""}))
 
 
-def summed(header: str, name: str, kind: Kind = "hours") -> Column:
+def total_of(row: Any, name: str) -> float:
     """For a table whose total is the list of its rows."""
+    return fsum(getattr(each, name) or 0 for each in (row if isinstance(row, list) else [row]))
 
-    def value(row: Any) -> float:
-        return fsum(getattr(r, name) or 0 for r in (row if isinstance(row, list) else [row]))
 
-    return Column(header, kind, value)
+def summed(header: str, name: str, kind: Kind = "hours") -> Column:
+    return Column(header, kind, lambda row: total_of(row, name))
 
 
 def work(figures: Figures, most_rows: int) -> Table | None:
@@ -226,11 +234,13 @@ def outlook(figures: Figures) -> Table | None:
     projected = summed("At this pace", "projected_hepspec_hours")
 
     def heading_for(row: Any) -> float | None:
-        return share(float(projected.value(row) or 0), float(pledged.value(row) or 0))
+        return share(
+            total_of(row, "projected_hepspec_hours"), total_of(row, "pledged_hepspec_hours")
+        )
 
     columns = [
         Column(_pledge_holder(figures, figures.outlook), "text", lambda row: row.vo),
-        Column("Heading for", "percent", heading_for, "target"),
+        Column("Of pledge, at this pace", "percent", heading_for, "target"),
         summed("Done so far", "done_hepspec_hours"),
         projected,
         pledged,
@@ -241,7 +251,7 @@ def outlook(figures: Figures) -> Table | None:
 def generations(figures: Figures) -> Table | None:
     columns = [
         Column("Generation", "text", lambda g: g.generation),
-        Column("Utilisation", "percent", lambda g: g.utilisation, "whole"),
+        Column("Share of capacity used", "percent", lambda g: g.utilisation, "whole"),
         Column("Core-hours used", "hours", lambda g: g.used_core_hours),
         Column("Core-hours installed", "hours", lambda g: g.installed_core_hours),
         Column("Machines", "count", lambda g: g.hosts),
@@ -249,10 +259,71 @@ def generations(figures: Figures) -> Table | None:
     return table_of("Utilisation", columns, figures.generations)
 
 
+def award(figures: Figures) -> Table | None:
+    if not (found := figures.award):
+        return None
+    unit = "GPU-hours" if found.unit == "gpu_hours" else "core-hours"
+    target = found.target_share
+    columns = [
+        Column("Month", "text", lambda row: month_title(row.month)),
+        Column("Of target", "percent", lambda row: share(row.share, target), "target")
+        if target
+        else None,
+        Column("Of capacity", "percent", lambda row: share(row.funded_hours, row.installed_hours)),
+        Column("Of use", "percent", lambda row: share(row.funded_hours, row.used_hours)),
+        Column(f"Its {unit}", "hours", lambda row: row.funded_hours),
+        Column(f"All {unit} used", "hours", lambda row: row.used_hours),
+        Column(f"Installed {unit}", "hours", lambda row: row.installed_hours),
+    ]
+    return table_of("Awarded hosts", columns, found.months, found.all_months)
+
+
+def departments(figures: Figures) -> Table | None:
+    rows = [row for row in figures.departments if row.jobs or figures.last_year]
+    now, before = (
+        summed("Core-hours", "core_hours"),
+        summed("A year before", "last_year_core_hours"),
+    )
+
+    def of_all(row: Any) -> float | None:
+        return share(total_of(row, "core_hours"), total_of(rows, "core_hours"))
+
+    def of_last_year(row: Any) -> float | None:
+        return share(total_of(row, "core_hours"), total_of(row, "last_year_core_hours"))
+
+    columns = [
+        Column("Department", "text", lambda row: row.department or "No department"),
+        Column("Share of core-hours", "percent", of_all, "largest"),
+        now,
+        *([before, Column("Of last year's", "percent", of_last_year)] if figures.last_year else []),
+        summed("GPU-hours", "gpu_hours") if total_of(rows, "gpu_hours") else None,
+        summed("Jobs", "jobs", "count"),
+    ]
+    return table_of("Departments", columns, rows, rows)
+
+
+def gpu_models(figures: Figures) -> Table | None:
+    rows = figures.gpu_models
+    whole = total_of(rows, "gpu_hours")
+    columns = [
+        Column("Model", "text", lambda row: row.gpu_model or "Unknown"),
+        Column(
+            "Share of GPU-hours",
+            "percent",
+            lambda row: share(total_of(row, "gpu_hours"), whole),
+            "largest",
+        ),
+        summed("GPU-hours", "gpu_hours"),
+    ]
+    return (
+        table_of("GPU models", columns, rows, rows) if any(row.gpu_model for row in rows) else None
+    )
+
+
 def _shares(figures: Figures) -> list[Column | None]:
     whole = figures.total.core_hours
     return [
-        Column("Share", "percent", lambda u: share(u.core_hours, whole), "whole"),
+        Column("Share of core-hours", "percent", lambda u: share(u.core_hours, whole), "whole"),
         Column("Core-hours", "hours", lambda u: u.core_hours),
     ]
 
@@ -328,6 +399,6 @@ def certainty(figures: Figures) -> Table | None:
     columns = [
         Column("Hours that are less certain", "text", lambda row: row[1]),
         Column("Core-hours", "hours", lambda row: row[2]),
-        Column("Share", "percent", lambda row: share(row[2], total.core_hours)),
+        Column("Share of core-hours", "percent", lambda row: share(row[2], total.core_hours)),
     ]
     return table_of("Certainty", columns, [row for row in rows if row[0] and total.core_hours])

@@ -33,11 +33,11 @@ class Window:
     @classmethod
     def of(cls, period: Period, manifest: Manifest, *, is_for_closing: bool = False) -> "Window":
         days = sorted(name for name, day in manifest.days.items() if "jobs" in day.parts)
-        is_finished = period.last_month < periods.this_month()
+        is_finished = period.last_month < manifest.calendar.this_month
         until = periods.last_day(period.last_month)
         if not is_finished:
             # A clock that ran ahead on some schedd must not stretch the pledge.
-            limit = periods.last_day(periods.this_month()).isoformat()
+            limit = periods.last_day(manifest.calendar.this_month).isoformat()
             newest = max((day for day in days if day <= limit), default="")
             until = date.fromisoformat(max(newest, f"{period.first_month}-01"))
         return cls(period, manifest, is_finished, until, is_for_closing)

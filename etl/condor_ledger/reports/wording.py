@@ -1,10 +1,12 @@
 """The report's sentences, for a reader who has never heard of HTCondor."""
 
 from collections.abc import Sequence
+from datetime import UTC
 from math import fsum
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
-from condor_ledger.periods import day_title, first_day, month_title, span_title
+from condor_ledger.periods import day_title, first_day, month_title, span_title, zone_title
 from condor_ledger.reports.figures import Earlier, Energy, Figures
 from condor_ledger.reports.numerals import amount, change, percent, roughly
 from condor_ledger.resources import constant
@@ -207,11 +209,35 @@ def trend_note(figures: Figures) -> str:
     return "The last row is this report's month. The months before it are there for comparison."
 
 
+def _award_result(figures: Figures) -> str:
+    if not (award := figures.award):
+        return ""
+    total, hosts = award.total, f"the awarded hosts ({listed(award.hosts)})"
+    if total.share is None:
+        return f"Nothing ran on {hosts} in this period, and their capacity is unknown."
+    unit = "GPU-hours" if award.unit == "gpu_hours" else "core-hours"
+    text = (
+        f"On {hosts}, this work had {amount(total.funded_hours)} {unit}. "
+        f"That is {percent(total.share)} of their {total.base}"
+    )
+    if total.installed_hours and total.used_hours:
+        text += f", and {percent(total.funded_hours / total.used_hours)} of all that ran on them"
+    if award.target_share:
+        verdict = "met" if total.share >= award.target_share - 1e-9 else "missed"
+        text += f". The target, {percent(award.target_share)} of their {total.base}, was {verdict}"
+    return f"{text}."
+
+
+def award_note(figures: Figures) -> str:
+    since = figures.award and figures.award.months and month_title(figures.award.months[0].month)
+    return f"The months since {since}. Work counts on the days when it ran, once its job has ended."
+
+
 def summary(figures: Figures) -> list[str]:
     judgement = " ".join(
         filter(None, [_pledge_result(figures), _comparison(figures), _last_year(figures)])
     )
-    return [text for text in (_delivery(figures), judgement) if text]
+    return [text for text in (_award_result(figures), _delivery(figures), judgement) if text]
 
 
 def glossary(figures: Figures) -> str:
@@ -272,7 +298,8 @@ def completeness(figures: Figures) -> list[str]:
         "Nothing is known to be missing from the period."
     ]
     if total.first_ended_at and total.last_ended_at:
-        first, last = day_title(total.first_ended_at), day_title(total.last_ended_at)
+        ends, zone = (total.first_ended_at, total.last_ended_at), ZoneInfo(figures.timezone)
+        first, last = (day_title(at.replace(tzinfo=UTC).astimezone(zone)) for at in ends)
         span = f"on {first}" if first == last else f"between {first} and {last}"
         lines.append(f"The jobs counted here ended {span}.")
     if state.records_begin_on:
@@ -307,7 +334,7 @@ def method(figures: Figures) -> list[tuple[str, str]]:
             "Source",
             "The figures come from the records that HTCondor, the system which hands out the site's "
             "computers, keeps of each job. Every job counts once, in the month in which it ended, "
-            "in UTC. Jobs that are still running count toward no total yet.",
+            f"in {zone_title(figures.timezone)}. Jobs that are still running count toward no total yet.",
         ),
         (
             True,

@@ -1,7 +1,7 @@
 """The report as a workbook: one table a sheet, with unrounded numbers."""
 
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any
 
@@ -18,6 +18,7 @@ _NUMBER_FORMATS: dict[Kind, str] = {
     "seconds": "#,##0",
     "quantity": "#,##0.00",
     "money": "#,##0.00",
+    "day": "yyyy-mm-dd",
     "rate": "#,##0.00#######",
 }
 _CHARACTERS_PER_LINE = 100
@@ -58,6 +59,8 @@ class Book:
         style = self._formats[repr(look)]
         if value is None:
             sheet.write_blank(row, column, None, style)
+        elif isinstance(value, date):
+            sheet.write_datetime(row, column, value, style)
         elif not isinstance(value, str):
             sheet.write_number(row, column, float(value), style)
         elif value.startswith("<r>") and value.endswith("</r>"):

@@ -12,7 +12,7 @@ from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import Entry
-from condor_ledger.periods import Period, month_title, months_between, parse_period, this_month
+from condor_ledger.periods import Period, month_title, months_between, parse_period
 from condor_ledger.reports import frozen
 from condor_ledger.reports.completeness import assess
 from condor_ledger.reports.gather import gather, year_start_month
@@ -94,11 +94,13 @@ def _recipients(config: Config, funder: str | None) -> list[str]:
     return list(config.funders[funder].email) if funder in config.funders else []
 
 
-def checked_period(text: str | None, start_month: int, *, may_lie_ahead: bool = False) -> Period:
-    period = parse_period(text, start_month)
-    if period.first_month > this_month() and not may_lie_ahead:
+def checked_period(
+    config: Config, text: str | None, funder: str | None = None, *, may_lie_ahead: bool = False
+) -> Period:
+    period = parse_period(text, year_start_month(config, funder), config.this_month)
+    if period.first_month > config.this_month and not may_lie_ahead:
         raise UsageError(
-            f"{month_title(period.first_month)} has not begun. The latest month is {this_month()}."
+            f"{month_title(period.first_month)} has not begun. The latest month is {config.this_month}."
         )
     return period
 
@@ -116,9 +118,7 @@ def reports_of(
     Without `period_text` it is last month. `only` picks funders, with None for the site.
     """
     config = books.config
-    period = checked_period(
-        period_text, year_start_month(config, None), may_lie_ahead=only is not None
-    )
+    period = checked_period(config, period_text, may_lie_ahead=only is not None)
     warehouse = books.warehouse
     closed = frozen.closings_by_month(warehouse)
     is_frozen = period.is_month and period.name in closed and not restated
@@ -128,9 +128,8 @@ def reports_of(
         # A year means each funder's own.
         funders_of: dict[Period, list[str | None]] = defaultdict(list)
         for funder in _chosen([None, *config.funders], only):
-            start_month = year_start_month(config, funder)
-            own = checked_period(period_text, start_month, may_lie_ahead=only is None)
-            if own.first_month <= this_month():
+            own = checked_period(config, period_text, funder, may_lie_ahead=only is None)
+            if own.first_month <= config.this_month:
                 funders_of[own].append(funder)
             else:
                 log.warning(

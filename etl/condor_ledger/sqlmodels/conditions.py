@@ -1,6 +1,7 @@
 """A user's condition on a job: one expression over its columns, which can read nothing else."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 from condor_ledger.sqlmodels.parsing import parse_tree
@@ -27,18 +28,24 @@ def _expressions(node: Any) -> Iterator[dict[str, Any]]:
         yield from _expressions(child)
 
 
+@cache
+def _keys_of_a_bare_select() -> set[str]:
+    return set(parse_tree("select 1")["statements"][0]["node"])  # type: ignore[index]
+
+
 def _only_expression(sql: str) -> dict[str, Any] | None:
     statements = (parse_tree(sql) or {}).get("statements", [])
     if len(statements) != 1:
         return None
     node = statements[0]["node"]
     items = node.get("select_list", [])
-    is_bare = node.keys() == parse_tree("select 1")["statements"][0]["node"].keys()  # type: ignore[index]
+    is_bare = node.keys() == _keys_of_a_bare_select()
     is_alone = is_bare and len(items) == 1 and node["from_table"]["type"] == "EMPTY"
     return items[0] if is_alone and not items[0].get("alias") else None
 
 
-def checked_condition(written: str, columns: Collection[str]) -> str:
+@lru_cache(2**14)
+def checked_condition(written: str, columns: frozenset[str]) -> str:
     """The condition in brackets, fit to stand in a query. Raises a ValueError that says why not."""
     text = written.translate(_CURLY_QUOTES)
     bracketed = f"({text}\n)"

@@ -137,11 +137,11 @@ VIEWS = Graph("views", *_VIEWS)
 QUERIES = Graph(
     "queries",
     *_VIEWS,
-    *(f"{folder}/**/*.sql" for folder in ("checks", "reports", "exports", "queries")),
+    *(f"{folder}/**/*.sql" for folder in ("checks", "reports", "exports", "queries", "advice")),
     "models/closing/closing_lines.sql",
 )
 # The dashboard's queries, which read the public views.
-PAGES = Graph("pages", *_VIEWS, "pages/*.sql")
+PAGES = Graph("pages", *_VIEWS, "pages/*.sql", "advice/*.sql")
 
 
 @cache

@@ -23,9 +23,18 @@ class Session:
     A view would do as well, but DuckDB binds a view's whole ancestry once more to create it.
     """
 
-    def __init__(self, graph: Graph, engine: database.Engine | database.Connection) -> None:
-        """A bare connection stays the caller's, and gets all macros in its current database."""
+    def __init__(
+        self,
+        graph: Graph,
+        engine: database.Engine | database.Connection,
+        macros: Mapping[str, str] | None = None,
+    ) -> None:
+        """A bare connection stays the caller's, and gets all macros in its current database.
+
+        `macros` take the place of those in the files. An engine must always get the same ones.
+        """
         self.graph = graph
+        self._macros = macros or {}
         self._engine = engine if isinstance(engine, database.Engine) else None
         self.connection = engine.connection if isinstance(engine, database.Engine) else engine
         # What exists, as a table, a view, a CTE or a macro, and what each was made from.
@@ -127,7 +136,7 @@ class Session:
         return self.graph.inputs[name].types if name in self.graph.inputs else stored_types(name)
 
     def _create_macro(self, name: str, needs: set[str]) -> None:
-        text = self.graph.text(name)
+        text = self._macros.get(name) or self.graph.text(name)
         if self._engine and all(self._kinds[need] == "lasting macro" for need in needs):
             database.run(self.connection, text.replace("macro ", "macro memory.main.", 1))
             self._engine.lasting.add(name)

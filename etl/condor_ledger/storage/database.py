@@ -70,8 +70,14 @@ class Engine:
     lasting: set[str] = field(default_factory=set)
 
     @classmethod
-    def borrow(cls, limits: Limits | None, spill_folder: Path | None, tuning: str = "") -> "Engine":
-        key = repr([settings_for(limits), tuning])
+    def borrow(
+        cls,
+        limits: Limits | None,
+        spill_folder: Path | None,
+        tuning: str = "",
+        macros: object = None,
+    ) -> "Engine":
+        key = repr([settings_for(limits), tuning, macros or None])
         with _SHARING:
             engine = _IDLE_ENGINES.pop(key, None)
         if engine is None:

@@ -4,6 +4,7 @@ import os
 
 from pydantic import BaseModel, ValidationError
 
+from condor_ledger.calendars import Calendar
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
@@ -32,6 +33,8 @@ class Totals(BaseModel):
 class Day(BaseModel):
     parts: dict[str, Part] = {}
     totals: Totals = Totals()
+    # For a day whose jobs did not all end in its own month by UTC, which is how APEL counts.
+    utc_months: dict[str, Totals] = {}
 
 
 class Head(BaseModel):
@@ -57,6 +60,7 @@ class Manifest(BaseModel):
     tables: dict[str, Part] = {}
     # What else the views need: the kinds of ledger file there are, the files of closings and of
     # publications, the attributes that became columns, and the text of the site's own views.
+    calendar: Calendar = Calendar()
     stored_kinds: list[str] = []
     booked_adjustments: list[str] = []
     closed_tables: dict[str, list[str]] = {}
@@ -83,6 +87,14 @@ class Manifest(BaseModel):
     def days_unlike(self, other: "Manifest") -> set[str]:
         names = self.days.keys() | other.days.keys()
         return {name for name in names if self.days.get(name) != other.days.get(name)}
+
+    def utc_months(self) -> dict[str, dict[str, Totals]]:
+        """For each UTC month, the days that hold its jobs, with the totals of those."""
+        months: dict[str, dict[str, Totals]] = {}
+        for name, day in self.days.items():
+            for month, totals in (day.utc_months or {name[:7]: day.totals}).items():
+                months.setdefault(month, {})[name] = totals
+        return months
 
     def totals(self, month: str = "") -> Totals:
         days = [day.totals for name, day in self.days.items() if name.startswith(month)]

@@ -9,8 +9,12 @@ from datetime import date
 from decimal import Decimal
 
 from condor_ledger.catalog.file import prepare_catalog
+from condor_ledger.config.model import Config
+from condor_ledger.config.tables.pledges import pledge_rows
+from condor_ledger.errors import UsageError
 from condor_ledger.ledger import closings
 from condor_ledger.ledger.entries import list_entries
+from condor_ledger.ledger.index import read_stored
 from condor_ledger.ledger.polls import delete_replaced_listings
 from condor_ledger.ledger.rule_versions import version_numbers
 from condor_ledger.progress import Progress
@@ -19,6 +23,7 @@ from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.database import program_digest
 from condor_ledger.storage.manifest import Day, Manifest, Totals
 from condor_ledger.storage.parquet import write_tables
+from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.batches import deriving
 from condor_ledger.transform.derive import SQL_TYPES
 from condor_ledger.transform.digests import rule_digests
@@ -26,7 +31,7 @@ from condor_ledger.transform.plan import Plan
 from condor_ledger.transform.pricing import add_prices, moved_charges
 from condor_ledger.transform.publications import add_publications, apel_rules
 from condor_ledger.transform.publish import publish
-from condor_ledger.transform.single_tables import add_single_tables
+from condor_ledger.transform.single_tables import add_single_tables, as_stored
 from condor_ledger.transform.totals import Moves, add_totals, moves_between
 
 
@@ -64,6 +69,7 @@ def _outline(plan: Plan) -> Manifest:
         rule_digests=rule_digests(session.rules),
         table_rules=plan.table_rules,
         table_inputs=dict.fromkeys(total_tables(), ""),
+        calendar=session.calendar,
         heads=index.heads,
         entry_count=index.entry_count,
         rules_number=max(version_numbers(index.series), default=0),
@@ -74,6 +80,16 @@ def _outline(plan: Plan) -> Manifest:
         promoted_types={name: SQL_TYPES[column.type] for name, column in columns.items()},
         site_views=session.rules.site_views,
     )
+
+
+def add_pledges(warehouse: Warehouse, built: Manifest, manifest: Manifest, config: Config) -> None:
+    """No job depends on them. A table that cannot be read is a finding, and the last good one stays."""
+    try:
+        rows = as_stored("pledge_table", pledge_rows(config.pledges, config.date_order))
+    except UsageError:
+        rows = read_stored(warehouse, built, "pledge_table")
+    if rows:
+        manifest.tables |= write_tables(warehouse, {"pledge_table": rows})
 
 
 def assemble(
@@ -104,6 +120,7 @@ def assemble(
     add_totals(warehouse, extended, manifest, limits, moves)
     add_prices(warehouse, extended, manifest, session.rules)
     manifest.tables |= write_tables(warehouse, apel_rules(session.rules.config, warehouse))
+    add_pledges(warehouse, built, manifest, session.rules.config)
     add_publications(warehouse, extended, manifest, session.index.series)
     return manifest, moves
 

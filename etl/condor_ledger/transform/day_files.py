@@ -15,12 +15,19 @@ from condor_ledger.storage.parquet import ROW_GROUP_ROWS, Encoder, store_part
 from condor_ledger.storage.warehouse import Warehouse
 
 
+def _add(totals: Totals, jobs: pa.Table) -> None:
+    for name, before in totals:
+        added = len(jobs) if name == "jobs" else pc.sum(jobs[name]).as_py() or 0
+        setattr(totals, name, before + added)
+
+
 class _DayFile:
     """Its row groups have one size, so its bytes do not depend on how its rows arrived."""
 
     def __init__(self, name: str, day: date) -> None:
         self.name, self.day = name, day
         self._totals = Totals()
+        self._utc_months: dict[str, Totals] = defaultdict(Totals)
         self._encoder = Encoder()
         self._waiting: list[pa.Table] = []
 
@@ -36,9 +43,15 @@ class _DayFile:
         group, self._waiting = pa.concat_tables(self._waiting).combine_chunks(), []
         self._encoder.add(group)
         if self.name == "jobs":
-            for total, before in self._totals:
-                added = len(group) if total == "jobs" else pc.sum(group[total]).as_py() or 0
-                setattr(self._totals, total, before + added)
+            _add(self._totals, group)
+            ends = group["ended_at"]
+            first, last = (f"{end.as_py():%Y-%m}" for end in (ends[0], ends[-1]))
+            if first == last:
+                _add(self._utc_months[first], group)
+            else:
+                split = pc.sum(pc.equal(pc.month(ends), int(first[5:]))).as_py()
+                _add(self._utc_months[first], group[:split])
+                _add(self._utc_months[last], group[split:])
 
     def store(self, warehouse: Warehouse, days: dict[str, Day]) -> None:
         if self._waiting:
@@ -48,6 +61,8 @@ class _DayFile:
         entry.parts[self.name] = store_part(warehouse, stem, self._encoder.finish())
         if self.name == "jobs":
             entry.totals = self._totals
+            if self._utc_months.keys() != {f"{self.day:%Y-%m}"}:
+                entry.utc_months = dict(self._utc_months)
 
 
 def _own(table: pa.Table, column: str) -> str:

@@ -33,21 +33,20 @@ def table_rules(session: BuildSession, built: Manifest) -> dict[str, str]:
         name for name, model in BUILD.models.items() if model.tags.get("changes") == EVERY_DAY
     ]
     of_ledger = {EVERY_DAY: digest_of([session.digest(name) for name in shared if session.has_ces])}
-    if (built.code_digest, built.rule_digests) == (program_digest(), digests):
+    program = [program_digest(), repr(session.calendar)]
+    if [built.code_digest, repr(built.calendar)] == program and built.rule_digests == digests:
         return built.table_rules | of_ledger
     BUILD.parse_all()
 
     def of_settings(table: str, given: dict[str, str]) -> str:
-        return digest_of(
-            [program_digest(), [given.get(n) for n in sorted(BUILD.upstream([table]))]]
-        )
+        return digest_of([program, [given.get(n) for n in sorted(BUILD.upstream([table]))]])
 
     # A change to the host table is traced to the days that it touches.
     untraced = digests | {"host_table": ""}
     return (
         {table: of_settings(table, untraced) for table in daily_tables()}
         | {table: of_settings(table, digests) for table in single_marts()}
-        | dict.fromkeys(queue_tables(), digest_of([program_digest(), digests]))
+        | dict.fromkeys(queue_tables(), digest_of([program, digests]))
         | of_ledger
     )
 

@@ -79,6 +79,8 @@ class Rules:
         _refuse_conflicts(config)
         benchmarks = config.benchmarks
         settings = {
+            "timezone": config.timezone,
+            "has_project_table": bool(config.projects),
             "default_score": benchmarks.default,
             "reference_score": benchmarks.reference,
             "default_type": benchmarks.type,
@@ -87,7 +89,11 @@ class Rules:
             "local_sites": [name.lower() for name in (config.site, *config.local_sites)],
             "portal_users": [name.lower() for name in config.billing.portal_users],
         }
-        hosts = read_host_table(benchmarks.table, benchmarks.type) if benchmarks.table else []
+        hosts = (
+            read_host_table(benchmarks.table, benchmarks.type, config.date_order)
+            if benchmarks.table
+            else []
+        )
         map_lines = read_vo_map(config.vo_map) if config.vo_map else []
         generations = [
             {"generation": name, "pattern": pattern.lower()}

@@ -14,6 +14,7 @@ from condor_ledger.sqlmodels.session import Rows, Session
 from condor_ledger.storage import database
 from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.billing_rules import closed_cost_centres
 from condor_ledger.transform.rules import Rules
 
 # The SQL puts each join's narrow side on the right. DuckDB's guesses would often swap the sides.
@@ -55,12 +56,16 @@ class BuildSession(Session):
         self.rules = rules
         self.index = index
         self.budget = budget or ResourceBudget(rules.config.limits)
-        engine = database.Engine.borrow(self.budget.limits, warehouse.spill_folder, _TUNING)
+        closed = closings.closings_in(index.entries)
+        self.calendar = closings.calendar_of(rules.rows["settings"][0]["timezone"], closed)
+        macros = self.calendar.macros()
+        engine = database.Engine.borrow(self.budget.limits, warehouse.spill_folder, _TUNING, macros)
         reader.add_functions(engine)
         # DuckDB's own regular expressions lack look-ahead, which a CE's VO map may use.
         engine.add_function("mapped_fqan", mapped_fqans, ["text"] * 3, "text")
-        super().__init__(graph, engine)
+        super().__init__(graph, engine, macros)
         self.inputs: dict[str, Rows] = rules.rows | _ledger_inputs(index)
+        self.inputs["closed_cost_centres"] = closed_cost_centres(warehouse, closed)
         self.inputs |= damage.inputs_of(warehouse, index.entries)
         for name, rows in self.inputs.items():
             self.offer(name, rows)

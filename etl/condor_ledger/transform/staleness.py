@@ -25,6 +25,8 @@ _TABLE_NAMES = {"host_table": "the host table", "vo_map": "the VO map"}
 _BILLING_NAMES = {
     **dict.fromkeys(("projects", "project_names"), "the project table"),
     **{f"{name}s": f"the {name} table" for name in ("member", "rate", "allocation")},
+    "funding": "the funding table",
+    "manual_charges": "the table of manual charges",
 }
 _ENTRY_NAMES = {"void": "the void of", "resolve": "the acceptance of", "close": "the closing of"}
 _ENTRY_NAMES["erase"] = "an erasure:"

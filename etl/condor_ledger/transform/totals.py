@@ -110,7 +110,7 @@ class Summing(QuerySession):
             pc.coalesce(fresh["queued_at"], pc.subtract(fresh["ended_at"], reach))
         ).as_py()
         # No routed job ends before its CE job was queued.
-        since = str((queued - timedelta(days=1)).date()) if queued else "9"
+        since = str((queued - timedelta(days=2)).date()) if queued else "9"
         self.list_days([day for day in self._days if day in days or day >= since])
         self.supply("unrouted_candidates", pa.concat_tables([earlier, fresh]))
         unrouted = _in_order(self.table(_UNROUTED)).cast(fresh.schema)

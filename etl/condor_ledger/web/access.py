@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from condor_ledger.config.model import Config
-from condor_ledger.reports.gather import projects_of
+from condor_ledger.reports.awards import projects_of
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.database import quoted
 

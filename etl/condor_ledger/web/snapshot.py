@@ -23,6 +23,7 @@ from condor_ledger.health.findings import finding
 from condor_ledger.health.status import Status, read_status
 from condor_ledger.health.verdict import Verdict, judge
 from condor_ledger.periods import Period, months_between, year_start
+from condor_ledger.reports.gather import supply_pledges
 from condor_ledger.reports.window import Window
 from condor_ledger.sqlmodels.graph import PAGES
 from condor_ledger.sqlmodels.parsing import references_in
@@ -116,7 +117,7 @@ class Snapshot:
     def _pledges(self) -> list[Row]:
         """A table that cannot be read is a finding."""
         with suppress(UsageError):
-            return pledge_rows(self.config.pledges)
+            return pledge_rows(self.config.pledges, self.config.date_order)
         return []
 
     @property
@@ -131,7 +132,7 @@ class Snapshot:
         year = self.pledge_year
         window = Window.of(year, self.manifest).with_imports(self.warehouse)
         with window.queries(self.warehouse, self.config.limits, "days_shown") as queries:
-            queries.supply("pledges", pledges)
+            supply_pledges(queries, pledges)
             queries.supply_row("coverage", is_whole_site=True)
             queries.supply_values(
                 "listed_months", months_between(year.first_month, year.last_month)

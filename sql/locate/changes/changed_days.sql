@@ -11,6 +11,6 @@ with copies as (
         and may_be_queued_during(incoming.queued_unix, incoming.record_date, routed.q_date, routed.born_date)
 )
 
-select distinct utc_day(coalesce(corrected_ends.end_unix, copies.record_date)) as day
+select distinct book_day_of_unix(coalesce(corrected_ends.end_unix, copies.record_date)) as day
 from copies
 left join corrected_ends using (ad_hash)

@@ -3,5 +3,5 @@ select path
 from built_run_files
 where day >= least(
     (select min(valid_from) from changed_host_rows),
-    (select utc_day(min(from_unix)) from changed_score_spans)
+    (select utc_day(min(from_unix)) - 1 from changed_score_spans)
 )

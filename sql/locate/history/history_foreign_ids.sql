@@ -6,7 +6,7 @@ with names as materialized (
     select
         loads.stream,
         any_value(loads.schedd) as polled_schedd,
-        utc_day(end_unix) as day,
+        book_day_of_unix(end_unix) as day,
         schedd_of(global_job_id) as name,
         count(distinct owner) as owners,
         min(cluster_id) as first_cluster,
@@ -55,6 +55,6 @@ select ads.load_id, ads.ad_hash, foreign_names.schedd as source_schedd
 from batch_ads as ads
 join (select loads.load_id, foreign_names.* from loads join foreign_names using (stream)) as foreign_names
     on foreign_names.load_id = ads.load_id
-    and foreign_names.day = utc_day(ads.end_unix)
+    and foreign_names.day = book_day_of_unix(ads.end_unix)
     and foreign_names.name = schedd_of(ads.global_job_id)
 where ads.input != 'import'

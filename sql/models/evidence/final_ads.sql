@@ -109,6 +109,7 @@ select
             and epoch.slot = slot and epoch.machine_attributes = machine_attributes
             and (epoch.pool is not distinct from pool)
             and (epoch.gpu_ids is not distinct from gpu_ids)
+            and epoch.previous_start_unix is null
             and (epoch.slot_memory_mib is not distinct from provisioned_memory_mib)
             and (provisioned_memory_mib is not null or (epoch.requested_memory_mib is not distinct from request_memory_mib))
         )
@@ -148,6 +149,7 @@ select
     owner_name as owner,
     group_name,
     accounting_user,
+    case when contains(user_at_domain, '@') then lower(split_part(user_at_domain, '@', -1)) end as user_domain,
     valid_seconds(coalesce(cumulative_suspension_seconds, 0)) as suspended_seconds,
     project as project_name,
     proxy,

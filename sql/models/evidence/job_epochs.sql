@@ -26,22 +26,33 @@ with epochs as (
 
 own_values as (
     select epoch_hash, list(name) as names, list(line) as lines from expanded_values group by epoch_hash
+),
+
+-- A shadow that reconnected started from the queue's ad, so its epoch has its own run's values.
+compared as (
+    select
+        *,
+        len(list_filter(
+            lines,
+            lambda line: not contains(replace(next_attributes, '"', '') || chr(10), replace(line, '"', '') || chr(10))
+        )) > 0 is true as is_next_reconnected
+    from epochs
+    left join own_values using (epoch_hash)
 )
 
 select
-    * exclude (next_attributes, names, lines) replace (
+    * exclude (next_attributes, names, lines, is_next_reconnected) replace (
         case
             when not contains(concat(machine_attributes, next_attributes), 'MATCH_') and lines is null
                 then machine_attributes
             else attribute_text(list_concat(
                 regexp_extract_all(machine_attributes, '(?im)^MachineAttr.*'),
-                list_filter(
+                case when not is_next_reconnected then list_filter(
                     regexp_extract_all(next_attributes, '(?im)^MATCH_.*'),
                     lambda line: list_contains(names, split_part(line, ' ', 1)) is not true
-                ),
+                ) end,
                 lines
             ))
         end as machine_attributes
     )
-from epochs
-left join own_values using (epoch_hash)
+from compared

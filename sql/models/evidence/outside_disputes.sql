@@ -51,7 +51,7 @@ select
     [
         'ProjectName',
         refused_project,
-        'Neither its user nor its group was a member on ' || end_day,
+        refusal,
         'to ' || coalesce(project, 'no project')
     ] as words,
     null::double as core_hours_at_stake

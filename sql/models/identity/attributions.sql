@@ -38,7 +38,15 @@ rule_results as (
 ),
 
 member_projects as (
-    select credential_id, list(project order by project) as projects from memberships group by credential_id
+    select
+        credential_id,
+        list(project order by project) as projects,
+        case
+            when count(*) = 1 then min(project)
+            when count(*) filter (was_when_queued) = 1 then min(project) filter (was_when_queued)
+        end as own_project
+    from memberships
+    group by credential_id
 ),
 
 choices as (
@@ -48,17 +56,8 @@ choices as (
         jobs.end_day,
         jobs.fixed_identity,
         coalesce(project_names.project, rule_results.project, jobs.project_name) as claim,
-        -- Anyone can write any ProjectName, so a project with members takes only their jobs.
-        case
-            when closed_projects.project is not null
-                and list_contains(member_projects.projects, claim) is not true
-                then claim
-        end as refused_project,
-        case
-            when claim is not null and refused_project is null then claim
-            when len(member_projects.projects) = 1 then member_projects.projects[1]
-        end as project,
         coalesce(jobs.proxy_subject, jobs.subject) as user_dn,
+        jobs.portal_user is not null as is_from_portal,
         -- The first four are the HTCondor-CE's own order.
         split_part(
             coalesce(
@@ -74,7 +73,18 @@ choices as (
             ),
             ';',
             1
-        ) as fqan
+        ) as chosen_fqan,
+        -- Anyone can write any ProjectName, so a project with members takes only their jobs, and one
+        -- that no table knows takes none. A VO's own projects are not the site's to list.
+        case
+            when closed_projects.project is not null and list_contains(member_projects.projects, claim) is not true
+                then 'Neither its user nor its group was a member when it was submitted or when it ended'
+            when settings.has_project_table and project_names.spelling is null and rule_results.project is null
+                and claim is not null and (chosen_fqan is null or member_projects.projects is not null)
+                then 'No table lists that project'
+        end as refusal,
+        case when refusal is not null then claim end as refused_project,
+        case when refusal is null and claim is not null then claim else own_project end as project
     from credential_groups as jobs
     cross join settings
     left join mapped_keys as by_owner on by_owner.key = jobs.owner
@@ -89,7 +99,9 @@ choices as (
 
 -- What an erased job was booked to followed from who it belonged to, so the erasure fixed it.
 settled as (
-    select * exclude (fixed_identity) from choices where fixed_identity is null
+    select * exclude (fixed_identity, chosen_fqan), chosen_fqan as fqan
+    from choices
+    where fixed_identity is null
     union all by name
     select
         credential_id,
@@ -97,7 +109,9 @@ settled as (
         unnest(from_json(
             fixed_identity,
             '{"fqan": "text", "project": "text", "accounting_group": "text", "user_dn": "text"}'
-        ))
+        )),
+        -- Earlier releases took every AcctGroupUser for the person.
+        coalesce((fixed_identity ->> 'is_from_portal')::boolean, true) as is_from_portal
     from credential_groups
     where fixed_identity is not null
 )

@@ -11,8 +11,10 @@ with credentials as (
             when len(list_filter(portal_users, lambda pattern: lower(jobs.owner) glob pattern)) > 0
                 then jobs.accounting_user
         end as portal_user,
-        -- Only membership depends on the day.
-        case when (select count(*) > 0 from members) then utc_day(jobs.end_unix) end as end_day,
+        -- Only membership depends on these.
+        case when (select count(*) > 0 from members) then jobs.end_day end as end_day,
+        case when (select count(*) > 0 from members) then book_day_of_unix(jobs.queued_unix) end as queued_day,
+        case when (select count(*) > 0 from members) then jobs.user_domain end as user_domain,
         coalesce(jobs.group_name, ce.group_name) as accounting_group,
         coalesce(jobs.project_name, ce.project_name) as project_name,
         coalesce(jobs.proxy.fqan, ce.proxy.fqan) as proxy_fqan,

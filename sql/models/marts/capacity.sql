@@ -53,11 +53,11 @@ listed_hosts as (
 span_periods as (
     select
         host,
-        utc_day(first_date) as first_day,
+        book_day_of_unix(first_date) as first_day,
         case
             when lead(first_date) over in_time - last_date <= host_absence_seconds()
-                then utc_day(lead(first_date) over in_time) - 1
-            else utc_day(last_date)
+                then book_day_of_unix(lead(first_date) over in_time) - 1
+            else book_day_of_unix(last_date)
         end as last_day,
         cores,
         gpus,

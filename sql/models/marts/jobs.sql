@@ -97,6 +97,7 @@ select
     case
         when ce_links.ce_job_id is not null then jobs.started_unix - least(ce_links.arrived_unix, jobs.queued_unix)
     end as wait_from_ce_seconds,
+    attributions.is_from_portal,
     jobs.end_day,
     site_lists.site_values
 from jobs_with_usage as jobs

@@ -43,7 +43,7 @@ select
     max(case when kind = 'job' then record_date end) as last_date,
     bool_or(was_damaged) as was_damaged
 from lost
-group by load_id, schedd, born_day, kind, date_trunc('month', utc_day(record_date))
+group by load_id, schedd, born_day, kind, book_month(utc_time(record_date))
 union all
 select *
 from built_voided_jobs

@@ -17,11 +17,13 @@ with spans as (
 ),
 
 startd_days as (
-    select *, greatest(first_date, unix_seconds(day)) as moment
+    select *, greatest(first_date, unix_seconds(day_start(day))) as moment
     from (
         select
             *,
-            unnest(generate_series(utc_day(first_date), utc_day(until_date), interval 1 day))::date as day
+            unnest(
+                generate_series(book_day_of_unix(first_date), book_day_of_unix(until_date), interval 1 day)
+            )::date as day
         from spans
     )
 ),

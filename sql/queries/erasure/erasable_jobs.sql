@@ -12,7 +12,8 @@ select
         fqan: fqan,
         project: project,
         accounting_group: accounting_group,
-        user_dn: user_dn
+        user_dn: user_dn,
+        is_from_portal: is_from_portal
     } as identity
 from stored.jobs
 union all by name
@@ -27,6 +28,7 @@ select
         fqan: vo,
         project: project,
         accounting_group: accounting_group,
-        user_dn: null::text
+        user_dn: null::text,
+        is_from_portal: is_from_portal
     } as identity
 from stored.unfinished_jobs

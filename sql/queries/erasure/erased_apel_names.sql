@@ -3,7 +3,7 @@ with kept as (
     select distinct user_dn
     from stored.jobs
     anti join erased_records using (global_job_id)
-    where month in (select month from listed_months)
+    where utc_month(month, ended_at) in (select listed_months.month from listed_months)
 )
 
 select apel_text(subject) as spelling, subject

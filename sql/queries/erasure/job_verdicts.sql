@@ -28,10 +28,18 @@ first_fixed as (
 ),
 
 outcomes as (
-    select ad_hash, string_agg(digest || ':' || outcomes[position]::integer, ' ' order by position) as text
-    from judged_jobs
-    semi join relevant using (ad_hash)
-    cross join conditions
+    select ad_hash, string_agg(digest || ':' || digits, ' ' order by position) as text
+    from (
+        select
+            ad_hash,
+            position,
+            digest,
+            string_agg(contains(' ' || met, ' ' || position || ' ')::integer, '' order by run_number) as digits
+        from judged_runs
+        semi join relevant using (ad_hash)
+        cross join conditions
+        group by ad_hash, position, digest
+    )
     group by ad_hash
 )
 
@@ -47,7 +55,8 @@ select
         when job is null then identity
         else struct_update(
             identity, fqan := job.fqan, project := job.project,
-            accounting_group := job.accounting_group, user_dn := job.user_dn
+            accounting_group := job.accounting_group, user_dn := job.user_dn,
+            is_from_portal := job.is_from_portal is not false
         )
     end)::text as fixed_identity,
     coalesce(job.fixed_conditions, outcomes.text) as fixed_conditions

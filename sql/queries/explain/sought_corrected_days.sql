@@ -1,4 +1,4 @@
 -- One row per day to which a copy of the sought job was moved.
-select utc_day(end_unix) as day
+select book_day_of_unix(end_unix) as day
 from stored.corrected_ends
 semi join sought_copies using (ad_hash)

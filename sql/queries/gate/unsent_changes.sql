@@ -6,7 +6,7 @@ with changes as (
     union all by name
     select month, amount
     from charge_corrections
-    where not is_booked and cause in ('rate changed', 'project changed')
+    where not is_booked and cause in ('rate changed', 'project changed', 'manual charge')
     union all by name
     select month, hepspec_hours, 1 as apel_keys
     from apel_differences

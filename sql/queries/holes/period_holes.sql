@@ -12,6 +12,7 @@ select
     is_open
 from holes
 semi join period
-    on coalesce(holes.from_at < last_day + 1, true) and coalesce(holes.until_at >= first_day, true)
+    on coalesce(book_day(holes.from_at) <= last_day, true)
+    and coalesce(book_day(holes.until_at) >= first_day, true)
 group by hole_id, kind, source, note, is_open
 order by min(holes.from_at) nulls first, hole_id

@@ -1,4 +1,4 @@
--- One row per pattern of the host table, of a generation or of a rate that names no host we know of.
+-- One row per pattern of the host table, a generation, a rate, an allocation or an award that names no host we know of.
 -- The score of one machine is left out, since an idle machine is no mistake.
 with hosts as materialized (
     select host from host_totals where host is not null
@@ -18,6 +18,13 @@ patterns as (
     from stored.rates
     where host is not null
     group by host
+    union all
+    select host, 'line ' || min(line) || ' of the allocation table' as place
+    from stored.allocations
+    where host is not null
+    group by host
+    union all
+    select pattern, 'funders.' || funder || '.hosts' as place from awarded_hosts
 )
 
 select pattern, place

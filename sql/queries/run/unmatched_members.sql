@@ -9,8 +9,9 @@ groups as (select distinct lower(coalesce(accounting_group, '')) as name from jo
 
 select user_pattern as pattern
 from member_patterns
-anti join (select name, unnest([name, '*']) as key from users)
-    on key = pattern_key(user_pattern) and name glob user_pattern
+anti join (select name, unnest([split_part(name, '@', 1), '*']) as key from users)
+    on key = pattern_key(split_part(user_pattern, '@', 1))
+    and split_part(name, '@', 1) glob split_part(user_pattern, '@', 1)
 union
 select group_pattern
 from (select distinct group_pattern from member_patterns)

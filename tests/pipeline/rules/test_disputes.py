@@ -372,19 +372,26 @@ def test_weighing_a_unanimous_job_would_change_nothing(books, tmp_path):
     for cluster in range(1000, 1400):
         chosen = random.sample(extras, 3)
         ads.append(ran := real(cluster, **chosen[0] | chosen[1] | chosen[2]))
-        ads += [epoch(ran, START, NOON, "wn1", RemoteHost=ran.get("LastRemoteHost"))] * (cluster % 2)
+        ads += [epoch(ran, START, NOON, "wn1", RemoteHost=ran.get("LastRemoteHost"))] * (
+            cluster % 2
+        )
     site.cli("import", site.write("more", history(*ads)))
     with build_session(site) as session:
         session.supply_values("batch_days", session.column("job_days"))
-        usual = [session.table(name).sort_by("ad_hash") for name in ("jobs", "job_runs")]
+        usual = [
+            session.table(name).sort_by([("ad_hash", "ascending"), ("started_at", "ascending")])
+            for name in ("jobs", "job_runs")
+        ]
         ads = session.table("final_ads")
         assert ads["is_unanimous"].to_pylist().count(True) > 200
         place = ads.column_names.index("is_unanimous")
         session.supply("final_ads", ads.set_column(place, "is_unanimous", [[False] * len(ads)]))
         for name, rows in zip(("jobs", "job_runs"), usual, strict=True):
-            assert sorted(map(repr, session.table(name).to_pylist())) == sorted(
-                map(repr, rows.to_pylist())
+            weighed = session.table(name).sort_by(
+                [("ad_hash", "ascending"), ("started_at", "ascending")]
             )
+            for one, other in zip(weighed.to_pylist(), rows.to_pylist(), strict=True):
+                assert {n: v for n, v in one.items() if v != other[n]} == {}, other
 
 
 def test_no_value_that_an_owner_can_set_stops_a_run_or_loses_a_job(site):

@@ -91,7 +91,9 @@ def test_memory_is_that_of_each_run_and_cannot_be_edited_away(site):
         job(5, **asked | {"MemoryProvisioned": 512, "JobStatus": 3, "CompletionDate": 0}),
         job(6, **asked | {"MemoryProvisioned": 1e12}),
     )
-    runs = "(select ad_hash, list(memory_mib order by run_number) as sizes from job_runs group by 1)"
+    runs = (
+        "(select ad_hash, list(memory_mib order by run_number) as sizes from job_runs group by 1)"
+    )
     assert site.by_cluster("sizes, flags", f"jobs join {runs} using (ad_hash)") == {
         1: ([1024, 8192], []),
         2: ([8192], ["disputed_memory"]),
@@ -103,7 +105,11 @@ def test_memory_is_that_of_each_run_and_cannot_be_edited_away(site):
 
 
 def test_a_resized_job_is_corrected_and_not_disputed(site):
-    runs = {"NumJobStarts": 2, "JobCurrentStartDate": NOON - 10 * HOUR, "CumulativeSlotTime": 170 * HOUR}
+    runs = {
+        "NumJobStarts": 2,
+        "JobCurrentStartDate": NOON - 10 * HOUR,
+        "CumulativeSlotTime": 170 * HOUR,
+    }
     first = {"GPUsProvisioned": 1, "OriginalCpus": 2}
     last = {"MachineAttrCpus0": 16, "MachineAttrSlotWeight0": 16, "RequestCpus": 16}
     last |= {"MATCH_Cpus": 16, "MATCH_Gpus": 8, "RequestGPUs": 8}
@@ -132,7 +138,12 @@ def test_each_run_keeps_the_score_that_it_got_by_expansion_also_after_an_erasure
 
 
 def test_the_cpu_time_of_a_parallel_job_is_that_of_all_nodes_and_runs(site):
-    nodes = {"JobUniverse": 11, "AllRemoteHosts": "a@wn1,b@wn2", "MaxHosts": 2, "RemoteUserCpu": 7000}
+    nodes = {
+        "JobUniverse": 11,
+        "AllRemoteHosts": "a@wn1,b@wn2",
+        "MaxHosts": 2,
+        "RemoteUserCpu": 7000,
+    }
     once = job(1, **nodes, NumShadowStarts=1, CumulativeRemoteUserCpu=3500)
     twice = job(2, wall=2 * HOUR, **nodes, NumJobStarts=2, JobCurrentStartDate=NOON - HOUR)
     runs = [(once, NOON - HOUR), (twice, NOON - 2 * HOUR), (twice, NOON - HOUR)]
@@ -144,12 +155,19 @@ def test_the_group_is_the_one_that_htcondor_charges(site):
     groups = ["group_chem.alice", "group_pool.bio.alice", "group_chem.bob", "bio", "alice", None]
     site.load(*(job(n, AcctGroup="bio", AccountingGroup=name) for n, name in enumerate(groups)))
     found = site.rows("select accounting_group from jobs order by cluster_id")
-    assert found == [(g,) for g in ("group_chem", "group_pool.bio", "group_chem", "bio", None, "bio")]
+    assert found == [
+        (g,) for g in ("group_chem", "group_pool.bio", "group_chem", "bio", None, "bio")
+    ]
 
 
 def test_a_grid_job_waits_from_its_arrival_at_the_ce(site):
     site.configure('[sources.ce1]\nkind = "ce"\nroutes_to = "ap1.example.org"\n')
-    site.load(job(7, schedd="ce1", host=None, queued=NOON - 2 * HOUR, RoutedToJobId="1.0"), source="ce1")
     site.load(job(1, RoutedFromJobId="7.0"), job(2))
-    assert site.by_cluster("queue_wait_seconds, wait_from_ce_seconds") == {1: (60, HOUR), 2: (60, None)}
+    site.load(
+        job(7, schedd="ce1", host=None, queued=NOON - 2 * HOUR, RoutedToJobId="1.0"), source="ce1"
+    )
+    assert site.by_cluster("queue_wait_seconds, wait_from_ce_seconds") == {
+        1: (60, HOUR),
+        2: (60, None),
+    }
     assert site.value("select median_wait_from_ce_seconds from queue_waits") == HOUR

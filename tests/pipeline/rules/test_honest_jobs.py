@@ -1,12 +1,11 @@
 """The recordings of an honest workload on real daemons, against their user logs."""
 
 import tarfile
-from collections import Counter
 
 import pytest
 
-from support.site import ROOT, Site
-from support.user_logs import check_honest_books, load_recording, logged_runs
+from support.site import ROOT
+from support.user_logs import check_honest_books
 
 ALL = ("epochs", "queue", "machines")
 

@@ -2,9 +2,14 @@
 
 import json
 import re
+from contextlib import suppress
 
+from tzlocal import get_localzone_name
+
+from condor_ledger.billing import limits
 from condor_ledger.commands.init.survey import Schedd, Survey
-from condor_ledger.periods import add_months, this_month
+from condor_ledger.config.model import time_zone
+from condor_ledger.periods import add_months, this_utc_month
 
 HOST_TABLE = "benchmarks.csv"
 
@@ -45,7 +50,7 @@ def _apel(survey: Survey) -> list[str]:
         f"layout = {_toml(spool.layout if spool else 'dirq')}",
         "# Once the stock publisher is off, each run can publish, from the month in since on.",
         "# nightly = true",
-        f'# since = "{add_months(this_month(), 1)}"',
+        f'# since = "{add_months(this_utc_month(), 1)}"',
     ]
 
 
@@ -74,27 +79,48 @@ def _sources(survey: Survey) -> list[str]:
     return lines
 
 
+def _zone_of_this_machine() -> str:
+    with suppress(LookupError, ValueError):
+        return time_zone(get_localzone_name() or "UTC")
+    return "UTC"
+
+
 def configuration_text(survey: Survey, site: str) -> str:
     seen = ", ".join(f"{name} on {count}" for name, count in survey.known_attributes.items())
+    zone = "UTC" if any(schedd.is_ce for schedd in survey.schedds) else _zone_of_this_machine()
     lines = [
         "# condor-ledger's configuration. Paths are relative to this file.",
         "",
         "# The site's name in reports. For APEL, its GOCDB name.",
         f"site = {_toml(site)}",
         'warehouse = "warehouse"',
+        "# The days and months of the books, and the schedule. APEL's months are always UTC's.",
+        f"timezone = {_toml(zone)}",
+        "# Settles days such as 7/1/2026 in tables.",
+        '# date_order = "month-first"',
         "# The CE's map from accounts and tokens to VOs.",
         f"vo_map = {_toml(survey.vo_map)}" if survey.vo_map else '# vo_map = "apel_acct_group.map"',
         "# A table with the columns vo,hepspec,valid_from,valid_to.",
         '# pledges = "pledges.csv"',
-        "# For statements: project,title,pi,email,department,cost_centre,aliases",
+        "# For statements: project,title,pi,email,department,cost_centre,aliases,rate_factor",
         '# projects = "projects.csv"',
         "# project,user,accounting_group,valid_from,valid_to",
         '# members = "members.csv"',
-        "# resource,rate,valid_from,valid_to,project,host,condition",
+        "# name,resource,rate,valid_from,valid_to,project,host,gpu_model,condition,free_per_month",
         '# rates = "rates.csv"',
-        "# project,unit,amount,valid_from,valid_to",
+        "# project,name,unit,amount,valid_from,valid_to,host",
         '# allocations = "allocations.csv"',
+        "# project,account,percent,valid_from,valid_to",
+        '# funding = "funding.csv"',
+        "# month,project,amount,reason",
+        '# manual_charges = "manual.csv"',
         '# billing.currency = "EUR"',
+        '# billing.contact = "hpc-billing@example.org"',
+        "# Mail each PI before an allocation runs out, and let the schedd refuse jobs once it has.",
+        "# billing.allocation_notices = true",
+        f'# billing.limits_file = "{limits.USUAL_PATH}"',
+        "# For that file, add these lines to the schedd's configuration:",
+        *(f"#   {line}" for line in limits.schedd_lines(limits.USUAL_PATH)),
         "",
         "[benchmarks]",
         "# Scores in this table come before those that the machines advertise.",
@@ -131,8 +157,9 @@ def configuration_text(survey: Survey, site: str) -> str:
         '# prometheus = "/var/lib/prometheus/node-exporter/condor-ledger.prom"',
         "",
         "[schedule]",
-        "# In UTC. Busy schedds with little history need several runs a day.",
-        'nightly = "15 2 * * *"',
+        "# Busy schedds with little history need several runs a day.",
+        # Where the clocks change, one night has no 02:15.
+        f'nightly = "15 {2 if zone == "UTC" else 5} * * *"',
         "# When to read the queues and the machines in between.",
         'poll = "45 * * * *"',
         "# The monthly job closes each complete month, and mails its reports through this relay.",

@@ -215,13 +215,13 @@ def _above_zero(value: float) -> float:
 
 
 def _readings(text: str, order: str | None = None) -> set[date]:
-    """`order` is "dm" or "md" where the table's other days settle it."""
+    """`order` is that of the configuration, or else what the table's other days show."""
     if re.fullmatch(r"[3-6]\d{4}", text):
         return {_SPREADSHEET_EPOCH + timedelta(days=int(text))}
     words = " ".join(re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))).strip()
-    formats = [*_DATE_FORMATS, *["%d %m %Y", "%d %m %y"] * (order != "md" or "." in text)]
+    formats = [*_DATE_FORMATS, *["%d %m %Y", "%d %m %y"] * (order != "month-first" or "." in text)]
     # Dots always put the day first.
-    if "." not in text and order != "dm":
+    if "." not in text and order != "day-first":
         formats += ["%m %d %Y", "%m %d %y"]
     if re.fullmatch(r"\d\d-\d\d-\d\d", text):
         formats.append("%y %m %d")
@@ -237,21 +237,69 @@ def day_order(cell: str) -> str | None:
     """Which of day and month comes first, where this cell leaves no doubt."""
     if not re.fullmatch(r"\d\d?[/-]\d\d?[/-](\d\d){1,2}", text := _MIDNIGHT.sub("", cell)):
         return None
-    possible = [order for order in ("dm", "md") if _readings(text, order)]
+    possible = [order for order in ("day-first", "month-first") if _readings(text, order)]
     return possible[0] if len(possible) == 1 else None
 
 
 def _day(cell: str, info: ValidationInfo) -> date:
     readings = _readings(_MIDNIGHT.sub("", cell), context_of(info).day_order)
     if len(readings) > 1:
-        raise ValueError(f"{cell!r} is ambiguous. Write {' or '.join(map(str, sorted(readings)))}.")
+        raise ValueError(
+            f"{cell!r} is ambiguous. Write {' or '.join(map(str, sorted(readings)))}, or set "
+            'date_order to "month-first" or "day-first" in the configuration.'
+        )
+    if not readings and (other := day_order(cell)):
+        raise ValueError(
+            f"{cell!r} is written {other}, against date_order. Write it like 2026-03-31."
+        )
     if not readings:
         raise ValueError(f"{cell!r} is not a day of the calendar. Write it like 2026-03-31.")
     return readings.pop()
+
+
+def _month(cell: str, info: ValidationInfo) -> date:
+    """Its first day. A spreadsheet turns a month into that day, and may show it as Mar-26."""
+    words = " ".join(re.split(r"[\s,./-]+", cell))
+    for layout in ("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%B %y", "%Y%m"):
+        with suppress(ValueError):
+            if layout != "%Y%m" or len(words) == 6:
+                return datetime.strptime(words, layout).date()
+    if not _readings(_MIDNIGHT.sub("", cell)):
+        raise ValueError(f"{cell!r} is not a month. Write it like 2026-03.")
+    return _day(cell, info).replace(day=1)
+
+
+def unsigned(cell: str) -> str:
+    """Without the minus, or the brackets with which accountants write one."""
+    if cell.endswith(")") and cell.count("(") == 1:
+        return " ".join(re.sub("[()]", " ", cell).split())
+    bare = re.sub(rf"^([^\d]*?) ?{_DASH} ?(?=[^\d]*\d)|(?<=\d) ?{_DASH}$", r"\1", cell, count=1)
+    return cell if bare == cell else bare
+
+
+def _signed_amount(cell: str, info: ValidationInfo) -> Decimal:
+    size = unsigned(cell)
+    return _amount(size, info) * (1 if size == cell else -1)
+
+
+def _percent(cell: str, info: ValidationInfo) -> Decimal:
+    return _factor(cell.removesuffix("%").rstrip() if cell.endswith("%") else cell, info)
+
+
+def _factor(cell: str, info: ValidationInfo) -> Decimal:
+    if cell.endswith("%"):
+        return _percent(cell, info) / 100
+    if _word_in(cell) not in ("", "x", "\u00d7"):
+        raise ValueError(f"{cell!r} is not a number. Write it like 12.5.")
+    return decimal(cell, context_of(info))
 
 
 Number = Annotated[float, BeforeValidator(_number), Kind.NUMBER]
 Positive = Annotated[Number, AfterValidator(_above_zero)]
 Amount = Annotated[Decimal, BeforeValidator(_amount), Kind.NUMBER]
 Day = Annotated[date, BeforeValidator(_day), Kind.DAY]
+Month = Annotated[date, BeforeValidator(_month), Kind.DAY]
+SignedAmount = Annotated[Decimal, BeforeValidator(_signed_amount), Kind.NUMBER]
+Percent = Annotated[Decimal, BeforeValidator(_percent), Kind.NUMBER]
+Factor = Annotated[Decimal, BeforeValidator(_factor), Kind.NUMBER]
 Word = Annotated[str, Kind.WORD]

@@ -28,6 +28,8 @@ _SYNONYMS = {
     "condition": r"when|if|where|filter|rule",
     "host": r"(machine|node|hostname)s?",
     "project": r"lab|grant",
+    "gpu_model": r"gpu(_?(type|name))?|model|card",
+    "free_per_month": r"free(_.*)?|allowance",
 }
 
 

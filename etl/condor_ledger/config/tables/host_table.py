@@ -87,7 +87,9 @@ class HostScore(DatedRow):
         return self
 
 
-def read_host_table(path: Path, default_type: str) -> list[dict[str, Any]]:
+def read_host_table(
+    path: Path, default_type: str, date_order: str | None = None
+) -> list[dict[str, Any]]:
     """The rows of the input host_table."""
     return [
         row.model_dump(include={"cores", "gpu_model", "valid_from", "valid_to", "line"})
@@ -95,5 +97,5 @@ def read_host_table(path: Path, default_type: str) -> list[dict[str, Any]]:
         | {"cpu_model": None if row.host else row.cpu_model}
         | {"pattern": row.host, "score_per_core": row.score_per_core}
         | {"benchmark_type": "HEPSPEC" if row.type == "SI2K" else row.type or default_type}
-        for row in read_table(path, HostScore)
+        for row in read_table(path, HostScore, date_order=date_order)
     ]

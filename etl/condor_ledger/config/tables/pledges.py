@@ -42,8 +42,7 @@ class Pledge(DatedRow):
         return hepspec
 
 
-def pledge_rows(path: Path | None) -> list[dict[str, Any]]:
-    """The table as the models' input `pledges`. A site without one has no rows."""
-    return (
-        [pledge.model_dump(exclude={"line"}) for pledge in read_table(path, Pledge)] if path else []
-    )
+def pledge_rows(path: Path | None, date_order: str | None) -> list[dict[str, Any]]:
+    """The rows of the stored pledge_table. A site without one has none."""
+    pledges = read_table(path, Pledge, date_order=date_order) if path else []
+    return [pledge.model_dump(exclude={"line"}) for pledge in pledges]

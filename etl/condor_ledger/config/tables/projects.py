@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
 from condor_ledger.config.reports import check_addresses
-from condor_ledger.config.tables.cells import Word
+from condor_ledger.config.tables.cells import Factor, Word
 from condor_ledger.config.tables.rows import ANY_HEADER, DatedRow, Row
 
 _MOST_PAIRS = 100_000
+_HIGHEST_FACTOR = 10
 
 
 def _listed(cell: str | None, separators: str) -> list[str]:
@@ -34,6 +36,7 @@ class Project(Row):
     department: str | None = None
     cost_centre: str | None = None
     aliases: str | None = None
+    rate_factor: Factor | None = None
 
     @property
     def spellings(self) -> list[str]:
@@ -42,6 +45,13 @@ class Project(Row):
     @property
     def addresses(self) -> list[str]:
         return _listed(self.email, r"[;,|\s]")
+
+    @field_validator("rate_factor")
+    @classmethod
+    def _is_a_factor(cls, factor: Decimal) -> Decimal:
+        if factor > _HIGHEST_FACTOR:
+            raise ValueError(f"is {factor}, which is too high. For 55% more, write 1.55.")
+        return round(factor, 6)
 
     @field_validator("email")
     @classmethod

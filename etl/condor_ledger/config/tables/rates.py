@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
-from condor_ledger.config.tables.cells import Amount, Word, context_of, currencies_in
+from condor_ledger.config.tables.cells import Amount, Number, Word, context_of, currencies_in
 from condor_ledger.config.tables.host_table import HostPattern
 from condor_ledger.config.tables.rows import ANY_HEADER, DatedRow
 
@@ -39,10 +39,18 @@ class Rate(DatedRow):
     host: HostPattern | None = None
     condition: Word | None = None
     included_per_core: Amount | None = None
+    name: str | None = None
+    gpu_model: str | None = None
+    free_per_month: Number | None = None
 
     @property
     def key(self) -> str:
-        scope = [self.project and self.project.lower(), self.host, self.condition]
+        scope = [
+            self.project and self.project.lower(),
+            self.host,
+            self.gpu_model and self.gpu_model.lower(),
+            self.condition,
+        ]
         return " for ".join(filter(None, [f"A rate of {self.resource}", *scope]))
 
     @field_validator("rate", "included_per_core")
@@ -51,6 +59,13 @@ class Rate(DatedRow):
         if rate >= _HIGHEST_RATE:
             raise ValueError(f"{rate:,} is too high. Give the price of one hour.")
         return round(rate, 9)
+
+    @field_validator("free_per_month")
+    @classmethod
+    def _is_credible(cls, hours: float) -> float:
+        if hours >= _HIGHEST_GRANT:
+            raise ValueError(f"{hours:,.0f} is too high. To make it all free, give the rate 0.")
+        return hours
 
     @model_validator(mode="after")
     def _includes_only_memory(self) -> Self:
@@ -63,15 +78,21 @@ class Allocation(DatedRow):
     table_name = "the allocation table"
     sheet = "allocations"
     refused_headers = ANY_HEADER
-    overlap_advice = " For a top-up, add the amounts in one row."
+    overlap_advice = " For a top-up, give its row a name, or add the amounts in one row."
 
     project: str
     unit: Annotated[Word, _one_of((*RESOURCES, "money"))]
     amount: Amount
+    name: str | None = None
+    host: HostPattern | None = None
 
     @property
     def key(self) -> str:
-        return f"{self.project.lower()}'s allocation of {self.unit}"
+        named, hosts = (
+            f" {self.name.lower()}" if self.name else "",
+            f" on {self.host}" if self.host else "",
+        )
+        return f"{self.project.lower()}'s allocation{named} of {self.unit}{hosts}"
 
     @field_validator("amount", mode="before")
     @classmethod

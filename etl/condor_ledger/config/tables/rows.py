@@ -13,7 +13,10 @@ from condor_ledger.errors import UsageError
 # The names of each table's sheet in a workbook. All but the host table have only their key.
 SHEET_NAMES = {
     "hosts": ("hosts", "benchmarks", "benchmarks.table", "table"),
-    **{key: (key,) for key in ("pledges", "projects", "members", "rates", "allocations")},
+    **{
+        key: (key,) for key in ("pledges", "projects", "members", "rates", "allocations", "funding")
+    },
+    "manual_charges": ("manual_charges", "manual charges", "manual"),
 }
 ANY_HEADER = ".*"
 

@@ -34,12 +34,14 @@ if TYPE_CHECKING:
 
 _ZIP, _OLD_OR_ENCRYPTED_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Left empty, these make a row hold for everyone.
-_NARROWING_COLUMNS = ("project", "host", "user", "accounting_group")
+_NARROWING_COLUMNS = ("project", "host", "gpu_model", "user", "accounting_group")
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-def read_table(path: Path, model: type[AnyRow], currency: str | None = None) -> list[AnyRow]:
+def read_table(
+    path: Path, model: type[AnyRow], currency: str | None = None, date_order: str | None = None
+) -> list[AnyRow]:
     """The rows below the header, which is the first row to hold every required column."""
     data = read_bytes(path, model.table_name)
     sheet = _sheet(data, path, model)
@@ -54,7 +56,7 @@ def read_table(path: Path, model: type[AnyRow], currency: str | None = None) -> 
             f"Start {model.table_name} with: {','.join(model.columns())}"
         )
     try:
-        rows = _rows(grid, model, origin, currency)
+        rows = _rows(grid, model, origin, currency, date_order)
     except RowError as error:
         cause = str(error)
         raise UsageError(f"{origin} {error.line}: {cause}{'.' * cause[-1].isalnum()}") from error
@@ -103,7 +105,9 @@ def _text_grid(data: bytes, path: Path, model: type[Row]) -> Grid | None:
     return split_table(lines, partial(is_header, model))
 
 
-def _rows(grid: Grid, model: type[AnyRow], origin: str, currency: str | None) -> list[AnyRow]:
+def _rows(
+    grid: Grid, model: type[AnyRow], origin: str, currency: str | None, date_order: str | None
+) -> list[AnyRow]:
     names = column_names(model, grid.header.cells)
     records = list(_data_records(grid))
     if fault := header_fault(model, grid.header, records, currency):
@@ -114,7 +118,7 @@ def _rows(grid: Grid, model: type[AnyRow], origin: str, currency: str | None) ->
         grid.delimiter,
         currency,
         _settled(model, drafts, Kind.NUMBER, _decimal_mark),
-        _settled(model, drafts, Kind.DAY, cell_readers.day_order),
+        date_order or _settled(model, drafts, Kind.DAY, cell_readers.day_order),
     )
     kept = without_totals(model, drafts, context)
     return [_validated(model, draft, origin, context) for draft in kept]
@@ -200,7 +204,7 @@ def _decimal_mark(cell: str) -> str | None:
     """A workbook's number says nothing of how the people who type in it write theirs."""
     if isinstance(cell, StoredNumber):
         return None
-    return cell_readers.decimal_mark(cell_readers.bare_number(cell))
+    return cell_readers.decimal_mark(cell_readers.bare_number(cell_readers.unsigned(cell)))
 
 
 def _settled(

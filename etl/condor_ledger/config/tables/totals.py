@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from condor_ledger.config.tables.cells import Context, Kind, decimal
+from condor_ledger.config.tables.cells import Context, Kind, decimal, unsigned
 from condor_ledger.config.tables.delimited import RowError
 from condor_ledger.config.tables.rows import Draft, Row
 
@@ -25,7 +25,8 @@ def _figures(draft: Draft, kinds: dict[str, Kind], context: Context) -> dict[str
     for name, cell in draft.cells.items():
         if kinds[name] is Kind.NUMBER:
             with suppress(ValueError):
-                found[name] = float(decimal(cell, context))
+                size = unsigned(cell)
+                found[name] = float(decimal(size, context)) * (1 if size == cell else -1)
     return found
 
 

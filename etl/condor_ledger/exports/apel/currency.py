@@ -14,7 +14,7 @@ from condor_ledger.exports.month import Month
 from condor_ledger.ledger.entries import list_entries, read_entry
 from condor_ledger.ledger.outlets import settled_months
 from condor_ledger.ledger.publications import Publication, latest_by_month
-from condor_ledger.periods import months_between, this_month
+from condor_ledger.periods import months_between, this_utc_month
 from condor_ledger.storage.memos import digest_of, recall, remember
 
 
@@ -76,14 +76,15 @@ class Currency:
         settings = self._books.config.apel
         if not settings.nightly:
             return sorted(self._latest)
-        first = settings.since or self._first_nightly_month or this_month()
+        first = settings.since or self._first_nightly_month or this_utc_month()
         earlier = [] if settings.since else self._latest
-        due = months_between(first, this_month())
+        due = months_between(first, this_utc_month())
         return sorted({*earlier, *{*self._latest, *self._months_with_jobs}.intersection(due)})
 
     @property
     def _months_with_jobs(self) -> set[str]:
-        return {name[:7] for name, day in self._books.manifest.days.items() if day.totals.jobs}
+        months = self._books.manifest.utc_months()
+        return {name for name, days in months.items() if any(each.jobs for each in days.values())}
 
     @property
     def skipped_months(self) -> list[str]:
@@ -91,7 +92,7 @@ class Currency:
         if self._books.config.apel.nightly or not self._latest:
             return []
         return sorted(
-            name for name in self._months_with_jobs if max(self._latest) < name < this_month()
+            name for name in self._months_with_jobs if max(self._latest) < name < this_utc_month()
         )
 
     def _month(self, name: str) -> Month:

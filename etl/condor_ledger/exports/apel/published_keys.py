@@ -40,7 +40,7 @@ _SCHEMAS = {
 
 def jobs_digest(month: Month) -> str:
     """It stays the same for as long as the month's jobs and runs do."""
-    days = (day for name, day in month.manifest.days.items() if name.startswith(month.name))
+    days = (month.manifest.days[name] for name in month.totals_by_day)
     tables = ("jobs", "job_runs")
     return digest_of([day.parts[n].sha256 for day in days for n in tables if n in day.parts])
 

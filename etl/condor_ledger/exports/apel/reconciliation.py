@@ -12,7 +12,7 @@ from condor_ledger.exports.apel.published_keys import apel_queries
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.entries import read_entries
 from condor_ledger.ledger.publications import JOBS, Publication, publications_in
-from condor_ledger.periods import parse_month, this_month
+from condor_ledger.periods import parse_month, this_utc_month
 from condor_ledger.sources.summaries import portal
 from condor_ledger.sources.summaries.reading import read_totals
 from condor_ledger.sqlmodels.session import Row
@@ -179,9 +179,13 @@ def reconcile(books: Books, path: Path, only_month: str | None = None) -> Reconc
     for key, (jobs, _, _, hours) in found.totals.items():
         shown[key.month].append({"ce": key.ce, "vo": key.vo, "jobs": jobs, "hepspec_hours": hours})
     publications = publications_in(read_entries(warehouse, "publish"))
-    ours = {name[:7] for name, day in manifest.days.items() if day.totals.jobs}
+    ours = {
+        name for name, days in manifest.utc_months().items() if any(t.jobs for t in days.values())
+    }
     ours |= {each.month for each in publications}
-    months = [only_month] if only_month else [m for m in ours if min(shown) <= m <= this_month()]
+    months = (
+        [only_month] if only_month else [m for m in ours if min(shown) <= m <= this_utc_month()]
+    )
     earlier = sorted(name for name in shown if name < min(ours, default="9999"))
     if not only_month:
         months = sorted({*months, *shown} - set(earlier))

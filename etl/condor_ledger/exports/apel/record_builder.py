@@ -108,7 +108,7 @@ class RecordBuilder:
         """Every hour in the books is either published or left out for a stated reason."""
         coverage = self._export.coverage
         judged = sum(f.core_hours for name, f in coverage.items() if not _is_assumption(name))
-        booked = self._month.manifest.totals(self._month.name).core_hours
+        booked = sum(totals.core_hours for totals in self._month.totals_by_day.values())
         if not math.isclose(judged, booked, rel_tol=1e-9, abs_tol=1e-6):
             raise LedgerError(
                 f"The runs of {self._month.name} hold {judged:,.2f} core-hours and its jobs "

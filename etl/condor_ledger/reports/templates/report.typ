@@ -7,7 +7,7 @@
 #set text(font: "Libertinus Serif", size: 10.5pt, fill: ink, lang: "en", ligatures: false)
 #set par(leading: 0.55em, spacing: 1.05em)
 #set page(
-  paper: "a4",
+  paper: data.paper,
   margin: (x: 18mm, top: 19mm, bottom: 20mm),
   background: place(top, rect(width: 100%, height: 4mm, fill: blue)),
   footer: context {

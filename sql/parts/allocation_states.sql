@@ -1,0 +1,80 @@
+-- One row per allocation, with all that the view, the findings, the notices and the statements say of it.
+with spans as (
+    select
+        allocations.*,
+        counted_until,
+        least(clock.last_day, valid_to) as as_of,
+        greatest(as_of - pace_days() + 1, valid_from, clock.first_day) as pace_from
+    from stored.allocations
+    cross join allocation_clock as clock
+),
+
+draws as materialized (
+    select
+        *,
+        not (is_running or is_after_end) as is_used,
+        granted_units(sum(drawn_seconds) over (partition by line, is_running, is_after_end order by day))
+            as so_far
+    from allocation_draws
+    join spans using (line)
+    where day <= counted_until
+),
+
+usage as (
+    select
+        line,
+        arg_max(so_far, day) filter (is_used) as used,
+        arg_max(so_far, day) filter (is_running and not is_after_end) as running,
+        arg_max(so_far, day) filter (is_after_end and not is_running) as used_after_end,
+        granted_units(sum(drawn_seconds) filter (is_used and day between pace_from and as_of)) as recently_used,
+        min(day) filter (is_used and so_far >= amount) as exhausted_on,
+        max(day) filter (not is_running) as last_used_on,
+        list({day: day, used: so_far} order by day) filter (is_used) as days
+    from draws
+    group by line
+),
+
+balances as (
+    select
+        spans.*,
+        coalesce(usage.used, 0) as used,
+        amount - coalesce(usage.used, 0) as remaining,
+        coalesce(usage.running, 0) as running,
+        coalesce(usage.used_after_end, 0) as used_after_end,
+        coalesce(recently_used, 0)::double / greatest(as_of - pace_from + 1, 1) as used_per_day,
+        last_used_on,
+        coalesce(days, []) as days,
+        case
+            when remaining <= 0 then exhausted_on
+            when recently_used > 0 then exhaustion_day(remaining, recently_used, pace_from, as_of)
+        end as last_day
+    from spans
+    left join usage using (line)
+)
+
+select
+    project,
+    unit,
+    amount as granted,
+    used,
+    remaining,
+    case when last_day <= valid_to then last_day end as runs_out_on,
+    nullif(valid_from, date '0001-01-01') as valid_from,
+    nullif(valid_to, date '9999-12-31') as valid_to,
+    line,
+    name,
+    host,
+    running,
+    used_after_end,
+    used_per_day,
+    as_of,
+    last_used_on,
+    -- Whether the project has another allocation to draw on once this one is gone.
+    len(list_filter(
+        list({line: line, remaining: remaining, host: host, first: balances.valid_from, last: balances.valid_to})
+            over (partition by lower(project), unit),
+        lambda other: other.line != line and other.remaining > 0 and coalesce(other.host = host, other.host is null)
+        and greatest(last_day, as_of) between other.first and other.last
+    )) > 0 as has_successor,
+    days
+from balances
