@@ -12,7 +12,7 @@ from benchmarks.bench import DAY, SETTINGS, Bench
 from benchmarks.measuring import COMMAND, Cost, ledger, measure, preload, show, show_ratio
 from condor_ledger.ledger.entries import Entry, entry_journal
 from condor_ledger.ledger.journal import record_bytes
-from condor_ledger.periods import add_months, this_month
+from condor_ledger.periods import add_months, this_utc_month
 from condor_ledger.storage.warehouse import Warehouse
 from support.ads import job
 from support.dashboard import DIRECT, serving
@@ -71,7 +71,7 @@ def _aged_site(bench: Bench, tenths: int) -> Path:
     site.cli("run")
     warehouse = Warehouse.open(site.warehouse)
     journal = entry_journal(warehouse)
-    for month in (add_months(this_month(), back) for back in range(-closings, 0)):
+    for month in (add_months(this_utc_month(), back) for back in range(-closings, 0)):
         site.cli("close", month, "--incomplete")
         first = journal.last_number() + 1
         for number in range(first, first + 4000):

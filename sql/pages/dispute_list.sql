@@ -2,11 +2,11 @@
 -- materialized: table
 select
     flag,
-    is_correction,
-    count(*) as jobs,
+    count(distinct ad_hash) as jobs,
+    bool_and(is_correction) as is_correction,
     sum(core_hours_at_stake) as core_hours_at_stake,
     max(ended_at) as newest_at
 from disputed_jobs
 semi join choice on book_day(ended_at) between first_day and last_day
-group by flag, is_correction
-order by is_correction, core_hours_at_stake desc, flag
+group by flag
+order by bool_and(disputed_jobs.is_correction), core_hours_at_stake desc, flag

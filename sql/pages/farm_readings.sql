@@ -4,5 +4,5 @@ select
     seen_at, installed_cores, busy_cores, idle_cores,
     closed_cores, starved_cores, draining_cores, absent_cores
 from farm_states
-semi join choice on seen_at::date between greatest(first_day, last_day - 62) and last_day + 1
+semi join choice on book_day(seen_at) between greatest(first_day, last_day - 62) and last_day
 order by seen_at desc

@@ -1,4 +1,4 @@
--- One row per name that a filter offers: the 200 largest of each kind.
+-- One row per name that a filter can have, the largest first.
 -- materialized: table
 with sums as (
     select vo, project, owner, schedd, ce, size, sum(core_hours) as core_hours
@@ -11,16 +11,17 @@ names as (
         unnest(['vo', 'project', 'user', 'schedd', 'ce', 'size']) as dimension,
         unnest([vo, project, owner, schedd, ce, size]) as name,
         core_hours
-    from sums
+    from (from sums union all by name select distinct vo, project, owner, schedd, ce from queued_jobs)
     union all
-    select 'department', department, 0 from projects
+    select unnest(['project', 'department']), unnest([project, department]), 0 from projects
     union all
-    select 'hardware', generation, 0 from capacity
+    select 'project', project, 0 from allocations
+    union all
+    select unnest(['hardware', 'host']), unnest([generation, host]), 0 from capacity
 )
 
 select dimension, name
 from names
 where name is not null
 group by dimension, name
-qualify row_number() over (partition by dimension order by sum(core_hours) desc, name) <= 200
-order by dimension, name
+order by sum(core_hours) desc nulls last, name

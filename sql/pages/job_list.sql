@@ -1,7 +1,5 @@
--- One row per job of the page, newest first.
+-- One row per job of the page.
 select
-    global_job_id, ended_at, owner, vo, project, outcome, cores, wall_seconds,
-    core_hours, hepspec_hours, flags
-from chosen_jobs
-order by ended_at desc, global_job_id
-limit (select page_rows from choice) offset (select (page - 1) * page_rows from choice)
+    global_job_id, ended_at, owner, vo, project, host, outcome, exit_code, cores, gpus, request_memory_mib,
+    used_memory_mib, wall_seconds, core_hours, hepspec_hours, flags
+from listed_jobs

@@ -1,4 +1,3 @@
 -- One row with the state of the chosen days.
 select state_text(bool_and(is_closed), bool_or(is_adjusted), bool_or(is_incomplete)) as state
 from month_states
-semi join choice on month between strftime(first_day, '%Y-%m') and strftime(last_day, '%Y-%m')

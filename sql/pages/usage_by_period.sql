@@ -1,4 +1,4 @@
--- One row per step, with the same days of last year and the pledge if those were asked for.
+-- One row per step, with the same days of last year if those were asked for.
 with days as (
     select *, unnest(generate_series(first_day, last_day, interval 1 day))::date as day from chosen_periods
 ),
@@ -19,19 +19,10 @@ earlier as (
     group by first_day
 ),
 
-pledged as (
-    select days.first_day, sum(24 * hepspec) as pledged_hepspec_hours
-    from days
-    join pledges on day between valid_from and valid_to
-    semi join choice
-        on shows_pledge and lower(coalesce(choice.vo, choice.project, pledges.vo)) = lower(pledges.vo)
-    group by all
-),
-
 states as (
     select first_day, state_text(bool_and(is_closed), bool_or(is_adjusted), bool_or(is_incomplete)) as state
     from days
-    left join month_states on month = strftime(day, '%Y-%m')
+    left join month_states on month = month_of(day)
     group by first_day
 )
 
@@ -40,5 +31,4 @@ from chosen_periods
 join states using (first_day)
 left join used using (first_day)
 left join earlier using (first_day)
-left join pledged using (first_day)
 order by first_day

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from condor_ledger.config.model import Config
-from condor_ledger.periods import this_month
+from condor_ledger.periods import this_utc_month
 from support.reference import DOCS, keys_page, views_page
 from support.site import ROOT
 
@@ -51,7 +51,7 @@ def test_the_demo_is_the_site_that_the_readme_promises(demo):
     assert "synthetic" in demo.output
     jobs, *counts = demo.row(
         "select count(*), count(distinct columns('^(schedd|ce|month|outcome)$')) from jobs "
-        f"where month < '{this_month()}'"
+        f"where month < '{this_utc_month()}'"
     )
     assert 29_000 < jobs < 31_000
     assert sorted(counts) == [2, 3, 3, 14]

@@ -13,7 +13,7 @@ from unittest import mock
 
 from condor_ledger.errors import SourceError
 from condor_ledger.ledger.streams import configured_streams
-from condor_ledger.periods import add_months, months_between, this_month
+from condor_ledger.periods import add_months, months_between, this_utc_month
 from condor_ledger.pipeline.distributed import extract_stream
 from condor_ledger.pipeline.steps import prepare
 from simulation.knowledge import Knowledge
@@ -182,7 +182,7 @@ class Schedule:
     def _configure(self):
         sections = "".join(source.section for source in self.sources)
         # Months expire by the real calendar. This many reach back to the middle of 2025.
-        months = len(months_between("2025-05", this_month()))
+        months = len(months_between("2025-05", this_utc_month()))
         sections += f"[retention]\npersonal_months = {months}\n" if self._has_retention else ""
         schedds = [source.schedd for source in self.sources]
         self.site.configure(self.rules.write(self.site, schedds, self._port) + sections)

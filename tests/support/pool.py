@@ -41,13 +41,13 @@ def select(release):
     RELEASE, CHROOT = release, Path(f"/var/tmp/condor-ledger-pool-{release}")
 
 
-def _environment(**more):
+def environment(**more):
     return os.environ | {"HTCONDOR": str(RELEASE), "POOL": str(CHROOT)} | more
 
 
 def control(verb, **options):
     subprocess.run(
-        [SCRIPT, verb], check=True, stdin=subprocess.DEVNULL, env=_environment(), **options
+        [SCRIPT, verb], check=True, stdin=subprocess.DEVNULL, env=environment(), **options
     )
 
 
@@ -58,7 +58,7 @@ def on(host, *command, user="alice", stdin="", check=True):
         input=stdin,
         capture_output=True,
         text=True,
-        env=_environment(AS=user),
+        env=environment(AS=user),
     )
     assert done.returncode == 0 or not check, done.stderr
     return done.stdout

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from condor_ledger.periods import add_months, this_month
+from condor_ledger.periods import add_months, this_utc_month
 from support.ads import at, history, job
 from support.apel import Server, routed
 from support.pool import REMOTE_SITE, wait_until
@@ -178,7 +178,7 @@ class Cluster:
         return self.query(query, run_id, task)
 
 
-MONTH = add_months(this_month(), -2)
+MONTH = add_months(this_utc_month(), -2)
 SETTINGS = """
 [benchmarks]
 default = 10

@@ -6,10 +6,10 @@ import json
 
 import pytest
 
-from condor_ledger.periods import add_months, month_title, this_month
+from condor_ledger.periods import add_months, month_title, this_utc_month
 from support.dashboard import browser_page, serving
 
-MONTH = add_months(this_month(), -1)
+MONTH = add_months(this_utc_month(), -1)
 
 
 def test_from_the_years_total_to_one_jobs_arithmetic(demo):

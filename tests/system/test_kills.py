@@ -9,8 +9,10 @@ from random import Random
 
 import pytest
 
+from condor_ledger.ledger.entries import read_entries
 from support.ads import NOON, body, changed, job
 from support.faults import DAY, clean_books, copy_of, start
+from support.services import smtp_server
 from support.site import COMMAND, ROOT, Site
 
 KILLED_RUNS = int(os.environ.get("KILLED_RUNS", 2))
@@ -78,3 +80,29 @@ def test_a_full_disk(recorded, expected):
     assert "Traceback" not in done.stderr
     (recorded.folder / "kept").rename(recorded.warehouse)
     assert recorded.books() == expected
+
+
+def test_a_notice_goes_once_wherever_its_run_is_killed(site):
+    with smtp_server() as mailbox:
+        site.configure(
+            f'''projects = "projects.csv"\nallocations = "allocations.csv"\nbilling.allocation_notices = true
+            schedule.smtp_server = "127.0.0.1:{mailbox.port}"\nschedule.mail_from = "ledger@example.org"
+            sources.ap1.history = "history"'''
+        )
+        site.write("projects.csv", "project,email\nbio,\n")
+        site.write("allocations.csv", "project,unit,amount\nbio,core_hours,1\n")
+        site.append("history", job(1, ProjectName="bio"))
+        site.cli("run")
+        site.write("projects.csv", "project,email\nbio,bio@example.org\n")
+        site.cli("rebuild")
+        killed = site.folder.with_name("killed")
+        killer = [sys.executable, ROOT / "tests/support/killer.py", site.folder, killed, "run"]
+        subprocess.run(killer, env=os.environ | {"KILL_EVERY": "2"}, check=True)
+        victims, before = list(map(Site, killed.iterdir())), len(mailbox.messages)
+        assert 1 < before < len(victims)
+        for victim in victims:
+            sent = len(mailbox.messages)
+            victim.cli("run")
+            assert len(mailbox.messages) <= sent + 1
+            assert len(read_entries(victim.open().warehouse, "notice")) == 1
+        assert len(mailbox.messages) == len(victims)

@@ -6,6 +6,7 @@ from decimal import Decimal as D
 
 import pytest
 
+from condor_ledger.config.tables.funding import Funding, ManualCharge
 from condor_ledger.config.tables.host_table import HostScore
 from condor_ledger.config.tables.pledges import Pledge
 from condor_ledger.config.tables.projects import Member, Project
@@ -131,3 +132,61 @@ def test_remarks_pass(read, model, table):
 def test_what_would_be_misread_is_refused(read, model, table, message):
     with pytest.raises(UsageError, match=re.escape(message)):
         read(model, table)
+
+
+@pytest.mark.parametrize(
+    "month",
+    [
+        "2026-03",
+        "2026/3",
+        "03/2026",
+        "Mar 2026",
+        "March 2026",
+        "Mar-26",
+        "202603",
+        "2026-03-31",
+        "46082",
+    ],
+)
+def test_a_month_as_spreadsheets_write_it(read, month):
+    (charge,) = read(ManualCharge, f"month,project,amount,reason\n{month},bio,5,Fee\n")
+    assert charge.month == date(2026, 3, 1)
+
+
+@pytest.mark.parametrize(
+    "amount",
+    [
+        "-1207.2",
+        "\u22121207.20",
+        "(1,207.20)",
+        "($1,207.20)",
+        "$ (1,207.20)",
+        "-$1,207.20",
+        "$-1207.20",
+        "1.207,20-",
+    ],
+)
+def test_a_credit_as_accountants_write_it(read, amount):
+    text = f'month,project,amount,reason\n2026-03,bio,"{amount}",Outage\nTotal,,"{amount}",\n'
+    assert [charge.amount for charge in read(ManualCharge, text)] == [D("-1207.20")]
+
+
+def test_percentages_and_factors(read):
+    shares = read(Funding, "Project;Account;%\nbio;00123;33,5 %\nbio;B;66,5\n")
+    assert [(each.account, each.percent) for each in shares] == [
+        ("00123", D("33.5")),
+        ("B", D("66.5")),
+    ]
+    projects = read(Project, "project,Rate factor\na,155%\nb,1.55x\nc,0\nd,\n")
+    assert [each.rate_factor for each in projects] == [D("1.55"), D("1.55"), 0, None]
+
+
+def test_date_order_settles_a_day_and_refuses_the_other_order(tmp_path):
+    (path := tmp_path / "rates.csv").write_text("resource,rate,valid_from\ncore_hours,1,7/1/2026\n")
+    assert read_table(path, Rate, date_order="month-first")[0].valid_from == date(2026, 7, 1)
+    assert read_table(path, Rate, date_order="day-first")[0].valid_from == date(2026, 1, 7)
+    with pytest.raises(UsageError, match="or set date_order"):
+        read_table(path, Rate)
+    path.write_text("resource,rate,valid_from\ncore_hours,1,13/1/2026\n")
+    with pytest.raises(UsageError, match="day-first, against date_order"):
+        read_table(path, Rate, date_order="month-first")

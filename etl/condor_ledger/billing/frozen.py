@@ -55,6 +55,13 @@ def to_attachments(config: Config, month: str, statements: Sequence[Statement]) 
     }
 
 
+def seal_of(config: Config, closing: Entry | None, seal: Entry | None) -> Entry | None:
+    """The entry with a month's statements. One that was closed without rates is priced as a draft."""
+    if not closing or (config.is_billed and "currency" not in closing.details):
+        return None
+    return seal if seal and FIGURES in seal.attachments else None
+
+
 def frozen_statements(warehouse: Warehouse, entry: Entry) -> list[Statement]:
     return _STATEMENTS.validate_json(entry.read_attachment(warehouse, FIGURES))
 

@@ -81,7 +81,7 @@ def _reasons(allocations: Sequence[Row], contact: str | None) -> Iterator[tuple[
 def map_text(
     allocations: Sequence[Row], rules: Mapping[str, Sequence[Row]], contact: str | None, today: date
 ) -> str:
-    """`allocations` are the rows of present_allocations. It follows the steps that give a job its project."""
+    """`allocations` are those that have begun. It follows the steps that give a job its project."""
     verdicts = {name.lower(): (gpus, why) for name, gpus, why in _reasons(allocations, contact)}
     if not verdicts:
         return HEADER

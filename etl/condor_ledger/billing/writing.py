@@ -14,7 +14,6 @@ from condor_ledger.books import Books
 from condor_ledger.config.model import Config
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.closing_digests import seals_by_month
-from condor_ledger.ledger.entries import Entry
 from condor_ledger.periods import Period
 from condor_ledger.reports.frozen import closings_by_month
 from condor_ledger.reports.logo import Logo, read_logo
@@ -86,21 +85,13 @@ class Statements:
         )
 
 
-def _seal_of(books: Books, period: Period) -> Entry | None:
-    """A month that was closed before there were rates is priced as a draft."""
-    closing = closings_by_month(books.warehouse).get(period.name)
-    if not closing or (books.config.is_billed and "currency" not in closing.details):
-        return None
-    seal = seals_by_month(books.warehouse).get(period.name)
-    return seal if seal and frozen.FIGURES in seal.attachments else None
-
-
 def statements_of(books: Books, period_text: str | None, only: Sequence[str] = ()) -> Statements:
     """Without `period_text` it is last month."""
     config = books.config
     period = checked_period(config, period_text)
     files: dict[str, dict[str, bytes]] = defaultdict(dict)
-    if seal := _seal_of(books, period):
+    closing = closings_by_month(books.warehouse).get(period.name)
+    if seal := frozen.seal_of(config, closing, seals_by_month(books.warehouse).get(period.name)):
         everyone = frozen.frozen_statements(books.warehouse, seal)
         for name, content in frozen.frozen_files(books.warehouse, seal).items():
             files[name.rpartition("/")[0]][name] = content

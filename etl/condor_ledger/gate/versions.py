@@ -9,7 +9,7 @@ import pyarrow as pa
 from condor_ledger.config.model import Column
 from condor_ledger.ledger.entries import Entry
 from condor_ledger.ledger.rule_versions import ROWS
-from condor_ledger.sqlmodels.graph import BUILD
+from condor_ledger.sqlmodels.graph import BUILD, QUERIES
 from condor_ledger.storage.database import arrow_schema
 from condor_ledger.storage.memos import digest_of
 from condor_ledger.storage.warehouse import Warehouse
@@ -30,9 +30,9 @@ def name_of(rules: Rules) -> str:
 
 def _typed(name: str, rows: Rows) -> Rows:
     """JSON holds dates and decimals as text."""
-    if name not in BUILD.inputs:
+    if not (declared := BUILD.inputs.get(name) or QUERIES.inputs.get(name)):
         return rows
-    for column in arrow_schema(BUILD.inputs[name].types):
+    for column in arrow_schema(declared.types):
         if pa.types.is_date(column.type) or pa.types.is_decimal(column.type):
             texts = pa.array([row.get(column.name) for row in rows], pa.string())
             for row, value in zip(rows, texts.cast(column.type).to_pylist(), strict=True):

@@ -53,7 +53,7 @@ def lift_limits(config: Config) -> None:
 
 def _allocations(books: Books) -> list[Row]:
     with books.queries() as queries:
-        return queries.rows("present_allocations")
+        return [row for row in queries.rows("all_allocations") if row["has_begun"]]
 
 
 def _is_in_doubt(books: Books) -> bool:

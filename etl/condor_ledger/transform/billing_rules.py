@@ -39,6 +39,15 @@ def _read(config: Config, path: Path | None, model: type[AnyRow]) -> list[AnyRow
     return read_table(path, model, config.billing.currency, config.date_order) if path else []
 
 
+def _project_row(project: Project) -> dict[str, Any]:
+    row = project.model_dump(exclude={"line", "email", "aliases"})
+    return row | {"emails": project.addresses, "aliases": project.spellings[1:]}
+
+
+def read_project_rows(config: Config) -> Rows:
+    return list(map(_project_row, _read(config, config.projects, Project)))
+
+
 def read_billing_rows(config: Config) -> dict[str, Rows]:
     """Every row names its project as the project table spells it, or else as the member table does."""
     projects = _read(config, config.projects, Project)
@@ -78,11 +87,7 @@ def read_billing_rows(config: Config) -> dict[str, Rows]:
             {"spelling": s, "project": name} for s, name in sorted(spellings.items())
         ],
         "members": [dict(zip(member_columns, row, strict=True)) for row in sorted(member_rows)],
-        "projects": [
-            project.model_dump(exclude={"line", "email", "aliases"})
-            | {"emails": project.addresses, "aliases": project.spellings[1:]}
-            for project in projects
-        ],
+        "projects": list(map(_project_row, projects)),
         "rates": [_rate_row(rate, columns) for rate in rates],
         "allocations": [row.model_dump() for row in allocations],
         "funding": [row.model_dump() for row in funding],

@@ -15,11 +15,13 @@ _OF_USAGE = {
     "usage_totals": _PERSONAL,
     "jobs": (*_PERSONAL, "accounting_user", "user_dn"),
     "queued_jobs": (*_PERSONAL, "accounting_user"),
+    "missing_jobs": (*_PERSONAL, "accounting_user"),
     "job_runs": ("owner",),
 }
-_OF_PROJECTS = ("allocation_balances", "allocation_history")
-_OF_PLEDGES = ("pledges", "pledge_fulfilment")
-_OF_NOBODY = ("capacity", "month_states")
+_OF_CHARGES = ("charges", "priced_days")
+_OF_PROJECTS = ("allocations", "allocation_history")
+_OF_NOBODY = ("capacity",)
+_STORED = {"priced_days": "priced_days", "allocations": "allocations", "host_months": "host_totals"}
 
 
 def _is_among(column: str, names: Iterable[str]) -> str:
@@ -41,8 +43,10 @@ class Viewer:
     def of(cls, login: str | None, config: Config, projects: Sequence[Row]) -> "Viewer":
         """Whoever is mailed a funder's report or a project's statement may see its pages too."""
         settings = config.dashboard
+        domain = settings.account_domain
+        account = (login or "").removesuffix(f"@{domain}" if domain else "")
         if login is None or login in settings.admins:
-            return cls(login, True)
+            return cls(login, True, account)
 
         def is_mailed(addresses: Iterable[str]) -> bool:
             return login.lower() in map(str.lower, addresses)
@@ -52,13 +56,17 @@ class Viewer:
             for name, funder in config.funders.items()
             if login in settings.funders.get(name, ()) or is_mailed(funder.email)
         }
-        led = {name for name, logins in settings.pis.items() if login in logins}
+        names = {alias.lower(): row["project"] for row in projects for alias in row["aliases"]}
+        led = {
+            names.get(name.lower(), name)
+            for name, logins in settings.pis.items()
+            if login in logins
+        }
         led |= {row["project"] for row in projects if is_mailed(row["emails"])}
-        domain = settings.account_domain
         return cls(
             login,
             False,
-            login.removesuffix(f"@{domain}") if domain else login,
+            account,
             frozenset(map(str.lower, led)),
             frozenset(funders),
             frozenset(vo for funder in funders.values() for vo in funder.vos),
@@ -69,7 +77,9 @@ class Viewer:
 
     def rows_of(self, relation: str) -> str | None:
         """SQL for what the viewer may see of a relation. None if that is nothing."""
-        whole = f"from main.{relation}"
+        whole = (
+            f"from stored.{_STORED[relation]}" if relation in _STORED else f"from main.{relation}"
+        )
         if self.is_admin or relation in _OF_NOBODY:
             return whole
         projects = self.led_projects | self.funded_projects
@@ -85,16 +95,21 @@ class Viewer:
 
         if relation in _OF_USAGE:
             return f"{unnamed(_OF_USAGE[relation])} or {in_vos})"
-        if relation == "charges":
+        if relation in _OF_CHARGES:
             return f"{unnamed(['owner'])})"
         if relation == "projects":
             used = f"project in (select project from ({self.rows_of('usage_totals')}))"
             return f"{whole} where {in_projects} or {used}"
         if relation in _OF_PROJECTS:
             return f"{whole} where {in_projects}"
-        if relation in _OF_PLEDGES:
-            return f"{whole} where {_is_among('vo', projects | self.funded_vos)}"
+        if relation == "account_charges":
+            return f"{whole} where {_is_among('project', self.led_projects)}"
         return None
+
+    def sees_all_of(self, *, vo: str | None = None, project: str | None = None) -> bool:
+        projects = map(str.lower, self.led_projects | self.funded_projects)
+        is_funded = (vo or "").lower() in map(str.lower, self.funded_vos)
+        return self.is_admin or is_funded or (project or "").lower() in projects
 
     def may_have_report(self, funder: str | None) -> bool:
         return self.is_admin or funder in self.funders

@@ -15,17 +15,17 @@ from werkzeug.exceptions import BadRequest, HTTPException, NotFound, ServiceUnav
 
 from condor_ledger.config.model import Config
 from condor_ledger.errors import LedgerError, UsageError
-from condor_ledger.periods import add_months, first_day
 from condor_ledger.web import downloads
 from condor_ledger.web.access import Viewer
 from condor_ledger.web.admission import Admission
 from condor_ledger.web.choice import MOST_PERIODS, Choice
-from condor_ledger.web.forms import form_of
+from condor_ledger.web.forms import chips_of, form_of
 from condor_ledger.web.links import link
-from condor_ledger.web.page import Page
-from condor_ledger.web.pages import jobs, site, usage
+from condor_ledger.web.names import resolved
+from condor_ledger.web.page import STATE_MEANINGS, Page
+from condor_ledger.web.pages import jobs, parties, site, usage
 from condor_ledger.web.reading import Reading
-from condor_ledger.web.snapshot import Shelf, Snapshot
+from condor_ledger.web.snapshot import Shelf
 from condor_ledger.web.tables import Table
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,12 @@ _HEADERS = {
 
 
 def _party(kind: str, reading: Reading, choice: Choice) -> Page:
-    return usage.party(kind, reading, choice, has_own_days="from" in request.args)
+    return parties.party(kind, reading, choice, has_own_days="from" in request.args)
+
+
+def _books(reading: Reading, choice: Choice) -> Page:
+    whole = Choice.model_validate({"from": reading.books.first_day, "to": reading.books.newest_day})
+    return site.books(reading, whole)
 
 
 def _farm(reading: Reading, choice: Choice) -> Page:
@@ -56,7 +61,7 @@ PAGES: dict[str, Callable[[Reading, Choice], Page]] = {
     "job": jobs.job,
     "records": jobs.records,
     "farm": _farm,
-    "books": site.books,
+    "books": _books,
     "reports": site.reports,
 }
 DOWNLOADS = {"report": downloads.report, "statement": downloads.statement}
@@ -76,13 +81,13 @@ def _asked(model: type[Model]) -> Model:
         ) from error
 
 
-def _with_days(choice: Choice, books: Snapshot) -> Choice:
-    """The default is the books' last twelve months, and all of them where a job is sought."""
+def _with_days(choice: Choice, reading: Reading) -> Choice:
+    """The default is the books' last twelve months. A job that is searched for can be on any day."""
+    books = reading.books
+    if choice.job or (choice.id and not choice.first):
+        return choice.changed(first=books.first_day, last=books.newest_day, step="year")
     last = choice.last or max(books.last_day, choice.first or books.last_day)
-    year_ago = first_day(add_months(f"{last:%Y-%m}", -11))
-    first = choice.first or min(
-        books.first_day if choice.job or choice.id else max(year_ago, books.first_day), last
-    )
+    first = choice.first or reading.year_up_to(last)[0]
     if last < first:
         raise BadRequest("The period ends before it starts. Swap from and to.")
     choice = choice.changed(first=first, last=last)
@@ -98,13 +103,20 @@ def _attachment(name: str, content: bytes) -> Response:
 
 
 def _page(name: str, reading: Reading) -> Response | str:
-    page = PAGES[name](reading, _with_days(_asked(Choice), reading.books))
+    page = PAGES[name](reading, resolved(reading, _with_days(_asked(Choice), reading)))
     if not (wanted := request.args.get("csv")):
-        blocks = [block for block in page.blocks if block.is_shown]
-        return render_template("page.html", page=page, blocks=blocks, form=form_of(page, reading))
+        return render_template(
+            "page.html",
+            page=page,
+            blocks=[block for block in page.blocks if block.is_shown],
+            form=form_of(page, reading),
+            chips=chips_of(name, page.choice),
+            meanings=STATE_MEANINGS,
+        )
     for block in page.blocks:
-        if isinstance(block, Table) and block.model == wanted:
-            return _attachment(f"{wanted}.csv", block.csv())
+        if isinstance(block, Table) and block.model == wanted and block.is_shown:
+            disposition = {"Content-Disposition": f"attachment; filename={wanted}.csv"}
+            return Response(block.csv(), mimetype="text/csv", headers=disposition)
     raise NotFound("This page has no such table.")
 
 
@@ -125,6 +137,7 @@ def create_app(config: Config, admission: Admission) -> Flask:
     def reading() -> Reading:
         books = shelf.newest()
         g.site = books.config.reports.title or books.config.site
+        g.calendar = books.manifest.calendar
         g.viewer = Viewer.of(g.login, books.config, books.projects)
         return Reading(books, g.viewer)
 

@@ -24,6 +24,7 @@ class Download(BaseModel):
     format: Literal["pdf", "html", "xlsx", "csv", "json"] = "pdf"
     funder: Text | None = None
     project: Text = ""
+    restated: bool = False
 
 
 def _chosen(files: Iterable[tuple[str, bytes]], wanted: Download) -> tuple[str, bytes]:
@@ -37,7 +38,12 @@ def report(reading: Reading, wanted: Download) -> tuple[str, bytes]:
     if not reading.viewer.may_have_report(wanted.funder):
         raise Forbidden("This report is not yours.")
     with _MAKING:
-        reports, _ = reports_of(Books(reading.books.config), wanted.period, only=[wanted.funder])
+        reports, _ = reports_of(
+            Books(reading.books.config),
+            wanted.period,
+            only=[wanted.funder],
+            restated=wanted.restated,
+        )
     return _chosen((file for each in reports for file in each.files.items()), wanted)
 
 

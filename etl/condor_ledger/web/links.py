@@ -4,17 +4,21 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from flask import url_for
+from flask import g, url_for
 
 from condor_ledger.periods import month_title
 from condor_ledger.reports import numerals
 from condor_ledger.text import printable
-from condor_ledger.web.choice import Choice
+from condor_ledger.web.choice import NONE, Choice
 
 _WORDS = {"vo": "VO", "ce": "CE", "cpu": "CPU", "gpu": "GPU", "gpus": "GPUs", "hepspec": "HEPSPEC"}
 _WORDS |= {"p90": "90th percentile", "owner": "user", "fqan": "FQAN", "dn": "DN", "mib": "(MiB)"}
+_WORDS |= {"gib": "GiB", "id": "id"}
 _SHARES = ("efficiency", "utilisation", "fulfilment", "share")
-_MONEY = ("charge", "granted", "used", "remaining")
+_MONEY = ("charge",)
+# Columns whose values are the program's own names for things.
+_OF_WORDS = ("resource", "unit", "kind", "flag", "flags", "benchmark_source")
+_NOBODY = {"user": "Not shown", "ce": "Local work", "hardware": "Unknown hardware"}
 
 
 def link(page: str, choice: Choice | None = None, /, **more: Any) -> str:
@@ -22,16 +26,33 @@ def link(page: str, choice: Choice | None = None, /, **more: Any) -> str:
 
 
 def title_of(name: str) -> str:
+    name = name.replace("global_job_id", "job").replace("hepspec_per_core", "score_per_core")
     name = name.replace("wall_seconds", "wall_time")
     name = name.removesuffix("_seconds").removesuffix("_at").removeprefix("is_")
     text = " ".join(_WORDS.get(word, word) for word in name.split("_"))
     return (text[0].upper() + text[1:]).replace(" hours", "-hours")
 
 
+def noun_of(name: str) -> str:
+    return title if (title := title_of(name)).isupper() else title.lower()
+
+
+def party_title(dimension: str, name: str | None) -> str:
+    if name in (None, NONE):
+        return _NOBODY.get(dimension) or f"No {noun_of(dimension)}"
+    return printable(str(name))
+
+
+def local_time(moment: datetime) -> datetime:
+    shown: datetime = g.calendar.local_time(moment).replace(tzinfo=None)
+    return shown
+
+
 def period_title(first: date, step: str) -> str:
     month = month_title(f"{first:%Y-%m}")
     return {
         "day": str(first),
+        "week": str(first),
         "month": f"{month[:3]} {first.year}",
         "quarter": f"Q{(first.month + 2) // 3} {first.year}",
         "year": str(first.year),
@@ -52,9 +73,11 @@ def text_of(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M}"
+        return f"{local_time(value):%Y-%m-%d %H:%M}"
     if isinstance(value, list):
         return ", ".join(text_of(name, each) for each in value)
+    if name in _OF_WORDS:
+        return title_of(value)
     if not is_number(value):
         return printable(str(value))
     if name.endswith(_SHARES):
@@ -63,6 +86,8 @@ def text_of(name: str, value: Any) -> str:
         return numerals.duration(value)
     if name == "rate":
         return numerals.rate(value)
+    if name == "exit_code":
+        return str(value)
     if name in _MONEY:
         return numerals.money(value)
     return f"{value:,}" if isinstance(value, int) else numerals.amount(float(value))

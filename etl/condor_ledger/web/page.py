@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from condor_ledger.periods import day_title
 from condor_ledger.web.charts import Chart
@@ -10,6 +10,14 @@ from condor_ledger.web.choice import Choice
 from condor_ledger.web.links import link, text_of, title_of
 from condor_ledger.web.reading import Reading
 from condor_ledger.web.tables import Table
+
+_HEADLINES = ("core_hours", "hepspec_hours", "gpu_hours", "jobs")
+STATE_MEANINGS = {
+    "provisional": "A month is still open, so these figures can change.",
+    "closed": "These months are closed, and the figures are those of their reports.",
+    "adjusted": "These figures include changes that came after the months were closed.",
+    "incomplete": "Some records are known to be missing, so these figures may be too low.",
+}
 
 
 class Tile(NamedTuple):
@@ -58,11 +66,16 @@ def state_of(reading: Reading, choice: Choice) -> str:
     return str(reading.rows("state_of_choice", choice)[0]["state"])
 
 
-def total_tiles(reading: Reading, choice: Choice) -> list[Tile]:
+def tile_of(name: str, value: Any, url: str | None = None) -> Tile:
+    label = title_of(name)
+    return Tile(
+        label.removesuffix("s") if value == 1 and isinstance(value, int) else label,
+        text_of(name, value or 0),
+        url,
+    )
+
+
+def total_tiles(reading: Reading, choice: Choice, names: Sequence[str] = _HEADLINES) -> list[Tile]:
     (total,) = reading.rows("usage_total", choice)
     jobs = link("jobs", choice.only_filters())
-    return [
-        Tile(title_of(name), text_of(name, value or 0), jobs)
-        for name, value in total.items()
-        if value or name in ("jobs", "core_hours")
-    ]
+    return [tile_of(n, total[n], jobs) for n in names if total[n] or n in ("jobs", "core_hours")]

@@ -4,13 +4,14 @@ import gc
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
 from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
 
-import pyarrow as pa
-
+from condor_ledger.billing import frozen
 from condor_ledger.books import Books
 from condor_ledger.catalog.stored import StoredTables
 from condor_ledger.catalog.views import Views
@@ -22,14 +23,19 @@ from condor_ledger.health.attempts import is_under_way, read_attempts
 from condor_ledger.health.findings import finding
 from condor_ledger.health.status import Status, read_status
 from condor_ledger.health.verdict import Verdict, judge
-from condor_ledger.periods import Period, months_between, year_start
-from condor_ledger.reports.gather import supply_pledges
+from condor_ledger.ledger.closing_digests import seals_by_month
+from condor_ledger.ledger.entries import Entry
+from condor_ledger.periods import Period
+from condor_ledger.reports.awards import award_of
+from condor_ledger.reports.figures import Award
+from condor_ledger.reports.frozen import closings_by_month
 from condor_ledger.reports.window import Window
-from condor_ledger.sqlmodels.graph import PAGES
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage import database
 from condor_ledger.storage.warehouse import Warehouse
+from condor_ledger.transform.billing_rules import read_project_rows
+from condor_ledger.transform.single_tables import as_stored
 
 log = logging.getLogger(__name__)
 # Whether a source is overdue depends on the time, and not only on the build.
@@ -39,6 +45,8 @@ _MEMORY_MIB = 600
 
 
 class Snapshot:
+    """The pledges, and who leads which project, are those of today's files, as in a report."""
+
     def __init__(self, config: Config, config_error: UsageError | None = None) -> None:
         limits = Limits(threads=config.limits.threads, memory_mib=_MEMORY_MIB)
         self.config = config.model_copy(update={"limits": limits})
@@ -46,50 +54,53 @@ class Snapshot:
         self.warehouse, self.manifest = self.source.warehouse, self.source.manifest
         self._connection = database.new_connection(limits)
         self._views = Views(self._connection, StoredTables(self.warehouse, self.manifest))
-        self._supplying, self._supplied = threading.RLock(), set[str]()
+        self._creating = threading.Lock()
         self._config_error = config_error
         database.run(self._connection, "set parquet_metadata_cache = true")
         database.run(self._connection, "set enable_external_file_cache = false")
-        today = datetime.now(UTC).date()
+        today = self.manifest.calendar.today
         days = [date.fromisoformat(n) for n, day in self.manifest.days.items() if day.totals.jobs]
         self.last_day = max((day for day in days if day <= today), default=today)
+        self.newest_day = max([*days, self.last_day])
         self.first_day = min([*days, self.last_day])
+        self.window = Window.of(
+            Period.of_month(f"{self.last_day:%Y-%m}"), self.manifest
+        ).with_imports(self.warehouse)
         self.remembered_rows = lru_cache(256)(self.rows)
-        self.projects = self.rows("from projects")
-        self._suppliers: dict[str, Callable[[], list[Row]]] = {
-            "pledges": self._pledges,
-            "pledge_fulfilment": self._pledge_fulfilment,
-            "month_states": lambda: self.rows(PAGES.text("state_of_months")),
-            "attention": self._attention,
-            "source_health": lambda: self.status.sources,
-            "unscaled_hosts": lambda: self.status.unscaled_hosts,
-        }
+        self.pledge_days = lru_cache(32)(self._pledge_days)
+        self.award = lru_cache(64)(self._award)
+        self.frozen_projects = lru_cache(32)(self._frozen_projects)
+        # A table that cannot be read is a finding.
+        self.pledges: list[Row] | None = None
+        with suppress(UsageError):
+            self.pledges = pledge_rows(config.pledges, config.date_order)
+        self._views.supply("stored.pledge_table", as_stored("pledge_table", self.pledges or []))
+        try:
+            self.projects = read_project_rows(config)
+        except UsageError:
+            self.projects = self.rows("from projects")
 
-    def rows(self, query: str) -> list[Row]:
+    @contextmanager
+    def _cursor_for(self, query: str) -> Iterator[database.Connection]:
         """Each view is made when it is first read."""
         if found := references_in(query):
-            with self._supplying:
+            with self._creating:
                 self._views.show(found.relations)
+                self._views.create(name for name in found.relations if name.startswith("stored."))
                 self._views.create_macros(found.functions)
         with self._connection.cursor() as cursor:
             database.run(cursor, "set TimeZone = 'UTC'")
+            yield cursor
+
+    def rows(self, query: str) -> list[Row]:
+        with self._cursor_for(query) as cursor:
             return database.rows(cursor, query)
 
-    def supply(self, name: str) -> None:
-        """Make one of the tables that no view gives, the first time that it is asked for."""
-        if name not in self._suppliers or name in self._supplied:
-            return
-        with self._supplying, self._connection.cursor() as cursor:
-            if name not in self._supplied:
-                types = PAGES.inputs[name].types
-                rows = [
-                    {column: row[column] for column in types} for row in self._suppliers[name]()
-                ]
-                database.run(cursor, f"create table {name} as {database.no_rows(types)}")
-                if rows:
-                    with database.registered(cursor, pa.Table.from_pylist(rows)) as source:
-                        database.run(cursor, f"insert into {name} from {source}")
-                self._supplied.add(name)
+    def stream(self, query: str) -> Iterator[Row]:
+        with self._cursor_for(query) as cursor:
+            names = [column[0] for column in cursor.execute(query).description]
+            for row in chain.from_iterable(iter(lambda: cursor.fetchmany(2048), [])):
+                yield dict(zip(names, row, strict=True))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -104,40 +115,43 @@ class Snapshot:
     def status(self) -> Status:
         return read_status(self.source, self.verdict)
 
-    def _attention(self) -> list[Row]:
-        return [
-            {
-                "level": "needs attention" if each.needs_attention else "worth knowing",
-                "finding": each.text,
-                "next_step": each.next_step,
-            }
-            for each in self.verdict.findings
-        ]
+    @cached_property
+    def closings(self) -> dict[str, Entry]:
+        return closings_by_month(self.warehouse)
 
-    def _pledges(self) -> list[Row]:
-        """A table that cannot be read is a finding."""
-        with suppress(UsageError):
-            return pledge_rows(self.config.pledges, self.config.date_order)
-        return []
+    @cached_property
+    def seals(self) -> dict[str, Entry]:
+        return seals_by_month(self.warehouse)
 
-    @property
-    def pledge_year(self) -> Period:
-        last = f"{self.last_day:%Y-%m}"
-        return Period("", year_start(last, self.config.reports.pledge_year_start_month), last)
+    @cached_property
+    def can_draft_statements(self) -> bool:
+        stale = self.source.staleness()
+        return not (stale.rule_changes or stale.is_of_other_version)
 
-    def _pledge_fulfilment(self) -> list[Row]:
-        """From the report's own model."""
-        if not (pledges := self._pledges()):
+    def _frozen_projects(self, month: str) -> set[str | None] | None:
+        """Those with a frozen statement. None if the month's statements are still drafts."""
+        if seal := frozen.seal_of(self.config, self.closings.get(month), self.seals.get(month)):
+            return {each.project for each in frozen.frozen_statements(self.warehouse, seal)}
+        return None
+
+    @cached_property
+    def allocations(self) -> list[Row]:
+        with self.source.queries() as queries:
+            return queries.rows("all_allocations")
+
+    def _pledge_days(self, first: date, last: date) -> list[dict[str, Any]]:
+        """By the reports' own model, which pledges no day that has not come."""
+        if not self.pledges:
             return []
-        year = self.pledge_year
-        window = Window.of(year, self.manifest).with_imports(self.warehouse)
-        with window.queries(self.warehouse, self.config.limits, "days_shown") as queries:
-            supply_pledges(queries, pledges)
-            queries.supply_row("coverage", is_whole_site=True)
-            queries.supply_values(
-                "listed_months", months_between(year.first_month, year.last_month)
-            )
-            return queries.rows("fulfilment")[:-1]
+        with self.source.queries() as queries:
+            queries.supply("stored.pledge_table", as_stored("pledge_table", self.pledges))
+            (span,) = queries.rows("pledge_span")
+            queries.supply_row("pledge_span", first_day=first, last_day=min(last, span["last_day"]))
+            return queries.rows("pledge_days")
+
+    def _award(self, funder: str, first: date) -> Award:
+        last = self.window.counted_until
+        return award_of(self.config, self.warehouse, self.manifest, funder, first, last)
 
 
 class Shelf:

@@ -6,9 +6,10 @@ import pytest
 @pytest.fixture
 def campus(site):
     """`site.tables(rates=...)` writes those tables, and configures all that were written so far."""
-    written = {}
+    written, settings = {}, [""]
 
-    def tables(more="", **texts):
+    def tables(more=None, **texts):
+        more = settings[0] = settings[0] if more is None else more
         written.update(texts)
         for name, text in texts.items():
             site.write(f"{name}.csv", text)

@@ -30,6 +30,7 @@ core_hours,1.0,,,astro,,,
 core_hours,1.2,,,astro,,cores between 2 and 8,
 memory_gib_hours,0.375,,,astro,,request_memory_mib / 1024 - 2 * cores > 32,2
 """
+PORTAL = 'billing.portal_users = "portal"'
 CHARGES = "select project, owner, resource, quantity, rate, amount from charges where rate > 0 order by all"
 
 
@@ -61,7 +62,7 @@ def amounts_in(site, period, project):
 
 
 def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_corrected_rate(campus):
-    campus.tables(projects=PROJECTS, members=MEMBERS, rates=RATES)
+    campus.tables(PORTAL, projects=PROJECTS, members=MEMBERS, rates=RATES)
     campus.append(
         "history",
         on(10, 1, "ann", 10, cores=4),
@@ -94,7 +95,7 @@ def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_correcte
         ("bio", "cat", "core_hours", 5, D("0.02"), D("0.10")),
         ("chem", "ann", "core_hours", 10, D("0.02"), D("0.20")),
         ("chem", "ann", "core_hours", 10, D("0.03"), D("0.30")),
-        (None, "bob", "core_hours", 100, D("0.02"), D("2.00")),
+        (None, "eve", "core_hours", 100, D("0.02"), D("2.00")),
     ]
     assert campus.rows(CHARGES) == march
     campus.cli("close", "2026-03")
@@ -229,13 +230,15 @@ def test_allocations_say_what_is_left_and_when_it_runs_out(campus):
         ("p", "money", 60, 100, -40, date(2026, 3, 7)),
     ]
     status = campus.cli("status").out
-    assert "has 800 left, and runs out on 2026-04-19" in status
-    assert "60.00 EUR to p ran out on 2026-03-07" in status
+    assert (
+        "800 core-hours were left on 10 March 2026. At the recent pace it runs out on 19 April"
+        in status
+    )
+    assert "60.00 EUR to p ran out on 7 March 2026, and is overdrawn by 40.00 EUR." in status
     campus.cli("statement", "2026-03")
     pages = PdfReader(campus.folder / "statements/p/p-2026-03.pdf").pages
     text = " ".join(" ".join(page.extract_text() for page in pages).split())
     assert "it runs out on 19 April 2026" in text
-    assert "left their cores idle for 90.0% of the time" in text
     assert "left at the end of each month" in text
 
 

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from pytest import approx
 
 from condor_ledger.ledger.entries import read_entries
-from condor_ledger.periods import this_month
+from condor_ledger.periods import this_utc_month
 from condor_ledger.storage.warehouse import Warehouse
 from support.ads import at, job
 from support.site import Site
@@ -161,7 +161,7 @@ def test_closing_builds_first_and_keeps_the_rules_without_secrets(march):
 
 
 def test_refusals(march):
-    assert "has not ended" in march.cli("close", this_month(), status=2).err
+    assert "has not ended" in march.cli("close", this_utc_month(), status=2).err
     assert "not a month" in march.cli("close", "2026-Q1", status=2).err
     assert march.rows("from closings") == []
     march.cli("close", "2026-3")

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 from pypdf import PdfReader
 
-from condor_ledger.periods import Period, add_months, this_month
+from condor_ledger.periods import Period, add_months, this_utc_month
 from condor_ledger.reports.completeness import assess
 from condor_ledger.reports.window import Window
 from support.ads import at, history, job
@@ -123,7 +123,7 @@ def test_a_running_month_says_so_and_prorates_its_pledge(site, files_of, figures
     site.configure('pledges = "pledges.csv"\n')
     site.write("pledges.csv", "vo,hepspec\natlas,10\n")
     site.load(job(1, end=now))
-    assert "Unfinished." in first_page(files_of(site, this_month()))
-    pledged = figures_of(site, this_month())["pledges"]["total"]["pledged_hepspec_hours"]
+    assert "Unfinished." in first_page(files_of(site, this_utc_month()))
+    pledged = figures_of(site, this_utc_month())["pledges"]["total"]["pledged_hepspec_hours"]
     assert pledged == 10 * 24 * time.gmtime(now).tm_mday
-    assert "has not begun" in site.cli("report", add_months(this_month(), 1), status=2).err
+    assert "has not begun" in site.cli("report", add_months(this_utc_month(), 1), status=2).err

@@ -10,7 +10,7 @@ from pytest import approx
 
 from condor_ledger.config.model import Limits
 from condor_ledger.errors import UsageError
-from condor_ledger.periods import add_months, parse_period, this_month, year_start
+from condor_ledger.periods import add_months, parse_period, this_utc_month, year_start
 from condor_ledger.reports.window import Window
 from condor_ledger.reports.writing import write_reports
 from condor_ledger.storage.manifest import Day, Manifest, Part, Totals
@@ -19,7 +19,7 @@ from support.ads import at, job
 
 HOURS = ["core_hours", "cpu_hours", "gpu_hours", "hepspec_hours", "unscaled_core_hours"]
 SUMS = "count(*), " + ", ".join(f"sum({name})" for name in HOURS)
-LAST_MONTH = add_months(this_month(), -1)
+LAST_MONTH = add_months(this_utc_month(), -1)
 IN_MONTH = f"from jobs where month = '{LAST_MONTH}'"
 
 

@@ -11,7 +11,7 @@ import pytest
 from pypdf import PdfReader
 from pytest import approx
 
-from condor_ledger.periods import add_months, this_month
+from condor_ledger.periods import add_months, this_utc_month
 from support.ads import at, job
 
 RATIOS = ("CPU efficiency", "Of pledge", "Heading for")
@@ -73,7 +73,7 @@ def check_totals(files):
     "months", [(-1, -1), (-8, 3), (-20, -9)], ids=["month", "running", "short"]
 )
 def test_the_demos_reports_add_up(demo, files_of, months):
-    period = "..".join(add_months(this_month(), number) for number in months)
+    period = "..".join(add_months(this_utc_month(), number) for number in months)
     files = files_of(demo, period)
     for folder in ("", "physics", "campus"):
         assert check_totals({n: c for n, c in files.items() if n.rpartition("/")[0] == folder}) > 10

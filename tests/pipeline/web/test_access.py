@@ -12,21 +12,14 @@ from werkzeug.wrappers import Request
 
 from condor_ledger.config.loading import load_config
 from condor_ledger.web.admission import Admission
-from condor_ledger.web.app import DOWNLOADS, PAGES, create_app
+from condor_ledger.web.app import DOWNLOADS, PAGES
 from support.ads import job
+from support.crawling import client_of
 from support.roles import ANNA, BORIS, CHEN, HOSTILE, SECRET, SECRETS, SETTINGS
 from support.site import Site
 
 pytestmark = pytest.mark.xdist_group("web")
 # What gives each job away: its user, its cores, which are its core-hours, and its host.
-
-
-def client_of(site):
-    config = load_config(site.config)
-    admission = Admission.of(config.dashboard)
-    app = create_app(config, admission)
-    app.testing = True
-    return app.test_client(), admission
 
 
 def test_no_role_sees_anothers_name_or_usage_on_any_route(shared):
@@ -105,7 +98,8 @@ def test_the_link_bad_parameters_and_a_new_build(shared, tmp_path):
     assert "#4.0#" in page
     assert HOSTILE in html.unescape(page)
     assert "<img" not in page
-    assert "No job" in client.get("/jobs?vo=" + quote("x' or true or '")).text
+    assert "no such VO" in client.get("/jobs?vo=" + quote("x' or true or '")).text
+    assert "No job" in client.get("/jobs?flag=" + quote("x') or true or ('")).text
 
     site.append("history", job(5, cores=1000))
     site.approved("run")

@@ -1,18 +1,22 @@
 """The search for jobs, and one job from its runs to its arithmetic."""
 
 import shlex
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, groupby
 
 from werkzeug.exceptions import BadRequest, NotFound
 
 from condor_ledger.reports.explanation import explain
+from condor_ledger.sqlmodels.columns import measures
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.text import counted
 from condor_ledger.web.charts import timeline
-from condor_ledger.web.choice import DIMENSIONS, Choice
+from condor_ledger.web.choice import DIMENSIONS, LAST_PAGE, SORTED_BY, Choice
 from condor_ledger.web.links import exactly, link, text_of, title_of
-from condor_ledger.web.page import Listing, Page, Tile, span_of, state_of, total_tiles
+from condor_ledger.web.page import Listing, Page, Tile, span_of, state_of, tile_of, total_tiles
 from condor_ledger.web.reading import Reading
-from condor_ledger.web.tables import Table
+from condor_ledger.web.tables import Cell, Table
 
 _SOURCES = {
     "table": "the host table",
@@ -20,30 +24,82 @@ _SOURCES = {
     "machine_ad": "the machine's ad",
     "default": "the site's default",
 }
+_ALSO_SOUGHT = {
+    "queued_job_list": "Still in a queue",
+    "lost_job_list": "Left a queue, and reached no history",
+    "ce_job_list": "At a CE",
+}
+_JOBS_AT_A_TIME = 20_000
 _TOTALS = ("core_hours", "hepspec_hours", "cpu_efficiency", "wall_seconds")
 
 
-def jobs(reading: Reading, choice: Choice) -> Page:
-    queued = Table(reading, "queued_job_list", "Still in a queue", choice, "", "", False, 500)
-    if choice.queued:
-        queued.if_empty = "No job that you may see is in a queue."
-        return Page(
-            "Jobs in the queues", "The 500 with most usage, as last read", [queued], "provisional"
+def _queued_jobs(reading: Reading, choice: Choice) -> Page:
+    nothing = "No job that you may see is in a queue."
+    table = Table.of_list(
+        reading, "queued_job_list", "Most usage first", choice, if_empty=nothing, shown_rows=500
+    )
+    (total,) = reading.rows("queue_total", choice)
+    tiles = [tile_of(name, value) for name, value in total.items() if value or name == "jobs"]
+    return Page("Jobs in the queues", "As they were last read", [table], "", tiles, choice=choice)
+
+
+def _all_jobs(reading: Reading, choice: Choice, days: list[Row]) -> Iterator[Row]:
+    """Some days at a time, newest first, so that no query has to sort many."""
+    counts = accumulate(row["jobs"] for row in days)
+    for _, part in groupby(zip(counts, days, strict=True), lambda pair: pair[0] // _JOBS_AT_A_TIME):
+        dates = [row["day"] for _, row in part]
+        yield from reading.books.stream(
+            reading.sql("job_list", choice.whole_list(dates[-1], dates[0]))
         )
-    # The stored totals say how far back this page's jobs reach, which spares reading the rest.
-    (reach,) = reading.rows("page_reach", choice)
-    listed = choice.changed(first=reach["first_day"] or choice.first)
-    nothing = "No job that you may see fits. Choose other days, or fewer filters."
-    note = f"Newest first. This is page {choice.page} of {max(-(-reach['jobs'] // int(choice.rows)), 1):,}."
-    table = Table(reading, "job_list", "Jobs", listed, note, nothing, False, int(choice.rows))
+
+
+def _job_list(reading: Reading, choice: Choice) -> Table:
+    days, listed, size = reading.rows("jobs_by_day", choice), choice, int(choice.rows)
+    count = sum(row["jobs"] for row in days)
+    if (choice.sort, choice.ascending) == ("ended_at", False):
+        # The stored totals say how far back this page's jobs reach, which spares reading the rest.
+        counts = zip(accumulate(row["jobs"] for row in days), days, strict=True)
+        reach = (row["day"] for newer, row in counts if newer >= choice.page * size)
+        listed = choice.changed(first=next(reach, choice.first))
+    note = f"This is page {choice.page} of {max(-(-count // size), 1):,}. "
+    note += f"The CSV has all {counted(count, 'job')}."
+    nothing = "No job in the books that you may see fits. Choose other days, or fewer filters."
+    table = Table(reading, "job_list", "Jobs", listed, note, nothing, shown_rows=size)
+    table.all_rows, table.days = partial(_all_jobs, reading, choice, days), choice
+    table.header_links = {
+        name: Cell(
+            title_of(name) + (" \u25b4" if choice.ascending else " \u25be") * (name == choice.sort),
+            link(
+                "jobs",
+                choice.changed(
+                    sort=name, ascending=name == choice.sort and not choice.ascending, page=1
+                ),
+            ),
+        )
+        for name in SORTED_BY
+    }
     if choice.page > 1:
-        table.links.append(("Newer", link("jobs", choice.changed(page=choice.page - 1))))
-    if choice.page * int(choice.rows) < reach["jobs"]:
-        table.links.append(("Older", link("jobs", choice.changed(page=choice.page + 1))))
-    form = ("job", "from", "to", "rows", *DIMENSIONS, "outcome", "flag", "waste", "hold")
-    tiles = [tile._replace(url=None) for tile in total_tiles(reading, choice)]
-    blocks = [table, *[queued] * bool(choice.job)]
-    return Page("Jobs", span_of(choice), blocks, state_of(reading, choice), tiles, form, choice)
+        table.links.append(("Previous", link("jobs", choice.changed(page=choice.page - 1))))
+    if choice.page * size < count and choice.page < LAST_PAGE:
+        table.links.append(("Next", link("jobs", choice.changed(page=choice.page + 1))))
+    return table
+
+
+def jobs(reading: Reading, choice: Choice) -> Page:
+    if choice.queued:
+        return _queued_jobs(reading, choice)
+    blocks = [_job_list(reading, choice)]
+    for model, title in _ALSO_SOUGHT.items() if choice.job else ():
+        blocks.append(Table.of_list(reading, model, title, choice))
+    days = () if choice.job else ("from", "to")
+    form = ("job", *days, "rows", *DIMENSIONS, "outcome", "flag", "waste", "hold")
+    tiles = [
+        tile._replace(url=None) for tile in total_tiles(reading, choice, ("jobs", *measures()))
+    ]
+    span = "On any day" if choice.job else span_of(choice)
+    return Page(
+        "Jobs", span, blocks, state_of(reading, choice) * (not choice.job), tiles, form, choice
+    )
 
 
 def _facts(title: str, row: Row) -> Listing:
@@ -76,17 +132,15 @@ def _sought(reading: Reading, choice: Choice) -> Row:
     if not (choice.id or choice.job):
         raise BadRequest("Name the job in the address, as id=ID.")
     if not (found := reading.rows("job_facts_shown", choice)):
-        raise NotFound(
-            "No job that you may see has this id on these days. Search for it under Jobs."
-        )
+        raise NotFound("No job that you may see has this id. Search for it under Jobs.")
     return found[0]
 
 
 def job(reading: Reading, choice: Choice) -> Page:
     found = _sought(reading, choice)
-    day = found["ended_at"].date()
+    day = reading.books.manifest.calendar.day_of(found["ended_at"])
     choice = Choice.model_validate({"id": found["global_job_id"], "from": day, "to": day})
-    runs = Table(reading, "runs_of_job", "Runs", choice, hidden=("origin",), leads_to_jobs=False)
+    runs = Table(reading, "runs_of_job", "Runs", choice, hidden=("origin",))
     run_rows = reading.rows("runs_of_job", choice)
     sums = [_arithmetic(run) for run in run_rows] or [
         ("No run", "It used no slot, so it has no hours.", [])
@@ -100,7 +154,7 @@ def job(reading: Reading, choice: Choice) -> Page:
     blocks = [
         timeline(found, run_rows),
         Listing("Arithmetic", sums),
-        Table(reading, "disputes_of_job", "Disputes", choice, leads_to_jobs=False),
+        Table(reading, "disputes_of_job", "Disputes", choice),
         runs,
         _facts("The job", found),
         *(_facts("Its CE ad", row) for row in ce_ads),
@@ -111,7 +165,7 @@ def job(reading: Reading, choice: Choice) -> Page:
 
 def records(reading: Reading, choice: Choice) -> Page:
     """What `explain` lists. Its paths and loads are the admin's business."""
-    reading.sql("recent_loads", choice)
+    reading.require_admin()
     job_id = _sought(reading, choice)["global_job_id"]
     lines: list[tuple[str, str, list[tuple[str, str]]]] = [
         (

@@ -1,148 +1,144 @@
-"""The overview, usage in any cut, and the page of one VO, project, user or host."""
+"""The overview, and usage in any cut."""
 
-from werkzeug.exceptions import BadRequest
+from math import fsum
 
-from condor_ledger.periods import add_months, first_day, month_title
-from condor_ledger.web.charts import burn_down_charts, usage_chart
-from condor_ledger.web.choice import DIMENSIONS, Choice
-from condor_ledger.web.links import link, text_of, title_of
-from condor_ledger.web.page import Block, Listing, Page, Tile, span_of, state_of, total_tiles
+from condor_ledger.periods import first_day, month_title
+from condor_ledger.reports.numerals import percent
+from condor_ledger.sqlmodels.session import Row
+from condor_ledger.web.charts import usage_chart
+from condor_ledger.web.choice import ANY_PLEDGE, DIMENSIONS, Choice, a_year_before
+from condor_ledger.web.links import link, noun_of, text_of, title_of
+from condor_ledger.web.names import known_names, visible_pledges
+from condor_ledger.web.page import Block, Page, Tile, span_of, state_of, total_tiles
+from condor_ledger.web.pages import progress
+from condor_ledger.web.pages.site import findings
 from condor_ledger.web.reading import Reading
-from condor_ledger.web.tables import Table
+from condor_ledger.web.tables import TOTALS, Cell, Table
 
 _NO_JOBS = "No job that you may see ended on these days. Choose other days, or fewer filters."
-_PARTS = {"vo": "user", "project": "user", "user": "project", "host": "vo"}
+_OF_QUEUES = {
+    f"{status}_jobs": {"status": status} for status in ("running", "suspended", "idle", "held")
+}
+_OF_QUEUES |= {
+    "running_cores": {"status": "running"},
+    "running_gpus": {"status": "running"},
+    "core_hours_so_far": {},
+}
 
 
-def _periods(reading: Reading, choice: Choice) -> Table:
-    title = f"By {choice.step}"
-    return Table(reading, "usage_by_period", title, choice, shown_rows=62)
-
-
-def _usage_blocks(reading: Reading, choice: Choice) -> list[Block]:
-    by_period, by = _periods(reading, choice), title_of(choice.by)
-    note = "A job counts under the host of its last run." * (choice.by in ("hardware", "host"))
-    title = f"By {by if by.isupper() else by.lower()}"
-    by_party = Table(reading, "usage_by_party", title, choice, note, _NO_JOBS)
-    if not by_party.rows:
-        return [by_party]
-    return [usage_chart(reading, choice, by_period.rows), by_party, by_period]
-
-
-def _main_party(reading: Reading, choice: Choice) -> str:
-    options = reading.rows("filter_options", choice)
-    return "vo" if any(row["dimension"] == "vo" for row in options) else "project"
-
-
-def _pledges(reading: Reading, choice: Choice) -> Table:
-    year = reading.books.pledge_year
-    since = choice.changed(first=first_day(year.first_month), last=reading.books.last_day)
-    note = f"The pledge year, since {month_title(year.first_month)}. Only work on site counts."
-    return Table(reading, "pledge_progress", "Pledges", since, note)
-
-
-def _allocations(reading: Reading, choice: Choice) -> Table:
-    whole = choice.changed(first=reading.books.first_day, last=reading.books.last_day)
-    return Table(reading, "allocation_progress", "Allocations", whole)
-
-
-def _health(reading: Reading, choice: Choice) -> list[Tile]:
-    if not reading.may_read("last_run", choice):
+def _against_last_year(reading: Reading, table: Table) -> list[Tile]:
+    """Days before the books opened are unknown, and not zero."""
+    opening, measure = reading.books.window.opening_month, table.choice.measure
+    for row in table.rows:
+        is_known = (
+            a_year_before(row["first_day"]) >= first_day(opening)
+            and row["first_day"] <= reading.books.last_day
+        )
+        row["last_year"] = (row["last_year"] or 0) if is_known else None
+    known = [row for row in table.rows if row["last_year"] is not None]
+    table.note = f"The column Last year is in {noun_of(measure).replace('hepspec', 'HEPSPEC')}."
+    if len(known) < len(table.rows):
+        table.note += f" The books open in {month_title(opening)}, so the year before has a gap."
+    if not (before := fsum(row["last_year"] for row in known)):
         return []
-    (run,) = reading.rows("last_run", choice)
-    verdict = f"{run['problems']} to look at" if run["problems"] else "All is well"
-    when = f"Last run {text_of('', run['read_at'])} UTC" if run["read_at"] else "No run yet"
-    return [Tile(when, verdict, link("books"), bool(run["problems"]))]
+    change = f"{fsum(row[measure] or 0 for row in known) / before - 1:+,.1%}".replace("-", "\u2212")
+    since = f", from {known[0]['first_day']}" * (known[0] is not table.rows[0])
+    return [Tile(f"{title_of(measure)} against a year before{since}", change)]
+
+
+def _against_the_pledge(reading: Reading, table: Table) -> list[Tile]:
+    choice = table.choice
+    if choice.filters.keys() - {"vo", "project", "pledge"}:
+        table.note = "A pledge is to a whole VO or project. Clear the other filters to see it."
+        return []
+    only = {name.lower() for name in choice.filters.values()} - {ANY_PLEDGE}
+    names = {name.lower() for name in visible_pledges(reading) if only <= {name.lower()}}
+    days: list[Row] = [
+        row for row in reading.books.pledge_days(*choice.days) if row["vo"].lower() in names
+    ]
+    for row in table.rows:
+        own = [
+            day["pledged_hepspec_hours"]
+            for day in days
+            if row["first_day"] <= day["day"] <= row["last_day"]
+        ]
+        row["pledged_hepspec_hours"] = fsum(own) if own else None
+    table.note = "This is the work on site that counts toward a pledge, on the days that have come."
+    if not days:
+        return []
+    delivered, pledged = (
+        fsum(row[f"{n}_hepspec_hours"] or 0 for row in days) for n in ("delivered", "pledged")
+    )
+    return [Tile("Of the pledged HEPSPEC-hours", percent(delivered / pledged))]
+
+
+def usage_blocks(reading: Reading, choice: Choice) -> tuple[list[Block], list[Tile]]:
+    """The chart and its two tables, and what a comparison adds to the totals."""
+    note = "A job counts under the host of its last run." * (choice.by in ("hardware", "host"))
+    by_party = Table(
+        reading, "usage_by_party", f"By {noun_of(choice.by)}", choice, note, _NO_JOBS, TOTALS
+    )
+    by_party.header_links = {"share": Cell(f"Share of {title_of(choice.measure)}")}
+    if not by_party.rows:
+        return [by_party], []
+    by_period = Table(
+        reading, "usage_by_period", f"By {choice.step}", choice, linked=TOTALS, shown_rows=62
+    )
+    compare = {"last_year": _against_last_year, "pledge": _against_the_pledge}.get(choice.against)
+    tiles = compare(reading, by_period) if compare else []
+    return [usage_chart(reading, choice, by_period.rows), by_party, by_period], tiles
+
+
+def _health(reading: Reading) -> list[Tile]:
+    if not reading.viewer.is_admin:
+        return []
+    problems = len(reading.books.verdict.problems)
+    read_at = max(
+        filter(None, (row["last_success_at"] for row in reading.books.verdict.sources)),
+        default=None,
+    )
+    when = f"Last run {text_of('', read_at)}" if read_at else "No run yet"
+    return [
+        Tile(
+            when,
+            f"{problems} to look at" if problems else "All is well",
+            link("books"),
+            bool(problems),
+        )
+    ]
+
+
+def queues(reading: Reading, choice: Choice) -> Table:
+    note = "As each queue was last read. This work is provisional, and is in no other total."
+    return Table(
+        reading,
+        "running_work",
+        "In the queues",
+        choice.changed(queued=True),
+        note,
+        linked=_OF_QUEUES,
+    )
 
 
 def overview(reading: Reading, choice: Choice) -> Page:
-    choice = choice.changed(by=_main_party(reading, choice))
-    usage = _usage_blocks(reading, choice)
-    running = "As each queue was last read. This work is provisional, and is in no total above."
-    blocks = [
-        Table(reading, "findings", "To look at", choice, leads_to_jobs=False, shown_rows=8),
-        usage[0],
-        _pledges(reading, choice),
-        _allocations(reading, choice),
-        Table(reading, "running_work", "In the queues", choice.changed(queued=True), running),
-        *usage[1:2],
+    choice = choice.changed(by="vo" if known_names(reading, choice)["vo"] else "project")
+    usage, _ = usage_blocks(reading, choice)
+    courses = [
+        progress.pledges(reading),
+        progress.awards(reading, choice),
+        progress.allocations(reading, choice),
     ]
-    tiles = _health(reading, choice) + total_tiles(reading, choice)
-    return Page("Overview", span_of(choice), blocks, state_of(reading, choice), tiles)
+    blocks = [findings(reading, choice), *courses, usage[0], queues(reading, choice), *usage[1:2]]
+    tiles = _health(reading) + progress.course_tiles(courses) + total_tiles(reading, choice)
+    return Page(
+        "Overview", span_of(choice), blocks, state_of(reading, choice), tiles, choice=choice
+    )
 
 
 def usage(reading: Reading, choice: Choice) -> Page:
     if choice.against == "pledge":
-        choice = choice.changed(measure="hepspec_hours")
+        choice = choice.changed(measure="hepspec_hours", pledge=choice.pledge or ANY_PLEDGE)
     form = ("from", "to", "measure", "step", "by", "top", "against", "cumulative", *DIMENSIONS)
-    state, tiles = state_of(reading, choice), total_tiles(reading, choice)
-    return Page(
-        "Usage", span_of(choice), _usage_blocks(reading, choice), state, tiles, form, choice
-    )
-
-
-def _statements(reading: Reading, project: str) -> Listing:
-    books = reading.books
-    latest = [add_months(f"{books.last_day:%Y-%m}", -n) for n in range(6)]
-    months = [m for m in latest if m >= f"{books.first_day:%Y-%m}"]
-    lines = [
-        (
-            month_title(month),
-            "",
-            [
-                (kind.upper(), link("statement", project=project, period=month, format=kind))
-                for kind in ("pdf", "xlsx", "csv")
-            ],
-        )
-        for month in months * reading.viewer.may_have_statement(project)
-    ]
-    return Listing("Statements", lines)
-
-
-def _own_blocks(reading: Reading, choice: Choice, kind: str) -> list[Block]:
-    if kind == "project":
-        currency = reading.books.config.billing.currency
-        return [
-            _pledges(reading, choice),
-            _allocations(reading, choice),
-            *burn_down_charts(reading.rows("burn_down", choice)),
-            Table(
-                reading,
-                "project_charges",
-                f"Charges in {currency}" if currency else "Charges",
-                choice,
-            ),
-            _statements(reading, str(choice.project)),
-        ]
-    if kind == "host":
-        return [Table(reading, "host_capacity", "Hardware", choice, leads_to_jobs=False)]
-    return [_pledges(reading, choice)] * (kind == "vo")
-
-
-def party(kind: str, reading: Reading, choice: Choice, *, has_own_days: bool) -> Page:
-    """Its details are read from the jobs, so they cover only the last days unless others are chosen."""
-    if not (name := getattr(choice, kind)):
-        raise BadRequest(f"Name the {kind} in the address, as {kind}=NAME.")
-    recent = choice if has_own_days else choice.recent()
-    choice = (
-        recent.changed(step="day") if kind == "host" and not has_own_days else choice
-    ).changed(by=_PARTS[kind])
-    usage, days = _usage_blocks(reading, choice), span_of(recent)
-    details = [
-        Table(reading, model, title, recent, days, is_half=True)
-        for model, title in (
-            ("job_efficiency_by_size", "Efficiency"),
-            ("job_waits", "Waits"),
-            ("job_waste", "Waste"),
-            ("job_holds", "Holds"),
-        )
-    ]
-    return Page(
-        f"{title_of(kind)} {name}",
-        span_of(choice),
-        [*usage[:1], *_own_blocks(reading, choice, kind), *details, *usage[1:]],
-        state_of(reading, choice),
-        total_tiles(reading, choice),
-        ("from", "to", "measure", "step"),
-        choice,
-    )
+    blocks, compared = usage_blocks(reading, choice)
+    tiles = compared + total_tiles(reading, choice)
+    return Page("Usage", span_of(choice), blocks, state_of(reading, choice), tiles, form, choice)

@@ -7,6 +7,9 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
+// After Back, a browser would show what was typed, and not what the page shows.
+addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => form.reset()));
+
 for (const element of document.querySelectorAll("[data-chart]")) {
   const { traces, layout } = JSON.parse(element.dataset.chart);
   const axis = { automargin: true, fixedrange: true, gridcolor: "#e6ebf0", zerolinecolor: "#aab4be" };

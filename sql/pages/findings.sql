@@ -1,3 +1,0 @@
--- One row per finding.
-select level, finding, next_step
-from attention

@@ -1,3 +1,0 @@
--- One row per source.
-select *
-from source_health

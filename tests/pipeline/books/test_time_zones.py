@@ -1,0 +1,141 @@
+"""The books' days and months in a site's own zone. Python's zoneinfo is the oracle."""
+
+from datetime import UTC, date, timedelta
+from zoneinfo import ZoneInfo
+
+import duckdb
+import pytest
+
+from condor_ledger.calendars import Calendar
+from support.ads import at, job
+
+HOUR = 3600
+SITE = """site = "T2"
+pledges = "pledges.csv"
+[benchmarks]
+table = "hosts.csv"
+[apel]
+outgoing = "outgoing"
+layout = "flat"
+include_local = true
+[sources.ap1]
+history = "history"
+"""
+BY_MONTH = "select month, list(cluster_id order by cluster_id) from jobs group by 1 order by 1"
+
+
+def in_zone(site, zone):
+    site.write("hosts.csv", "host,score,cores\nwn1,10,1\n")
+    site.write("pledges.csv", "vo,hepspec\nbio,1\n")
+    site.configure(f'timezone = "{zone}"\n{SITE}')
+
+
+@pytest.mark.parametrize(
+    "zone",
+    [
+        "America/Chicago",
+        "America/Havana",
+        "America/Santiago",
+        "America/Nuuk",
+        "Australia/Lord_Howe",
+    ],
+)
+def test_sql_and_python_agree_on_each_day_and_its_start(zone):
+    calendar = Calendar.of(zone, {"2025-01": "UTC", "2025-02": "Asia/Tokyo"})
+    connection = duckdb.connect()
+    connection.execute(" ".join(calendar.macros().values()))
+    days = [date(2024, 12, 1) + timedelta(n) for n in range(430)]
+    query = """select day_start(d), book_day(day_start(d)), book_day(day_start(d) - interval 1 second)
+               from unnest(?) as days(d)"""
+    rows = connection.execute(query, [days]).fetchall()
+    for day, (start, first, before) in zip(days, rows, strict=True):
+        assert (start, first, before) == (calendar.start_of(day), day, day - timedelta(1))
+        assert (calendar.day_of(start), calendar.day_of(start - timedelta(seconds=1))) == (
+            first,
+            before,
+        )
+        if day > date(2025, 3, 1):
+            assert start.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).date() == day
+
+
+def test_days_have_23_and_25_hours_and_apel_stays_in_utc(site, figures_of):
+    in_zone(site, "America/Chicago")
+    ends = ["2026-03-01 06:00", "2026-03-09 05:00", "2026-04-01 04:59", "2026-04-01 05:00"]
+    hours = [1, 47, 1, 1]
+    site.append(
+        "history",
+        *(
+            job(n, end=at(end), wall=h * HOUR, ProjectName="bio")
+            for n, (end, h) in enumerate(zip(ends, hours, strict=True), 1)
+        ),
+    )
+    site.cli("run")
+    assert site.rows(BY_MONTH) == [("2026-03", [1, 2, 3]), ("2026-04", [4])]
+    days = "select day::text, core_hours from usage_daily where day(day) between 7 and 9 order by 1"
+    assert site.rows(days) == [("2026-03-07", pytest.approx(24)), ("2026-03-08", pytest.approx(23))]
+    assert site.value("select installed_core_hours from utilisation where month = '2026-03'") == 743
+    assert site.value("select pledged_hepspec_hours from pledges where month = '2026-03'") == 743
+    figures = figures_of(site, "2026-03")
+    assert (figures["total"]["jobs"], figures["pledges"]["total"]["pledged_hepspec_hours"]) == (
+        3,
+        743,
+    )
+    for month in ("2026-03", "2026-04"):
+        site.cli("export", "apel", month)
+    assert site.rows("select month, jobs from apel_published order by 1") == [
+        ("2026-03", 2),
+        ("2026-04", 2),
+    ]
+    assert site.rows("from apel_differences") == []
+    site.cli("export", "torque", "2026-04", "--out", "torque")
+    assert (site.folder / "torque/20260401").read_text().count(";E;") == 2
+    assert "#3.0#" in site.cli("explain", "3.0").out
+    site.cli("verify")
+
+
+@pytest.mark.parametrize(
+    ("zone", "months"),
+    [
+        ("America/Los_Angeles", [("2026-02", [1]), ("2026-03", [2, 3]), ("2026-04", [4, 5, 6])]),
+        (
+            "Asia/Tokyo",
+            [("2026-02", [1]), ("2026-03", [2, 3]), ("2026-04", [4]), ("2026-05", [5, 6])],
+        ),
+    ],
+)
+def test_a_closed_month_keeps_its_bounds_when_the_zone_changes(site, zone, months):
+    in_zone(site, "UTC")
+    ends = ["2026-02-28 23:00", "2026-03-01 01:00", "2026-03-31 23:00", "2026-04-01 01:00"]
+    ends += ["2026-04-30 23:00", "2026-05-01 01:00"]
+    site.append(
+        "history", *(job(n, end=at(end), ProjectName="bio") for n, end in enumerate(ends, 1))
+    )
+    site.cli("run")
+    site.cli("close", "2026-03", "--incomplete")
+    in_zone(site, zone)
+    site.cli("run")
+    assert site.rows(BY_MONTH) == months
+    site.cli("close", "2026-04", "--incomplete")
+    in_zone(site, "UTC")
+    site.append("history", job(7, end=at("2026-04-01 00:30"), ProjectName="bio"))
+    site.cli("run")
+    site.cli("forget", "alice", "--yes")
+    assert site.rows("select month, cause from adjustments") == [("2026-04", "late job")]
+    assert site.value("select count(distinct global_job_id) from jobs") == 7
+    site.cli("verify")
+
+
+def test_the_schedule_follows_the_zone_and_a_wrong_one_is_named(site):
+    in_zone(site, "Europe/Berlin")
+    site.cli("schedule", "systemd", "--out", "units")
+    assert (
+        "OnCalendar=*-*-* 02:15 Europe/Berlin"
+        in (site.folder / "units/condor-ledger.timer").read_text()
+    )
+    for typed, meant in (
+        ("chicago", "America/Chicago"),
+        ("CST", "America/Chicago"),
+        ("Europe/Berlim", "Europe/Berlin"),
+    ):
+        in_zone(site, typed)
+        assert f'like "{meant}"' in " ".join(site.cli("run", status=2).err.split())
