@@ -69,6 +69,8 @@ with DAG(
         )
     },
     doc_md=__doc__,
+    # It closes months for good, so switching it on is a person's decision.
+    is_paused_upon_creation=True,
     **dag_options(CONFIG),
 ):
     months: Any = choose_months()

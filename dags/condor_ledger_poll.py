@@ -19,6 +19,10 @@ def poll() -> None:
 
 
 with DAG(
-    "condor_ledger_poll", schedule=CONFIG.schedule.poll, doc_md=__doc__, **dag_options(CONFIG)
+    "condor_ledger_poll",
+    schedule=CONFIG.schedule.poll,
+    doc_md=__doc__,
+    is_paused_upon_creation=None if any(each.queue for each in CONFIG.sources.values()) else True,
+    **dag_options(CONFIG),
 ):
     poll()

@@ -2,14 +2,14 @@
 name: condor-ledger
 
 x-airflow: &airflow
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
+  # The service migrate builds it.
   image: condor-ledger
+  pull_policy: never
   init: true
   restart: unless-stopped
   environment:
     CONDOR_LEDGER_CONFIG: /etc/condor-ledger/condor-ledger.toml
+    AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION: "False"
     AIRFLOW__CORE__EXECUTOR: ${EXECUTOR:-LocalExecutor}
     AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
     AIRFLOW__CORE__FERNET_KEY: ${FERNET_KEY:?run docker/make-secrets first}
@@ -42,11 +42,26 @@ services:
 
   migrate:
     <<: *airflow
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    pull_policy: build
     command: [airflow, db, migrate]
     restart: "no"
     depends_on:
       postgres:
         condition: service_healthy
+
+  # It runs as you, so that you can edit what it writes.
+  init:
+    <<: *airflow
+    profiles: [init]
+    entrypoint: [condor-ledger, init]
+    restart: "no"
+    user: ${CONFIG_OWNER:-0}
+    working_dir: /etc/condor-ledger
+    volumes:
+      - ${CONFIG_DIR:-./config}:/etc/condor-ledger
 
   # The role of the user "admin" is set above. Its password is random, and shown in this log.
   api-server:

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import io
 import re
 from collections.abc import Iterable, Iterator
 
@@ -33,6 +34,11 @@ def decode_chunks(chunks: Iterable[bytes]) -> Iterator[str]:
     """A file's text: UTF-8, unless its byte order mark says otherwise."""
     texts: Iterator[str] = webencodings.iter_decode(chunks, "utf-8", _STRAY_BYTES)[0]
     return texts
+
+
+def decode_stream(stream: io.RawIOBase) -> io.TextIOWrapper:
+    """UTF-8 text that keeps its line ends."""
+    return io.TextIOWrapper(io.BufferedReader(stream), "utf-8", _STRAY_BYTES, newline="")
 
 
 def decode_file(data: bytes) -> str:

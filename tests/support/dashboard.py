@@ -25,12 +25,12 @@ def serving(folder, command=COMMAND):
 
 
 @contextmanager
-def browser_page(width):
+def browser_page(width, **options):
     """Its `faults` are the errors of its console, and the requests that left the machine."""
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": width, "height": 900})
+        page = browser.new_page(viewport={"width": width, "height": 900}, **options)
         page.faults = []
         page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))
         page.on("pageerror", lambda error: page.faults.append(error))

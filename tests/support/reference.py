@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 import condor_ledger
 from condor_ledger.books import Books
+from condor_ledger.catalog.guide import ADVICE, MAIN_VIEWS
 from condor_ledger.config.model import Config
 from condor_ledger.pipeline.building import build
 
@@ -23,14 +24,19 @@ def views_page(warehouse):
         "where schema_name = 'main' and not internal order by all"
     ).fetchall()
     lines = ["# Views", "", GENERATED.format("sql/views and sql/columns.toml"), ""]
+    rows = {view: f"| [`{view}`](#{view}) | {text} |" for view, text in views}
+    header = ["", "| View | Holds |", "|---|---|"]
+    lines += ["These five answer most questions.", *header, *map(rows.pop, MAIN_VIEWS), ""]
+    lines += [f"- {text}" for text in ADVICE]
     lines += [
-        "Times are UTC. `ad_attr(ad, 'Name')` reads any attribute of a stored ad, as text.",
+        "- Timestamps are UTC. Days and months are those of the site's `timezone`.",
+        "- `ad_attr(ad, 'Name')` reads any attribute of a stored ad, as text.",
         "",
-    ]
-    lines += [
-        "| View | Grain |",
-        "|---|---|",
-        *(f"| [`{v}`](#{v}) | {text} |" for v, text in views),
+        "`condor-ledger sql views` prints this list, and `condor-ledger sql jobs` describes one view.",
+        "",
+        "## The other views",
+        *header,
+        *rows.values(),
     ]
     for view, _ in views:
         columns = connection.execute(

@@ -78,7 +78,7 @@ def smtp_connection(mailbox):
     return {"AIRFLOW_CONN_SMTP_DEFAULT": f"smtp://127.0.0.1:{mailbox.port}?{options}"}
 
 
-def test_the_nightly_dag_publishes_and_then_alerts_when_its_check_fails(site, tmp_path):
+def test_the_nightly_dag_publishes_holds_and_alerts(site, tmp_path):
     site.write("hosts.csv", "host,score,type\nwn1,10,HEPSPEC\n")
     site.configure("""
         site = "T2"
@@ -99,6 +99,11 @@ def test_the_nightly_dag_publishes_and_then_alerts_when_its_check_fails(site, tm
         assert "attention" not in mailbox.messages.pop()[1].get_body().get_content()
         assert server.totals() == {("2026-01", "atlas"): (1, 80)}
 
+        site.write("hosts.csv", "host,score,type\nwn1,15,HEPSPEC\n")
+        airflow("dags", "test", "condor_ledger_nightly", status=1)
+        assert "condor-ledger approve" in mailbox.messages.pop()[1].get_body().get_content()
+        assert server.collect() == set()
+        site.cli("approve")
         # The last job that was read has left the history, so others may have too.
         history_file.write_text(history(routed(9, end=at("2026-01-20 12:00"))))
         airflow("dags", "test", "condor_ledger_nightly", status=1)
@@ -137,6 +142,11 @@ class Cluster:
             self.site.write(name, history(first))
         self.airflow("db", "migrate")
         self.airflow("dags", "reserialize")
+        assert self.query("select dag_id from dag where is_paused order by 1") == [
+            ("condor_ledger_monthly",),
+            ("condor_ledger_poll",),
+        ]
+        self.airflow("dags", "unpause", "condor_ledger_monthly")
 
         def start(name, *arguments):
             command = [BIN / "airflow", *arguments]

@@ -71,9 +71,25 @@ def test_from_the_years_total_to_one_jobs_arithmetic(demo):
         whole = demo.rows(f"""select sum(core_hours), sum(installed_core_hours) from utilisation
                               where month = '{MONTH}' group by generation order by 2 desc, generation""")
         assert whole and shown == [pytest.approx(row) for row in whole]
+        assert page.faults == []
 
-        page.set_viewport_size({"width": 360, "height": 800})
-        for path in ("", "usage", "project?project=Genomics", "jobs", "farm", "books", "reports"):
-            page.goto(link.partition("?")[0] + path)
+
+def test_back_restores_the_form_and_every_page_fits_a_phone(demo):
+    with serving(demo.folder) as link, browser_page(360) as page:
+        page.goto(link)
+        base = link.partition("?")[0]
+        page.goto(f"{base}usage?by=vo&vo=atlas")
+        page.select_option("select[name=by]", "user")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Show").click()
+        assert "by=user" in page.url and "atlas" in page.inner_text(".chips")
+        page.go_back()
+        page.wait_for_function("() => document.querySelector('select[name=by]').value == 'vo'")
+        assert page.inner_text("#usage_by_party th") == "VO"
+
+        for path in ("", "usage", "jobs", "farm", "books", "reports", "project?project=Genomics"):
+            page.goto(base + path)
             assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        balances = page.locator("#allocation_progress .scroll")
+        assert balances.evaluate("box => box.scrollWidth <= box.clientWidth")
         assert page.faults == []

@@ -60,7 +60,10 @@ def test_init_with_a_collectors_name_then_run(pool, site):
     assert advice.count("MAX_HISTORY_LOG =") == 2
     # The default scan limit was raised in 24.12.4.
     assert advice.count("HISTORY_HELPER_MAX_HISTORY =") == (2 if pool.RELEASE == 23 else 0)
-    assert advice.count("MAX_EPOCH_HISTORY_ROTATIONS =") == advice.count("SECURE_JOB_ATTRS =") == 2
+    assert advice.count("MAX_EPOCH_HISTORY_ROTATIONS =") == 2
+    assert len(advice.splitlines()) < 36
+    assert "install ledger-defences.conf on ap1.example.org, ap2.example.org." in advice
+    assert "SECURE_JOB_ATTRS =" in (site.folder / "ledger-defences.conf").read_text()
     assert "Its epoch history may hold as few as" in advice
     assert "#wn3.example.org,,8," in (site.folder / "benchmarks.csv").read_text()
     site.cli("run")
@@ -145,6 +148,7 @@ def test_the_compose_file_has_no_default_password_and_binds_to_localhost(tmp_pat
     ]
     services = yaml.safe_load(subprocess.run(compose, check=True, **options).stdout)["services"]
     assert {"worker", "redis", "postgres", "scheduler"} <= set(services)
+    assert [name for name, service in services.items() if "build" in service] == ["migrate"]
     assert [
         port["host_ip"] for service in services.values() for port in service.get("ports", ())
     ] == ["127.0.0.1"]

@@ -1,64 +1,69 @@
-"""The dashboard behind a real nginx."""
+"""The dashboard behind a real nginx with TLS, in a browser."""
 
 import base64
 import hashlib
 import re
 import subprocess
-import urllib.error
-import urllib.request
 
-import pytest
-
-from support.dashboard import DIRECT, serving
+from support.dashboard import browser_page, serving
 from support.pool import wait_until
 from support.roles import SECRET
-from support.services import free_port, is_listening, program
+from support.services import free_port, is_listening, program, running
 from support.site import ROOT
 
 
-def test_behind_nginx_under_a_sub_path(shared, tmp_path):
-    port, digest = free_port(), base64.b64encode(hashlib.sha1(b"word").digest()).decode()
-    (tmp_path / "condor-ledger.passwd").write_text(f"anna:{{SHA}}{digest}\nboss:{{SHA}}{digest}\n")
-    (tmp_path / "condor-ledger.secret").write_text(f'proxy_set_header X-Ledger-Secret "{SECRET}";')
+def nginx_command(folder, port, dashboard):
+    digest = base64.b64encode(hashlib.sha1(b"word").digest()).decode()
+    (folder / "condor-ledger.passwd").write_text(f"anna:{{SHA}}{digest}\nboss:{{SHA}}{digest}\n")
+    (folder / "condor-ledger.secret").write_text(f'proxy_set_header X-Ledger-Secret "{SECRET}";')
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out certificate"
+    subprocess.run(
+        [program("openssl"), *request.split()], cwd=folder, check=True, capture_output=True
+    )
+    example = (ROOT / "deploy/nginx/condor-ledger.conf").read_text()
+    for ours, theirs in (
+        ("/etc/nginx", folder),
+        ("127.0.0.1:8618", dashboard),
+        ("X-Remote-User", "X-Login"),
+    ):
+        example = example.replace(ours, str(theirs))
+    folders = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid pid; events {} http { access_log off; "
+        + "".join(f"{name}_temp_path {name};" for name in folders)
+        + f"server {{ listen 127.0.0.1:{port} ssl; ssl_certificate certificate; ssl_certificate_key key;"
+        + f"\n{example} }} }}"
+    )
+    return [program("nginx", "/usr/sbin"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
 
-    def get(path, login, **headers):
-        headers["Authorization"] = "Basic " + base64.b64encode(f"{login}:word".encode()).decode()
-        request = urllib.request.Request(f"http://127.0.0.1:{port}{path}", headers=headers)
-        request.add_header("Host", "localhost")
-        return DIRECT.open(request).read().decode()
 
-    with serving(shared.folder) as said:
-        example = (
-            (ROOT / "deploy/nginx/condor-ledger.conf")
-            .read_text()
-            .replace("/etc/nginx", str(tmp_path))
-        )
-        example = example.replace("127.0.0.1:8618", re.search(r"127.0.0.1:\d+", said)[0])
-        folders = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        (tmp_path / "nginx.conf").write_text(
-            "daemon off; master_process off; pid pid; events {} http { access_log off; "
-            + "".join(f"{name}_temp_path {name};" for name in folders)
-            + f"server {{ listen 127.0.0.1:{port};\n{example} }} }}"
-        )
-        command = [
-            program("nginx", "/usr/sbin"),
-            "-p",
-            tmp_path,
-            "-c",
-            "nginx.conf",
-            "-e",
-            "stderr",
-        ]
-        with subprocess.Popen(command) as nginx:
-            try:
-                wait_until(lambda: is_listening(port), "nginx")
-                own = get("/ledger/", "anna", **{"X-Remote-User": "boss"})
-                assert ("7,001" in own, "18,006" in own) == (True, False)
-                addresses = re.findall(r'(?:href|src|action)="(/[^"]*)', own)
-                assert all(address.startswith("/ledger/") for address in addresses)
-                assert "plotly.js" in get(next(a for a in addresses if "plotly" in a), "anna")
-                assert "18,006" in get("/ledger/", "boss")
-                with pytest.raises(urllib.error.HTTPError, match="403"):
-                    get("/ledger/books", "anna")
-            finally:
-                nginx.terminate()
+def logged_in(name, **headers):
+    login = {"username": name, "password": "word"}
+    return browser_page(
+        1280, http_credentials=login, ignore_https_errors=True, extra_http_headers=headers
+    )
+
+
+def test_a_shared_link_shows_each_reader_their_own_part(shared, tmp_path):
+    site, port = shared.copy(tmp_path), free_port()
+    url = f"https://127.0.0.1:{port}/ledger"
+    text = site.config.read_text().replace("http://localhost/ledger", url)
+    site.configure(text + 'user_header = "X-Login"\n')
+    with serving(site.folder) as said:
+        dashboard = re.findall(r"127.0.0.1:\d+", said.replace(url, ""))[0]
+        with running(nginx_command(tmp_path, port, dashboard), tmp_path / "log"):
+            wait_until(lambda: is_listening(port), "nginx")
+            with logged_in("boss") as page:
+                page.goto(url)
+                assert "18,006" in page.inner_text(".tiles")
+                page.locator("#usage_by_party").get_by_role("link", name="muons").click()
+                page.wait_for_selector(".chart .bars")
+                assert ("13,003" in page.inner_text(".tiles"), page.faults) == (True, [])
+                link = page.url
+            assert link.startswith(f"{url}/")
+            with logged_in("anna", **{"X-Login": "boss", "X-Remote-User": "boss"}) as page:
+                page.goto(link)
+                page.wait_for_selector(".chart .bars")
+                shown = page.content()
+                assert ("7,001" in shown, "13,003" in shown, page.faults) == (True, False, [])
+                assert page.goto(f"{url}/books").status == 403

@@ -169,6 +169,7 @@ def test_each_job_is_billed_rightly_or_flagged_whatever_its_owner_sets(pool, sit
 def test_with_the_advised_settings_jobs_run_and_owners_are_refused(pool, site):
     advice = site.cli("init", "--collector", COLLECTOR).out
     own = advice.partition("On ap2.example.org, ")[2].partition("\n\n")[0].partition("\n")[2]
+    own += "\n" + (site.folder / "ledger-defences.conf").read_text()
     settings = pool.folder("ap2") / "config.d/advice"
     settings.write_text(f"PROTECTED_JOB_ATTRS = OurOwn\n{own}\n{QUICK_GRIDMANAGER}")
     began = int(time.time()) - 1
@@ -180,7 +181,7 @@ def test_with_the_advised_settings_jobs_run_and_owners_are_refused(pool, site):
         )
         assert "OurOwn" in pool.on(*asked)
         again = site.cli("init", "--collector", COLLECTOR, "--config", "again.toml").out
-        assert "On ap2.example.org" not in again
+        assert "On ap2.example.org" not in again and "conf on ap1.example.org." in again
 
         pool.submit("ap2", "advised", "wn2", "sleep 3")
         pool.submit("ce2", "advised", "wn2", "sleep 3", user="cms001")

@@ -29,9 +29,9 @@ def open_views(
     ours = Views(connection, StoredTables(warehouse, manifest), [name.lower() for name in texts])
     theirs = SiteViews(connection, texts, ours.show)
     found = references_in(query) if query else None
+    ours.create_macros(found.functions if found else ())
     if found and theirs.is_known(found):
         ours.show(found.relations)
-        ours.create_macros(found.functions)
         theirs.create(found.relations)
     else:
         ours.show()

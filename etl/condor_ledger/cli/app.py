@@ -3,6 +3,7 @@
 import ast
 import logging
 import os
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,6 +61,8 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in _NAMES and not args[0].startswith("-") and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}. {suggestion(args[0], _NAMES)}")
+        # A query that begins with a comment is no option.
+        args = [f" {word}" if re.match(r"--[^=]*\n", word) else word for word in args]
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

@@ -5,6 +5,7 @@ is unusual, wrong or stale is left to the ordinary command, which explains it.
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from itertools import chain
@@ -18,6 +19,8 @@ from condor_ledger.storage.memos import settings_if_current
 from condor_ledger.text import decode_file
 
 _OPTIONS = {"-f": "format", "--format": "format", "-c": "config", "--config": "config"}
+# It may compare a month with something else than a month.
+_DOUBTFUL = re.compile(r"(?is)^(?=.*month)(?=.*'\s*\d{4}(?!-\d\d'))")
 
 
 def _parsed(arguments: Sequence[str]) -> dict[str, str] | None:
@@ -27,7 +30,7 @@ def _parsed(arguments: Sequence[str]) -> dict[str, str] | None:
         if name in found or (name == "query" and (word.startswith("-") or not word.strip())):
             return None
         found[name] = word if name == "query" else next(words, "")
-    is_usual = "query" in found and all(found.values())
+    is_usual = "query" in found and all(found.values()) and not _DOUBTFUL.search(found["query"])
     return (
         found
         if is_usual and found.setdefault("format", "table") in ("table", "csv", "json")

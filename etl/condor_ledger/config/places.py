@@ -5,7 +5,10 @@ from pathlib import Path
 
 FILE_NAME = "condor-ledger.toml"
 VARIABLE = "CONDOR_LEDGER_CONFIG"
-_USUAL_PLACES = (Path(FILE_NAME), Path("/etc/condor-ledger") / FILE_NAME)
+SYSTEM_FILE = Path("/etc/condor-ledger") / FILE_NAME
+# Where `init` puts the books of a configuration that stands in /etc.
+STATE_FOLDER = Path("/var/lib/condor-ledger")
+_USUAL_PLACES = (Path(FILE_NAME), SYSTEM_FILE)
 
 
 def config_path(given: Path | None) -> Path | None:

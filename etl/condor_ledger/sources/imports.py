@@ -19,6 +19,8 @@ from condor_ledger.text import decode
 
 _SMALL_FILE_BYTES = 2**18
 _HISTORY_NAME = re.compile(r"/history(\.\d[^/]*)?$")
+# Hidden files, and the index's description that adstash writes beside its documents.
+_NOT_OF_JOBS = re.compile(r"\.|condor_adstash_\w+_last_\w+\.json$")
 _PER_JOB_NAME = re.compile(r"history\.\d+\.\d+")
 
 
@@ -33,7 +35,7 @@ def _refusal(path: Path, error: OSError) -> UsageError:
 def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if _NOT_OF_JOBS.match(path.name):
             continue
         if path.is_dir():
             yield from () if path.resolve() in visited else _files_under(path, visited)

@@ -100,7 +100,7 @@ select
         and coalesce(listed_count(assigned_gpus) = node_gpus, true)
         and coalesce(request_gpus <= node_gpus, true)
         and coalesce(provisioned_memory_mib between coalesce(asked_memory_mib, 0) and most_memory_mib(), true)
-        and not contains(machine_attributes, 'MATCH_') and not contains(machine_attributes, 'Memory')
+        and not regexp_matches(machine_attributes, '(?i)match_|memory')
         and (
             epoch_count is null
             or epoch_count = 1 and epoch.start_unix = current_start_date

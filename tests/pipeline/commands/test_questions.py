@@ -158,3 +158,45 @@ def test_explain_traces_a_job_by_any_of_its_ids(recorded):
     assert "the host table, line 2" in recorded.cli("explain", "17.0").out
     assert "nothing is billed" in recorded.cli("explain", "4.0").out
     assert "No job '999.0'" in recorded.cli("explain", "999.0", status=2).err
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "from usage_monthly where month >= '2026-03-01'",
+        "from jobs as j where '2026-03-01' <= j.month -- March",
+        "from charges where month between '2026-01' and '2026-03-31'",
+        "from jobs where \"month\" not in ('2026-02', '2026-3')",
+        "from holes where first_month = date '2026-03-01'",
+        "select 'é'; pivot (from jobs where month /* on */ > '2026/03/01') on vo",
+        "select strftime(ended_at, '%Y-%m') as month from jobs group by all having month >= '2026-03-01'",
+    ],
+)
+def test_a_month_is_not_compared_with_a_day(site, query):
+    site.load(job())
+    site.cli("sql", "select 1")
+    refused = site.cli("sql", query, status=2)
+    assert ("as in month >= '2026-03'" in refused.err, refused.out) == (True, "")
+
+
+def test_a_month_that_is_a_date_is_compared_with_a_day(site):
+    site.load(job())
+    for month in ("date_trunc('month', ended_at)", "strftime(ended_at, '%Y-%m-01')"):
+        query = f"-- March\nfrom (select {month} as month from jobs) where month >= '2026-03-01'"
+        assert "2026-03-01" in site.cli("sql", query).out
+    query = "select count(*) from jobs where month >= '2026-03' and ended_at >= '2026-03-01'"
+    assert site.cli("sql", query, "--format", "csv").out.split()[1] == "1"
+    error = site.cli("sql", "from jobs where month > current_date", status=2).err
+    assert "strftime(DAY, '%Y-%m')" in error
+
+
+def test_sql_lists_the_views_and_describes_one(site):
+    site.load(job())
+    listed = [row["view"] for row in json.loads(site.cli("sql", "views", "-f", "json").out)]
+    assert listed[:2] == ["jobs", "job_runs"]
+    assert sorted(listed) == [name for (name,) in site.rows("show tables")]
+    assert "Do not average utilisation" in site.cli("sql", "views").out
+    columns = json.loads(site.cli("sql", "Jobs", "-f", "json").out)
+    assert [row["column"] for row in columns] == [row[0] for row in site.rows("describe jobs")]
+    assert all(row["meaning"] for row in columns)
+    assert "Did you mean jobs?" in site.cli("sql", "jbos", status=2).err

@@ -93,7 +93,7 @@ def test_pledges_allocations_and_months(site):
         first, second = taken(mailbox)
     # Each day delivers 240 of 480 HEPSPEC-hours.
     assert "the last 30 days delivered 50% of it" in first
-    assert "700 core_hours to muons ran out" in first
+    assert "700 core-hours to muons ran out" in first
     assert "2026-04 has not been closed" in second
     metrics = (site.folder / "ledger.prom").read_text()
     assert 'pledge_pace_ratio{vo="muons"} 0.5' in metrics

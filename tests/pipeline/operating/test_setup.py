@@ -8,7 +8,7 @@ from unittest import mock
 from condor_ledger.commands.init.drafts import configuration_text
 from condor_ledger.commands.init.protection import protecting_lines, repairing_lines
 from condor_ledger.commands.init.survey import Schedd, Survey
-from condor_ledger.commands.schedule import calendar_events
+from condor_ledger.commands.schedule.units import calendar_events
 from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Access
 from condor_ledger.config.ssm import read_spool

@@ -36,7 +36,7 @@ HEADER = "host,score,cores,type,valid_from\n"
 )
 def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
     (row,) = read_host_table(site.write("hosts.csv", content), "HEPSPEC")
-    assert row == CLEAN | {"line": row["line"]}
+    assert row == CLEAN | {"line": row["line"], "cpu_model": None, "gpu_model": None}
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
             "line 4: a also stands on line 2, and the two overlap",
         ),
         (HEADER + "a,0", "line 2: score is 0"),
-        (HEADER + "a,", "line 2: score and cores are empty"),
+        (HEADER + "a,", "line 2: score, cores and gpu_model are empty"),
         (HEADER + "a,fast", "line 2: score 'fast' is not a number"),
         (HEADER + "a,inf", "line 2: score 'inf' is not a number"),
         (HEADER + "a,1,,SPECint", "line 2: type 'SPECint' is no known benchmark"),
@@ -65,7 +65,10 @@ def test_a_spreadsheets_host_table_gives_the_clean_row(site, content):
         ("host,score,start\na,16,2027-01-01", "Did you mean valid_from?"),
         (HEADER + "a,160,#N/A", "cores '#N/A' is a spreadsheet's error"),
         (HEADER + "wn[01-16],20", "matches one character"),
-        ("machine,hepspec\na,1", "no header row with the columns host and score"),
+        (
+            "machine,hepspec\na,1",
+            "no header row with the columns that it needs: host or cpu_model; score or",
+        ),
         (b"\x7fELF\x00", "Save the host table as CSV"),
     ],
     ids=range(19),

@@ -103,6 +103,7 @@ def test_each_funder_gets_its_own_share_and_no_user_is_named(demo, tmp_path):
         (None, tmp_path),
         ("physics", tmp_path / "physics"),
         ("campus", tmp_path / "campus"),
+        ("award", tmp_path / "award"),
     ]
     physics, campus = (json.loads(each.paths[-1].read_bytes()) for each in written[1:])
     assert demo.row(f"select {SUMS} {IN_MONTH} and vo is not null") == sums(physics["total"])
@@ -200,7 +201,7 @@ def test_a_month_opens_only_the_files_that_it_shows():
     manifest = Manifest(
         days={f"{month}-15": Day(parts=parts, totals=Totals(jobs=9)) for month in months}
     )
-    window = Window.of(parse_period("2024-12", 4), manifest)
+    window = Window.of(parse_period("2024-12", 4, this_utc_month()), manifest)
     with window.queries(Warehouse(Path()), Limits(), "days_shown") as queries:
         files = sorted((row["day"], row["table_name"]) for row in queries.rows("days_shown"))
     opened = {table: [f"{day:%Y-%m}" for day, of in files if of == table] for table in parts}
@@ -219,11 +220,11 @@ def test_a_month_opens_only_the_files_that_it_shows():
     ],
 )
 def test_periods(text, months):
-    period = parse_period(text, 4)
+    period = parse_period(text, 4, this_utc_month())
     assert (period.first_month, period.last_month) == months
 
 
 @pytest.mark.parametrize("text", ["March", "2026-13", "2026-Q5", "2026-05..2026-01", "", "0000"])
 def test_what_is_no_period(text):
     with pytest.raises(UsageError, match="Write"):
-        parse_period(text, 4)
+        parse_period(text, 4, this_utc_month())

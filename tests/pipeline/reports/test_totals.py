@@ -14,7 +14,7 @@ from pytest import approx
 from condor_ledger.periods import add_months, this_utc_month
 from support.ads import at, job
 
-RATIOS = ("CPU efficiency", "Of pledge", "Heading for")
+RATIOS = ("CPU efficiency", "Of ")
 
 
 def shown_number(text):
@@ -34,7 +34,7 @@ def check_totals(files):
     for sheet in openpyxl.load_workbook(BytesIO(files["xlsx"])):
         *rows, last = sheet.values
         for header, *cells, total in zip(*rows, last, strict=True) if last[0] == "Total" else ():
-            if isinstance(total, int | float) and header not in RATIOS:
+            if isinstance(total, int | float) and not header.startswith(RATIOS):
                 assert sum(cell or 0 for cell in cells) == approx(total), (sheet.title, header)
                 checked += 1
     pdf = " ".join(
@@ -43,7 +43,7 @@ def check_totals(files):
     for table in re.findall(r"(?s)<table.*?</table>", files["html"].decode()):
         *rows, last = map(cells_in, re.findall(r"(?s)<tr>.*?</tr>", table))
         for header, *cells, total in zip(*rows, last, strict=True) if last[0] == "Total" else ():
-            if header not in RATIOS:
+            if not header.startswith(RATIOS):
                 # Each printed number is rounded.
                 assert sum(map(shown_number, cells)) == approx(
                     shown_number(total), abs=len(cells) / 2

@@ -1,10 +1,11 @@
 """Recognises a file of ads by its content, and cuts it into blocks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 
-from condor_ledger.classads.blocks import BannerSplitter, Block, blocks_of
+from condor_ledger.classads.blocks import BannerSplitter, Block, Record, blocks_of
+from condor_ledger.classads.formats.csv_ads import csv_records, has_id_column, is_csv
 from condor_ledger.classads.formats.json_ads import json_records
 from condor_ledger.classads.formats.long_ads import long_records
 from condor_ledger.classads.formats.streams import Peeked
@@ -17,6 +18,8 @@ _BANNER = re.compile(rb"\n\*\*\*(?! Warning)")
 _ATTRIBUTE = re.compile(rb"^[ \t]*[A-Za-z_][\w.]*[ \t]*=[ \t]*[^=\s]", re.MULTILINE)
 _IDENTIFIED = re.compile(rb"""(?i)\b(globaljobid|machine|myaddress)(["\s]*[=:][^=]|">)""")
 _NO_RECORDS = re.compile(rb"[\s\[\]{},]*+|(<[?!][^>]*>|</?classads/?>|\s)*+")
+# The last page of a search.
+_NO_HITS = re.compile(rb'"hits"\s*:\s*\[\s*\]')
 
 
 class Format(Enum):
@@ -24,6 +27,14 @@ class Format(Enum):
     LONG = "long"
     JSON = "json"
     XML = "xml"
+    CSV = "csv"
+
+
+def _lack_of_ids(name: str) -> UsageError:
+    return UsageError(
+        f"{name} has no GlobalJobId, so its jobs cannot be told from those stored already. "
+        f"Export whole ads with: {FULL_EXPORT}"
+    )
 
 
 def recognise(head: bytes, name: str) -> Format:
@@ -33,6 +44,10 @@ def recognise(head: bytes, name: str) -> Format:
     preamble = _PREAMBLE.match(head)
     assert preamble
     body = head[preamble.end() :]
+    if is_csv(head):
+        if not has_id_column(head):
+            raise _lack_of_ids(name)
+        return Format.CSV
     if _BANNER.search(head) and _ATTRIBUTE.search(head):
         return Format.HISTORY
     if re.match(rb'\[\s*(\{|\]|\*|$)|\{\s*["}]', body):
@@ -48,11 +63,9 @@ def recognise(head: bytes, name: str) -> Format:
         )
     # A first record can be so long that its id lies beyond the head.
     is_one_long_line = len(body) > 2**19 and body.count(b"\n") < 500 and b"}" not in body
-    if not (_IDENTIFIED.search(body) or _NO_RECORDS.fullmatch(body) or is_one_long_line):
-        raise UsageError(
-            f"{name} has no GlobalJobId, so its jobs cannot be told from those stored already. "
-            f"Export whole ads with: {FULL_EXPORT}"
-        )
+    is_empty = _NO_RECORDS.fullmatch(body) or _NO_HITS.search(body)
+    if not (_IDENTIFIED.search(body) or is_empty or is_one_long_line):
+        raise _lack_of_ids(name)
     return found
 
 
@@ -62,5 +75,10 @@ def read_blocks(stream: Peeked, name: str) -> Iterator[Block]:
     if found is Format.HISTORY:
         yield from BannerSplitter(stream, name).blocks(is_finished=True)
     else:
-        readers = {Format.LONG: long_records, Format.JSON: json_records, Format.XML: xml_records}
+        readers: dict[Format, Callable[[Peeked, str], Iterator[Record]]] = {
+            Format.LONG: long_records,
+            Format.JSON: json_records,
+            Format.XML: xml_records,
+            Format.CSV: csv_records,
+        }
         yield from blocks_of(readers[found](stream, name), name)

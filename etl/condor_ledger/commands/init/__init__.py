@@ -3,27 +3,27 @@
 Example: condor-ledger init --collector cm.example.org
 """
 
+import os
 import shlex
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from condor_ledger.cli.output import complain, is_at_a_terminal, say
-from condor_ledger.commands.init.advice import Risk, risks_of
+from condor_ledger.commands.init.advice import defences_of, risks_of
 from condor_ledger.commands.init.drafts import HOST_TABLE, configuration_text, host_table_text
 from condor_ledger.commands.init.survey import VO_MAP, Schedd, Survey, survey_site
-from condor_ledger.config.places import FILE_NAME
+from condor_ledger.config.places import FILE_NAME, STATE_FOLDER, SYSTEM_FILE
 from condor_ledger.errors import UsageError
 from condor_ledger.text import counted
 
-
-@dataclass
-class Initialised:
-    survey: Survey
-    written: list[Path]
-    risks: dict[str, list[Risk]]
+_DEFENCES = """# These settings keep a job's owner from changing its wall time, dates, score and host.
+# Copy this file into /etc/condor/config.d on {}, and run condor_reconfig.
+"""
 
 
 def _nameless_ces(survey: Survey) -> list[Schedd]:
@@ -51,28 +51,54 @@ def _ask(survey: Survey) -> None:
             complain(f"There is no file {path}.")
 
 
-def _initialise(path: Path, collectors: list[str], site: str | None, timeout: float) -> Initialised:
-    if path.exists() or path.is_symlink():
-        raise UsageError(
-            f"{path} exists, and is left as it is. For a fresh draft, add: --config NEW.toml"
-        )
-    survey = survey_site(collectors, timeout)
-    if is_at_a_terminal():
-        _ask(survey)
+def _grouped(survey: Survey, lines_of: Callable[[Schedd], list[str]]) -> dict[str, str]:
+    """Each text once, with the names of the schedds that need it."""
+    names = defaultdict(list)
+    for schedd in survey.schedds:
+        if lines := lines_of(schedd):
+            names["\n".join(lines)].append(schedd.name + " (CE)" * schedd.is_ce)
+    return {text: ", ".join(each) for text, each in names.items()}
+
+
+def _write_new(path: Path, text: str) -> None:
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+
+
+def _write_drafts(path: Path, survey: Survey, site: str | None) -> list[Path]:
     domain = survey.schedds[0].name.rpartition("@")[2].split(".", 1)[-1]
+    state_folder = STATE_FOLDER if path.absolute().is_relative_to("/etc") else Path()
     texts = {
-        path: configuration_text(survey, site or domain),
+        path: configuration_text(survey, site or domain, state_folder),
         path.with_name(HOST_TABLE): host_table_text(survey),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     written = [target for target in texts if not target.exists()]
     for target in written:
-        with target.open("x", encoding="utf-8") as file:
-            file.write(texts[target])
-    risks = {
-        s.name + (" (CE)" if s.is_ce else ""): list(risks_of(s, survey)) for s in survey.schedds
-    }
-    return Initialised(survey, written, {name: found for name, found in risks.items() if found})
+        _write_new(target, texts[target])
+    return written
+
+
+def _advise_against_loss(survey: Survey) -> None:
+    def lines_of(schedd: Schedd) -> list[str]:
+        risks = risks_of(schedd, survey)
+        return [f"  {line}" for risk in risks for line in (f"# {risk.text}", *risk.lines)]
+
+    for text, names in _grouped(survey, lines_of).items():
+        say(
+            f"\nOn {names}, add these lines to HTCondor's configuration, then run condor_reconfig:",
+            "bold",
+        )
+        say(text)
+    say("")
+
+
+def _write_defences(config: Path, survey: Survey) -> None:
+    paths = (config.with_name(f"ledger-defences{f'-{n}' * (n > 1)}.conf") for n in count(1))
+    for text, names in _grouped(survey, defences_of).items():
+        path = next(each for each in paths if not os.path.lexists(each))
+        _write_new(path, f"{_DEFENCES.format(names)}{text}\n")
+        say(f"To keep job owners from changing their bills, install {path} on {names}.")
 
 
 def command(
@@ -97,12 +123,21 @@ def command(
         ),
     ] = None,
 ) -> None:
-    done = _initialise(config or Path(FILE_NAME), collector or [], site, timeout)
-    survey = done.survey
+    path = config or Path(FILE_NAME)
+    if os.path.lexists(path):
+        raise UsageError(
+            f"{path} exists, and is left as it is. For a fresh draft, add: --config NEW.toml"
+        )
+    survey = survey_site(collector or [], timeout)
+    if is_at_a_terminal():
+        _ask(survey)
+    written = _write_drafts(path, survey, site)
     say(
         f"Found {counted(len(survey.schedds), 'schedd')}: {', '.join(s.name for s in survey.schedds)}."
     )
-    say(f"Wrote {' and '.join(map(str, done.written))}.")
+    _advise_against_loss(survey)
+    say(f"Wrote {' and '.join(map(str, written))}.")
+    _write_defences(path, survey)
     if survey.unscored_hosts:
         say(
             f"No score is advertised by {counted(len(survey.unscored_hosts), 'machine')}; see the host table."
@@ -111,14 +146,9 @@ def command(
         say(f"Set submit_host for {ce.name} to its APEL_CE_ID, before anything is published.")
     if _lacks_vo_map(survey):
         say(f"Copy {VO_MAP} from the CE and set vo_map, or grid work with tokens has no VO.")
-    for name, risks in done.risks.items():
-        say(
-            f"\nOn {name}, add these lines to HTCondor's configuration, then run condor_reconfig:",
-            "bold",
-        )
-        for risk in risks:
-            say("\n".join([f"  # {risk.text}", *(f"  {line}" for line in risk.lines)]))
-    say("\nNext: condor-ledger run" + (f" --config {shlex.quote(str(config))}" if config else ""))
+    option = f" --config {shlex.quote(str(path))}" if config and path != SYSTEM_FILE else ""
+    verb = "schedule systemd" if path == SYSTEM_FILE else "run"
+    say(f"\nNext: condor-ledger {verb}{option}")
     for failure in survey.failures:
         complain(failure)
     raise typer.Exit(1 if survey.failures else 0)

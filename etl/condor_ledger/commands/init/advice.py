@@ -59,13 +59,14 @@ def risks_of(schedd: Schedd, survey: Survey) -> Iterator[Risk]:
             "condor_history -completedsince. Put these lines after them.",
             lines,
         )
+
+
+def defences_of(schedd: Schedd) -> list[str]:
+    """The lines that keep a job's owner from changing its wall time, dates, score and host."""
+    daemons = schedd.setting("DAEMON_LIST")
     # A JobRouter sets some of the protected attributes in its own schedd.
-    if "JOB_ROUTER" not in schedd.setting("DAEMON_LIST") and (
-        lines := protecting_lines(schedd, known_score_attributes())
-    ):
-        yield Risk(
-            "A job's owner can change its wall time, its dates, its score and its host.", lines
-        )
+    is_fit = daemons and "JOB_ROUTER" not in daemons
+    return protecting_lines(schedd, known_score_attributes()) if is_fit else []
 
 
 def _epoch_risks(schedd: Schedd) -> Iterator[Risk]:

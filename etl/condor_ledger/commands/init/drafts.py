@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from tzlocal import get_localzone_name
 
@@ -85,7 +86,7 @@ def _zone_of_this_machine() -> str:
     return "UTC"
 
 
-def configuration_text(survey: Survey, site: str) -> str:
+def configuration_text(survey: Survey, site: str, state_folder: Path = Path()) -> str:
     seen = ", ".join(f"{name} on {count}" for name, count in survey.known_attributes.items())
     zone = "UTC" if any(schedd.is_ce for schedd in survey.schedds) else _zone_of_this_machine()
     lines = [
@@ -93,7 +94,7 @@ def configuration_text(survey: Survey, site: str) -> str:
         "",
         "# The site's name in reports. For APEL, its GOCDB name.",
         f"site = {_toml(site)}",
-        'warehouse = "warehouse"',
+        f"warehouse = {_toml(state_folder / 'warehouse')}",
         "# The days and months of the books, and the schedule. APEL's months are always UTC's.",
         f"timezone = {_toml(zone)}",
         "# Settles days such as 7/1/2026 in tables.",
@@ -162,7 +163,8 @@ def configuration_text(survey: Survey, site: str) -> str:
         f'nightly = "15 {2 if zone == "UTC" else 5} * * *"',
         "# When to read the queues and the machines in between.",
         'poll = "45 * * * *"',
-        "# The monthly job closes each complete month, and mails its reports through this relay.",
+        "# The monthly job closes each complete month, writes its reports here, and mails them.",
+        f"monthly_dir = {_toml(state_folder / 'monthly')}",
         '# smtp_server = "smtp.example.org:587"',
         '# mail_from = "accounting@example.org"',
     ]

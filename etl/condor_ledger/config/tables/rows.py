@@ -89,7 +89,9 @@ class Row(BaseModel):
     def _has_what_it_needs(self) -> Self:
         for choice in self.needed_columns():
             if all(getattr(self, name) is None for name in choice):
-                raise ValueError(f"{' and '.join(choice)} are empty. Fill one in or delete the row")
+                raise ValueError(
+                    f"{', '.join(choice[:-1])} and {choice[-1]} are empty. Fill one in or delete the row"
+                )
         return self
 
     @property

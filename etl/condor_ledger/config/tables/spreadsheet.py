@@ -52,7 +52,7 @@ def read_table(
         wanted = map(" or ".join, model.needed_columns())
         advice = f"If the table is on another sheet, name that {model.sheet}. " if sheet else ""
         raise UsageError(
-            f"{subject}: no header row with the columns {' and '.join(wanted)}. {advice}"
+            f"{subject}: no header row with the columns that it needs: {'; '.join(wanted)}. {advice}"
             f"Start {model.table_name} with: {','.join(model.columns())}"
         )
     try:

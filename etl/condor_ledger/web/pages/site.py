@@ -108,11 +108,8 @@ def farm(reading: Reading, choice: Choice, *, has_own_days: bool) -> Page:
     return Page("The farm", span_of(choice), blocks, "", tiles, ("from", "to"), choice)  # type: ignore[arg-type]
 
 
-def _closings(reading: Reading) -> list[Row]:
-    books = reading.books
-    rows = books.rows(
-        "select month, closed_at, jobs, core_hours, hepspec_hours, note from closings order by 1 desc"
-    )
+def _closings(reading: Reading, choice: Choice) -> list[Row]:
+    books, rows = reading.books, reading.rows("closing_list", choice)
     return [
         row | {"digest": (seal := books.seals.get(row["month"])) and seal.details["digest"]}
         for row in rows
@@ -138,7 +135,7 @@ def books(reading: Reading, choice: Choice) -> Page:
             "closing_list",
             "Closed months, as they were frozen",
             "No month is closed yet.",
-            _closings(reading),
+            _closings(reading, choice),
         ),
         table("adjustment_list", "Adjustments to closed months"),
         Table.of_list(reading, "adjusted_jobs", "The jobs behind those", choice),

@@ -1,22 +1,14 @@
-"""Set up unattended runs."""
+"""The systemd units of deploy/systemd, filled in for one installation."""
 
 import sys
 from collections.abc import Set
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from condor_ledger.cli.options import ConfigOption
-from condor_ledger.cli.output import say
-from condor_ledger.config.loading import load_config
 from condor_ledger.config.model import Config
 from condor_ledger.config.schedule import parse_cron
-from condor_ledger.errors import UsageError
-from condor_ledger.pipeline import steps
-from condor_ledger.resources import DAG_FOLDER, SYSTEMD_FOLDER
+from condor_ledger.resources import SYSTEMD_FOLDER
 
-app = typer.Typer()
 _WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -44,7 +36,7 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
 
 
-def _write_units(config: Config, folder: Path, user: str) -> list[Path]:
+def write_units(config: Config, folder: Path, user: str) -> list[Path]:
     schedule = config.schedule
     folder.mkdir(parents=True, exist_ok=True)
     written = []
@@ -62,6 +54,8 @@ def _write_units(config: Config, folder: Path, user: str) -> list[Path]:
             "ExecStopPost": [f"-{_quoted(sys.executable)} -P -m condor_ledger alert --unit %n"],
             "TimeoutStartSec": [f"{schedule.timeout_hours * 3600:.0f}"],
             "OnCalendar": calendar_events(cron, config.timezone) if cron else [],
+            # Root needs its capabilities to become the warehouse's owner.
+            "CapabilityBoundingSet": [""] * (user != "root"),
         }
         for unit in (f"{name}.service", *[f"{name}.timer"] * bool(cron)):
             lines = []
@@ -71,47 +65,6 @@ def _write_units(config: Config, folder: Path, user: str) -> list[Path]:
                     [f"{setting}={v}" for v in settings[setting]] if setting in settings else [line]
                 )
             (folder / unit).write_text("\n".join(lines) + "\n", encoding="utf-8")
+            (folder / unit).chmod(0o644)
             written.append(folder / unit)
     return written
-
-
-@app.command()
-def systemd(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Usually /etc/systemd/system.")],
-    user: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the configuration's owner.")
-    ] = None,
-    config: ConfigOption = None,
-) -> None:
-    """Write services and timers for this installation and configuration."""
-
-    settings = load_config(config)
-    steps.require_sources(settings)
-    assert settings.file
-    for path in _write_units(settings, out, user or settings.file.owner()):
-        say(f"Wrote {path}")
-    say("Start the nightly run with: systemctl enable --now condor-ledger.timer")
-    if any(source.queue for source in settings.sources.values()):
-        say("Poll the queues in between with: systemctl enable --now condor-ledger-poll.timer")
-    say("Serve the dashboard with: systemctl enable --now condor-ledger-dashboard.service")
-    say("Once the reports look right, enable condor-ledger-monthly.timer too.")
-
-
-@app.command()
-def airflow(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Airflow's DAG folder.")],
-) -> None:
-    """Link the DAGs into Airflow's folder, so that they follow upgrades."""
-
-    links = {out / path.name: path for path in sorted(DAG_FOLDER.glob("*.py"))}
-    for link in links:
-        if link.exists() and not link.is_symlink():
-            raise UsageError(f"{link} exists, and is left as it is. Move it away first.")
-    out.mkdir(parents=True, exist_ok=True)
-    for link, target in links.items():
-        link.unlink(missing_ok=True)
-        link.symlink_to(target)
-        say(f"Linked {link}")
-    say("Set CONDOR_LEDGER_CONFIG for every Airflow process, then unpause condor_ledger_nightly.")
-    say("If your sources set queue, unpause condor_ledger_poll too.")
-    say("Once the reports look right, unpause condor_ledger_monthly too.")

@@ -1,0 +1,208 @@
+"""A site's first two months on a real machine, set up and looked after by the manual's own commands."""
+
+import os
+import re
+from email import message_from_string, policy
+
+import pytest
+
+from support.machine import booted
+from support.pool import wait_until
+from support.site import ROOT
+
+CONFIG = "/etc/condor-ledger/condor-ledger.toml"
+WAREHOUSE = "/var/lib/condor-ledger/warehouse"
+NIGHTLY, MONTHLY = "condor-ledger.service", "condor-ledger-monthly.service"
+SETTINGS = {
+    "[apel]": 'outgoing = "/var/spool/apel/outgoing"\nnightly = true\ninclude_local = true',
+    "[funders.council]": 'projects = ["muons"]\nemail = ["officer@example.org"]',
+    "[alerts]": 'email = ["admin@example.org"]',
+    "[schedule]": 'smtp_server = "localhost"\nmail_from = "ledger@example.org"',
+    "[dashboard]": 'url = "http://localhost/ledger"\nproxy_secret_file = "proxy.secret"\nadmins = ["boss"]',
+}
+# What ssmsend does with its folder.
+TAKE_MESSAGES = """
+from dirq.QueueSimple import QueueSimple
+queue = QueueSimple("/var/spool/apel/outgoing")
+for name in queue:
+    assert queue.lock(name)
+    print(queue.get(name).decode())
+    queue.remove(name)
+queue.purge()
+"""
+
+
+def commands_in(page, heading=""):
+    text = (ROOT / "docs" / page).read_text().partition(f"## {heading}")[2]
+    return re.findall(r"(?s)```sh\n(.*?)```", text)
+
+
+def run_jobs(machine, count):
+    lines = "executable=/bin/sleep arguments=3 transfer_executable=false +ProjectName='\"muons\"'"
+    machine(f"cd ~alice; runuser -u alice -- condor_submit {lines} -queue {count} /dev/null")
+    wait_until(
+        lambda: not machine("condor_q -all -af ClusterId").strip(), "the jobs have ended", 600
+    )
+
+
+def new_mails(machine):
+    texts = machine(
+        "for f in /srv/mail/new/*; do [ -f $f ] && cat $f && echo =END= && rm $f; done", None
+    )
+    return [
+        message_from_string(text.lstrip(), policy=policy.default)
+        for text in texts.split("=END=")[:-1]
+    ]
+
+
+def alerts(machine):
+    return "".join(
+        mail.get_body().get_content() for mail in new_mails(machine) if "admin" in mail["To"]
+    )
+
+
+def assert_every_job_once(machine):
+    """Returns their core-hours."""
+    theirs = sorted(
+        machine("condor_history -af:, GlobalJobId 'int(RemoteWallClockTime)'")
+        .replace(" ", "")
+        .split()
+    )
+    ours = machine(
+        "condor-ledger sql -f csv 'select global_job_id, wall_seconds::int from jobs order by 1'"
+    )
+    assert theirs and ours.split()[1:] == theirs
+    return sum(int(line.split(",")[1]) for line in theirs) / 3600
+
+
+def night(machine, day):
+    return machine.let_timer_fire(NIGHTLY, f"{day} 02:15")
+
+
+def install(machine):
+    machine("useradd --create-home alice; useradd --system apel")
+    wait_until(lambda: "Unclaimed" in machine("condor_status", None), "HTCondor is up", 600)
+    run_jobs(machine, 2)
+    installing, describing, scheduling, looking, _ = commands_in("start.md")
+    machine(installing.replace("install .", "install /srv/wheels/condor_ledger-*.whl"))
+    advice = machine(describing)
+    assert len(advice.splitlines()) < 20, advice
+    machine.write("/etc/condor/config.d/advice", "\n".join(re.findall(r"(?m)^  (.*)", advice)))
+    machine("cp /etc/condor-ledger/ledger-defences.conf /etc/condor/config.d; condor_reconfig")
+    assert "create the system account" in machine(scheduling)
+    machine.await_rest()
+    assert "unscaled" in machine(looking).lower()
+    assert_every_job_once(machine)
+    assert "denied" in machine(f"runuser -u alice -- ls {WAREHOUSE}", 2)
+
+
+def configure(machine):
+    text = machine(f"cat {CONFIG}")
+    for section, keys in SETTINGS.items():
+        text = text if f"\n{section}\n" in text else f"{text}\n{section}\n"
+        text = text.replace(f"\n{section}\n", f"\n{section}\n{keys}\n")
+    machine.write(CONFIG, text)
+    machine.write("/etc/condor-ledger/benchmarks.csv", "host,score,type\nap.*,100,HEPscore23\n")
+    machine(commands_in("dashboard.md", "For a whole site")[0])
+    told = machine(commands_in("start.md")[2])
+    assert ("create the system account" in told, "group apel" in told) == (False, True)
+
+
+def keep_the_first_month(machine):
+    run_jobs(machine, 3)
+    assert machine.let_timer_fire("condor-ledger-poll.service", "2026-03-10 23:45")[0] == "success"
+    result, log = night(machine, "2026-03-11")
+    assert result == "success", log
+    core_hours = assert_every_job_once(machine)
+    taken = machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    assert re.findall(r"NumberOfJobs: (\d+)", taken)[-1] == "5", taken
+    assert re.findall(r"\nWallDuration: (\d+)", taken)[-1] == str(round(core_hours * 3600))
+    assert (
+        machine.let_timer_fire("condor-ledger-verify.service", "2026-03-15 04:45")[0] == "success"
+    )
+    machine(commands_in("start.md")[4])
+    for day in ("2026-04-02", "2026-04-06"):
+        assert night(machine, day)[0] == "success"
+    new_mails(machine)
+    result, log = machine.let_timer_fire(MONTHLY, "2026-04-06 07:00")
+    assert result == "success", log
+    (report,) = (mail for mail in new_mails(machine) if mail["To"] == "officer@example.org")
+    assert any(part.get_content()[:4] == b"%PDF" for part in report.iter_attachments())
+    assert machine("condor-ledger sql -f csv 'select month from closings'").split() == [
+        "month",
+        "2026-03",
+    ]
+    machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+
+
+def hold_and_approve(machine):
+    machine("sed -i s/,100,/,150,/ /etc/condor-ledger/benchmarks.csv")
+    assert night(machine, "2026-04-07")[0] == "exit-code"
+    assert "approve" in alerts(machine)
+    assert machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'") == ""
+    assert "Approved" in machine("condor-ledger approve")
+    result, log = night(machine, "2026-04-08")
+    assert result == "success", log
+    assert "NumberOfJobs: 5" in machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    new_mails(machine)
+
+
+def crash(machine):
+    machine(f"systemctl start --no-block {NIGHTLY}")
+    wait_until(
+        lambda: machine(f"systemctl show --value -p MainPID {NIGHTLY}") != "0\n", "it runs", 60, 0
+    )
+    machine(f"systemctl kill --signal KILL {NIGHTLY}")
+    machine.await_rest()
+    assert f"{NIGHTLY} failed" in alerts(machine)
+    assert night(machine, "2026-04-09")[0] == "success"
+    assert "cleared" in alerts(machine).lower()
+
+
+def restore(machine):
+    backing_up, restoring = commands_in("operating.md", "Backup and restore")[:2]
+    machine(f"mkdir /backup; {backing_up}")
+    run_jobs(machine, 1)
+    assert night(machine, "2026-04-10")[0] == "success"
+    machine(f"rm -r {WAREHOUSE}; {restoring}", None)
+    # April was published after the backup was taken.
+    assert "older" in night(machine, "2026-04-11")[1]
+    machine("condor-ledger approve")
+    result, log = night(machine, "2026-04-12")
+    assert result == "success", log
+    assert_every_job_once(machine)
+    machine("condor-ledger verify; condor-ledger status")
+
+
+def browse(machine):
+    example = (ROOT / "deploy/nginx/condor-ledger.conf").read_text()
+    machine.write(
+        "/etc/nginx/sites-enabled/default", f"server {{ listen 127.0.0.1:80;\n{example} }}"
+    )
+    machine.write("/etc/nginx/condor-ledger.passwd", "boss:{PLAIN}word\nbob:{PLAIN}word\n")
+    machine("systemctl restart nginx")
+    get = "curl --silent --show-error --fail-with-body --user {}:word 'http://localhost/ledger/{}'".format
+    assert len(machine(get("boss", "jobs?csv=job_list")).splitlines()) == 1 + 6
+    assert "alice" not in machine(get("bob", "jobs"))
+    assert machine(get("boss", "report?period=2026-04&format=pdf")).startswith("%PDF")
+
+
+@pytest.mark.thorough
+def test_from_the_install_to_the_second_month(tmp_path):
+    if os.geteuid() != 0:
+        pytest.skip("the machine's disk is made in a chroot, which needs root")
+    with booted(tmp_path, "2026-03-10T12:00:00") as machine:
+        for part in (
+            install,
+            configure,
+            keep_the_first_month,
+            hold_and_approve,
+            crash,
+            restore,
+            browse,
+        ):
+            part(machine)
+        # It fails for a unit whose exposure is over 3 of 10.
+        machine(
+            "cd /etc/systemd/system; systemd-analyze security --threshold 30 condor-ledger*.service"
+        )
