@@ -12,7 +12,9 @@ compared as (
         *,
         case
             when shadow_seconds is not null
-                then greatest(seen_date - greatest(job.peak_date, least(current_start_date, shadow_birth_date)), 0)
+                then greatest(
+                    seen_date - greatest(job.peak_date, least(current_start_date, shadow_birth_date)), 0
+                )
         end as seconds_since,
         job.peak_wall_seconds + coalesce(seconds_since, 0) as proven_seconds,
         proven_seconds > wall_seconds as has_fallen

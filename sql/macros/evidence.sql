@@ -26,7 +26,11 @@ create macro copied_number(attributes, name) as try_cast(
 
 -- Lines of a machine's attributes, in the form that the ledger stores them.
 create macro attribute_text(lines) as coalesce(
-    array_to_string(list_transform(list_sort(list_transform(lines, lambda line: [lower(line), line])), lambda pair: pair[2]), chr(10))
+    array_to_string(
+        list_transform(
+            list_sort(list_transform(lines, lambda line: [lower(line), line])), lambda pair: pair[2]
+        ), chr(10)
+    )
     || chr(10),
     ''
 );

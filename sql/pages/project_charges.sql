@@ -17,7 +17,10 @@ with lines as (
 
 select
     month,
-    case when is_part then 'chosen days only' else state_text(is_closed, is_adjusted, is_incomplete) end as state,
+    case
+        when is_part then 'chosen days only'
+        else state_text(is_closed, is_adjusted, is_incomplete)
+    end as state,
     case when choice.project is null then lines.project end as charged_to,
     name as item,
     resource,
@@ -26,6 +29,8 @@ select
     sum(amount) as charge
 from lines
 left join month_states using (month)
-join choice on coalesce(lines.project = choice.project, choice.project is null) and coalesce(lines.owner = choice.owner, choice.owner is null)
+join choice
+    on coalesce(lines.project = choice.project, choice.project is null)
+    and coalesce(lines.owner = choice.owner, choice.owner is null)
 group by all
 order by month desc, charged_to, resource, rate, charge desc, item

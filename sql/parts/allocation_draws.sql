@@ -24,7 +24,9 @@ usage as (
     union all
     select
         project, 'money', run_day, allocation_hosts, false,
-        3600 * part_in_cents(sum(worth) over (partition by month, project order by run_day, allocation_hosts), worth)
+        3600 * part_in_cents(
+            sum(worth) over (partition by month, project order by run_day, allocation_hosts), worth
+        )
     from charge_days
 ),
 
@@ -60,7 +62,8 @@ rounds as (
                 has_host and day > valid_to as has_ended,
                 case when covers then rest else 0 end as offered
             from rounds
-            join ranked on ranked.key = rounds.key and ranked.unit = rounds.unit and ranked.rank = rounds.rank + 1
+            join ranked
+                on ranked.key = rounds.key and ranked.unit = rounds.unit and ranked.rank = rounds.rank + 1
         )
     )
 ),

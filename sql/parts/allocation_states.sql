@@ -26,7 +26,8 @@ usage as (
         arg_max(so_far, day) filter (is_used) as used,
         arg_max(so_far, day) filter (is_running and not is_after_end) as running,
         arg_max(so_far, day) filter (is_after_end and not is_running) as used_after_end,
-        granted_units(sum(drawn_seconds) filter (is_used and day between pace_from and as_of)) as recently_used,
+        granted_units(sum(drawn_seconds) filter (is_used and day between pace_from and as_of))
+            as recently_used,
         min(day) filter (is_used and so_far >= amount) as exhausted_on,
         max(day) filter (not is_running) as last_used_on,
         list({day: day, used: so_far} order by day) filter (is_used) as days
@@ -71,9 +72,15 @@ select
     last_used_on,
     -- Whether the project has another allocation to draw on once this one is gone.
     len(list_filter(
-        list({line: line, remaining: remaining, host: host, first: balances.valid_from, last: balances.valid_to})
+        list(
+            {
+                line: line, remaining: remaining, host: host, first: balances.valid_from,
+                last: balances.valid_to
+            }
+        )
             over (partition by lower(project), unit),
-        lambda other: other.line != line and other.remaining > 0 and coalesce(other.host = host, other.host is null)
+        lambda other: other.line != line and other.remaining > 0
+            and coalesce(other.host = host, other.host is null)
         and greatest(last_day, as_of) between other.first and other.last
     )) > 0 as has_successor,
     days

@@ -36,11 +36,13 @@ select
     next_open_month as reported_in,
     case
         when kind = 'manual' then 'manual charge'
-        when sum(unit_seconds) over (partition by month, project, owner, kind, resource) = 0 then 'rate changed'
+        when sum(unit_seconds) over (partition by month, project, owner, kind, resource) = 0
+            then 'rate changed'
         when kind = 'free' then 'free hours changed'
         when sum(unit_seconds) over (partition by month, owner, kind, resource) = 0 then 'project changed'
         when sum(unit_seconds) over (partition by month, project, kind, resource) = 0 then 'user changed'
-        when count(*) over (partition by month, project, owner, kind, resource) > 1 then 'usage and rate changed'
+        when count(*) over (partition by month, project, owner, kind, resource) > 1
+            then 'usage and rate changed'
         else 'usage changed'
     end as cause,
     false as is_booked

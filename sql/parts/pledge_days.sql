@@ -12,7 +12,8 @@ delivered as (
         exact_sum(hepspec_hours) as delivered_hepspec_hours,
         exact_sum(unscaled_core_hours) as unscaled_core_hours
     from (
-        select *, pledge_of(work.day, work.vo, work.project, work.is_offsite) as name from delivered_days as work
+        select *, pledge_of(work.day, work.vo, work.project, work.is_offsite) as name
+        from delivered_days as work
     )
     group by day, name
 )

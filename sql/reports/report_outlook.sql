@@ -17,7 +17,9 @@ pledged as (
         min(greatest(valid_from, first_day)) as from_day,
         max(least(valid_to, last_day)) as to_day,
         sum(
-            hepspec * epoch(day_start(least(valid_to, last_day) + 1) - day_start(greatest(valid_from, first_day)))
+            hepspec * epoch(
+                day_start(least(valid_to, last_day) + 1) - day_start(greatest(valid_from, first_day))
+            )
         ) / 3600 as hours
     from stored.pledge_table
     cross join clock

@@ -23,7 +23,8 @@ split as (
         month,
         project,
         account,
-        part_in_cents(sum(sum(worth)) over (partition by month, project order by account), sum(worth)) as amount
+        part_in_cents(sum(sum(worth)) over (partition by month, project order by account), sum(worth))
+            as amount
     from shares
     group by month, project, account
 )

@@ -38,8 +38,9 @@ def commands_in(page, heading=""):
 
 
 def run_jobs(machine, count):
-    lines = "executable=/bin/sleep arguments=3 transfer_executable=false +ProjectName='\"muons\"'"
-    machine(f"cd ~alice; runuser -u alice -- condor_submit {lines} -queue {count} /dev/null")
+    lines = 'executable = /bin/sleep\narguments = 3\n+ProjectName = "muons"\n'
+    machine.write("~alice/job", f"{lines}queue {count}\n")
+    machine("cd ~alice; runuser -u alice -- condor_submit job")
     wait_until(
         lambda: not machine("condor_q -all -af ClusterId").strip(), "the jobs have ended", 600
     )
@@ -110,38 +111,38 @@ def configure(machine):
 
 def keep_the_first_month(machine):
     run_jobs(machine, 3)
-    assert machine.let_timer_fire("condor-ledger-poll.service", "2026-03-10 23:45")[0] == "success"
-    result, log = night(machine, "2026-03-11")
+    assert machine.let_timer_fire("condor-ledger-poll.service", "2031-03-10 23:45")[0] == "success"
+    result, log = night(machine, "2031-03-11")
     assert result == "success", log
     core_hours = assert_every_job_once(machine)
     taken = machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
     assert re.findall(r"NumberOfJobs: (\d+)", taken)[-1] == "5", taken
     assert re.findall(r"\nWallDuration: (\d+)", taken)[-1] == str(round(core_hours * 3600))
     assert (
-        machine.let_timer_fire("condor-ledger-verify.service", "2026-03-15 04:45")[0] == "success"
+        machine.let_timer_fire("condor-ledger-verify.service", "2031-03-16 04:45")[0] == "success"
     )
     machine(commands_in("start.md")[4])
-    for day in ("2026-04-02", "2026-04-06"):
+    for day in ("2031-04-02", "2031-04-06"):
         assert night(machine, day)[0] == "success"
     new_mails(machine)
-    result, log = machine.let_timer_fire(MONTHLY, "2026-04-06 07:00")
+    result, log = machine.let_timer_fire(MONTHLY, "2031-04-06 07:00")
     assert result == "success", log
     (report,) = (mail for mail in new_mails(machine) if mail["To"] == "officer@example.org")
     assert any(part.get_content()[:4] == b"%PDF" for part in report.iter_attachments())
     assert machine("condor-ledger sql -f csv 'select month from closings'").split() == [
         "month",
-        "2026-03",
+        "2031-03",
     ]
     machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
 
 
 def hold_and_approve(machine):
     machine("sed -i s/,100,/,150,/ /etc/condor-ledger/benchmarks.csv")
-    assert night(machine, "2026-04-07")[0] == "exit-code"
+    assert night(machine, "2031-04-07")[0] == "exit-code"
     assert "approve" in alerts(machine)
     assert machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'") == ""
     assert "Approved" in machine("condor-ledger approve")
-    result, log = night(machine, "2026-04-08")
+    result, log = night(machine, "2031-04-08")
     assert result == "success", log
     assert "NumberOfJobs: 5" in machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
     new_mails(machine)
@@ -155,7 +156,7 @@ def crash(machine):
     machine(f"systemctl kill --signal KILL {NIGHTLY}")
     machine.await_rest()
     assert f"{NIGHTLY} failed" in alerts(machine)
-    assert night(machine, "2026-04-09")[0] == "success"
+    assert night(machine, "2031-04-09")[0] == "success"
     assert "cleared" in alerts(machine).lower()
 
 
@@ -163,15 +164,28 @@ def restore(machine):
     backing_up, restoring = commands_in("operating.md", "Backup and restore")[:2]
     machine(f"mkdir /backup; {backing_up}")
     run_jobs(machine, 1)
-    assert night(machine, "2026-04-10")[0] == "success"
+    assert night(machine, "2031-04-10")[0] == "success"
     machine(f"rm -r {WAREHOUSE}; {restoring}", None)
     # April was published after the backup was taken.
-    assert "older" in night(machine, "2026-04-11")[1]
+    assert "older" in night(machine, "2031-04-11")[1]
     machine("condor-ledger approve")
-    result, log = night(machine, "2026-04-12")
+    result, log = night(machine, "2031-04-12")
     assert result == "success", log
     assert_every_job_once(machine)
     machine("condor-ledger verify; condor-ledger status")
+
+
+def overdraw(machine):
+    keys = 'allocations = "allocations.csv"\nbilling.limits_file = "/etc/condor/ledger/exhausted.map"\n'
+    machine.write(CONFIG, keys + machine(f"cat {CONFIG}"))
+    machine.write(
+        "/etc/condor-ledger/allocations.csv", "project,unit,amount\nmuons,core_hours,0.001\n"
+    )
+    (lines,) = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "docs/recharge.md").read_text())
+    machine.write("/etc/condor/config.d/limits", lines)
+    machine(f"condor_reconfig; {commands_in('start.md')[2]}")
+    submit = "cd ~alice; runuser -u alice -- condor_submit job"
+    wait_until(lambda: "muons is used up" in machine(submit, None), "muons is refused", 600, 20)
 
 
 def browse(machine):
@@ -184,14 +198,14 @@ def browse(machine):
     get = "curl --silent --show-error --fail-with-body --user {}:word 'http://localhost/ledger/{}'".format
     assert len(machine(get("boss", "jobs?csv=job_list")).splitlines()) == 1 + 6
     assert "alice" not in machine(get("bob", "jobs"))
-    assert machine(get("boss", "report?period=2026-04&format=pdf")).startswith("%PDF")
+    assert machine(get("boss", "report?period=2031-04&format=pdf")).startswith("%PDF")
 
 
 @pytest.mark.thorough
 def test_from_the_install_to_the_second_month(tmp_path):
     if os.geteuid() != 0:
         pytest.skip("the machine's disk is made in a chroot, which needs root")
-    with booted(tmp_path, "2026-03-10T12:00:00") as machine:
+    with booted(tmp_path, "2031-03-10T12:00:00") as machine:
         for part in (
             install,
             configure,
@@ -200,6 +214,7 @@ def test_from_the_install_to_the_second_month(tmp_path):
             crash,
             restore,
             browse,
+            overdraw,
         ):
             part(machine)
         # It fails for a unit whose exposure is over 3 of 10.

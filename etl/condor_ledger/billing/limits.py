@@ -23,7 +23,11 @@ HEADER = "# Written by condor-ledger: the projects that have nothing left, with 
 
 def schedd_lines(path: Path | str) -> list[str]:
     """A schedd reads a map only when it is reconfigured, which the last four lines do after a change."""
-    is_new = f"{path} -nt $(SPOOL)/ledger-limits"
+    seen = "$(SPOOL)/ledger-limits"
+    script = (
+        f"cksum {path} 2>&1 | cmp -s - {seen} && exit; cksum {path} >{seen} 2>&1; "
+        f"$(SBIN)/condor_reconfig -schedd >/dev/null || rm {seen}"
+    )
     return [
         "SCHEDD_CLASSAD_USER_MAP_NAMES = $(SCHEDD_CLASSAD_USER_MAP_NAMES) LedgerLimits",
         f"CLASSAD_USER_MAPFILE_LedgerLimits = {path}",
@@ -34,8 +38,7 @@ def schedd_lines(path: Path | str) -> list[str]:
         "SCHEDD_CRON_JOBLIST = $(SCHEDD_CRON_JOBLIST) LedgerLimits",
         "SCHEDD_CRON_LedgerLimits_PERIOD = 1m",
         "SCHEDD_CRON_LedgerLimits_EXECUTABLE = /bin/sh",
-        f"SCHEDD_CRON_LedgerLimits_ARGS = \"-c 'if [ {is_new} ]; then touch $(SPOOL)/ledger-limits; "
-        "kill -HUP $PPID; fi'\"",
+        f"SCHEDD_CRON_LedgerLimits_ARGS = \"-c '{script}'\"",
     ]
 
 

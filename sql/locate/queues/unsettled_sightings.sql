@@ -25,7 +25,8 @@ sightings as (
 ),
 
 finals as (
-    select finished_ads.*, loads.source, loads.source_kind = 'ce' as is_ce, loads.command = 'import' as is_import
+    select
+        finished_ads.*, loads.source, loads.source_kind = 'ce' as is_ce, loads.command = 'import' as is_import
     from finished_ads
     join loads using (load_id)
 ),

@@ -27,7 +27,8 @@ disputes as (
                             when 'schedd_restart' then 'The schedd was restarted under the job'
                             when 'lost_run' then 'HTCondor booked nothing of a run that the ad''s dates show'
                             when 'forced_removal' then 'The job was removed by force while it ran'
-                            when 'routed_away' then 'It is the time of the routed job ' || label(ad.routed_to_job_id)
+                            when 'routed_away'
+                                then 'It is the time of the routed job ' || label(ad.routed_to_job_id)
                             when 'wall_exceeds_lifetime'
                                 then 'The job existed for ' || (job.end_unix - job.queued_unix) || ' s'
                         end,
@@ -75,7 +76,9 @@ disputes as (
                     'the queue showed ' || seen.memory_mib::bigint,
                     'its last epoch has ' || epoch.slot_memory_mib::bigint
                 ),
-                coalesce(coalesce(job.slot_memory_mib, job.requested_memory_mib)::bigint || ' MiB', 'no memory')
+                coalesce(
+                    coalesce(job.slot_memory_mib, job.requested_memory_mib)::bigint || ' MiB', 'no memory'
+                )
             ]
             when flag = 'disputed_gpus' then [
                 'GPUsProvisioned',
@@ -174,7 +177,9 @@ disputes as (
             when flag = 'lost_run' and job.wall_seconds = ad.remote_wall_seconds
                 then cores * greatest(job.end_unix - job.started_unix - job.wall_seconds, 0)
             when words[1] = 'RemoteWallClockTime'
-                then cores * nullif(abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)), 0)
+                then cores * nullif(
+                    abs(job.wall_seconds - coalesce(valid_seconds(ad.remote_wall_seconds), 0)), 0
+                )
             when flag in ('disputed_cores', 'stale_slot_size') then job.wall_seconds * job.nodes * greatest(
                 abs(job.node_cores - valid_count(ad.cpus_provisioned)),
                 abs(job.node_cores - valid_count(ad.slot_cpus))

@@ -31,7 +31,9 @@ claims as (
                 or agree(last_epoch.cpu_seconds, all_cpu_seconds)
             ) then last_epoch.cpu_seconds
             when is_routed_away
-                then coalesce(all_cpu_seconds, list_sum(list_transform(epoch_list, lambda run: run.cpu_seconds)))
+                then coalesce(
+                    all_cpu_seconds, list_sum(list_transform(epoch_list, lambda run: run.cpu_seconds))
+                )
             when nodes > 1 and earlier_epochs > 0 then greatest(
                 all_cpu_seconds,
                 last_cpu_seconds

@@ -15,7 +15,8 @@ with jobs as (
         -- Where a slot weighs as many as it has cores, the weighted time is in core-seconds.
         case
             when slot_weight = jobs.node_cores and jobs.nodes = 1 and is_as_booked
-                then (valid_amount(weighted_wall_seconds) - last_run_seconds * jobs.node_cores) / earlier_seconds
+                then (valid_amount(weighted_wall_seconds) - last_run_seconds * jobs.node_cores)
+                    / earlier_seconds
         end as weighted_cores,
         case when vacate_date between jobs.started_unix and last_start_unix then vacate_date::bigint end
             as vacated_unix
@@ -56,7 +57,8 @@ unrecorded_runs as (
     select
         *,
         case
-            when weighted_cores between 1 and most_cores_of_a_machine() and abs(weighted_cores - node_cores) > 0.01
+            when weighted_cores between 1 and most_cores_of_a_machine()
+                and abs(weighted_cores - node_cores) > 0.01
                 then weighted_cores
             else node_cores
         end as mean_cores,

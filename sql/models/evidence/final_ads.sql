@@ -111,11 +111,15 @@ select
             and (epoch.gpu_ids is not distinct from gpu_ids)
             and epoch.previous_start_unix is null
             and (epoch.slot_memory_mib is not distinct from provisioned_memory_mib)
-            and (provisioned_memory_mib is not null or (epoch.requested_memory_mib is not distinct from request_memory_mib))
+            and (
+                provisioned_memory_mib is not null
+                or (epoch.requested_memory_mib is not distinct from request_memory_mib)
+            )
         )
         and (
             seen is null
-            or seen.wall_seconds + end_unix - seen.seen_unix <= remote_wall_seconds + timing_tolerance_seconds()
+            or seen.wall_seconds + end_unix - seen.seen_unix <= remote_wall_seconds
+                + timing_tolerance_seconds()
             and seen.wall_seconds <= remote_wall_seconds + timing_tolerance_seconds()
             and (
                 seen.cores > node_cores or seen.gpus > node_gpus or seen.cpu_seconds > last_cpu_seconds
@@ -149,7 +153,9 @@ select
     owner_name as owner,
     group_name,
     accounting_user,
-    case when contains(user_at_domain, '@') then lower(split_part(user_at_domain, '@', -1)) end as user_domain,
+    case
+        when contains(user_at_domain, '@') then lower(split_part(user_at_domain, '@', -1))
+    end as user_domain,
     valid_seconds(coalesce(cumulative_suspension_seconds, 0)) as suspended_seconds,
     project as project_name,
     proxy,

@@ -75,7 +75,10 @@ select
             when not is_routed_away or current_start_date < left_slot_unix then current_start_date
             else coalesce(newest_epoch.start_unix, last_start_date)
         end as current_start_date,
-        least(first_epoch_unix, case when not (is_routed_away and started_unix >= left_slot_unix) then started_unix end)
+        least(
+            first_epoch_unix,
+            case when not (is_routed_away and started_unix >= left_slot_unix) then started_unix end
+        )
             as started_unix,
         case when not is_routed_away then job_starts end as job_starts,
         case when not is_routed_away then shadow_starts end as shadow_starts,

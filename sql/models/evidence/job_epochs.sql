@@ -7,7 +7,8 @@ with epochs as (
         ads.ad_hash,
         epochs.* exclude (global_job_id, born_date),
         lead(epochs.start_unix) over in_time is null and (
-            coalesce(epochs.start_unix >= ads.current_start_date, false) or agree(epochs.end_unix, jobs.end_unix)
+            coalesce(epochs.start_unix >= ads.current_start_date, false)
+            or agree(epochs.end_unix, jobs.end_unix)
         ) as is_last,
         case
             when is_last then ads.machine_attributes
@@ -34,7 +35,9 @@ compared as (
         *,
         len(list_filter(
             lines,
-            lambda line: not contains(replace(next_attributes, '"', '') || chr(10), replace(line, '"', '') || chr(10))
+            lambda line: not contains(
+                replace(next_attributes, '"', '') || chr(10), replace(line, '"', '') || chr(10)
+            )
         )) > 0 is true as is_next_reconnected
     from epochs
     left join own_values using (epoch_hash)

@@ -29,14 +29,21 @@ witnesses as (
             when has_exited then end_unix
             else greatest(
                 case when vacate_date between last_start_unix and end_unix then vacate_date end,
-                case when was_restarted and lease_date between last_start_unix and end_unix then lease_date end
+                case
+                    when was_restarted and lease_date between last_start_unix and end_unix then lease_date
+                end
             )
         end - last_start_unix as dated_seconds,
         -- The life of the last shadow that ended, which can outlast the job's removal.
-        case when last_wall_seconds between 0 and lifetime_seconds + unheard_run_seconds() then last_wall_seconds end
+        case
+            when last_wall_seconds between 0 and lifetime_seconds + unheard_run_seconds()
+                then last_wall_seconds
+        end
             as shadow_seconds,
         -- Checkpoints, another clock and repeated updates all move this one, so it can only second another.
-        case when committed_seconds between 1 and lifetime_seconds then committed_seconds end as saved_seconds,
+        case
+            when committed_seconds between 1 and lifetime_seconds then committed_seconds
+        end as saved_seconds,
         (
             started_unix < least(first_epoch_unix, last_start_unix) - timing_tolerance_seconds()
             or lacks_an_epoch

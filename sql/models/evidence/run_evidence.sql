@@ -74,7 +74,8 @@ select
         end as node_memory_mib
     ),
     coalesce(
-        case when is_cpu_ruled_out is not true then hardware.named_cpu end, machine.cpu_model, hardware.stock_cpu
+        case when is_cpu_ruled_out is not true then hardware.named_cpu end, machine.cpu_model,
+        hardware.stock_cpu
     ) as cpu_model,
     coalesce(case when is_gpu_ruled_out is not true then hardware.gpu_model end, machine.gpu_model)
         as advertised_gpu_model,
@@ -88,9 +89,13 @@ select
             'no more than the machine has'
         ]
         when is_gpu_ruled_out and node_gpus > 0
-            then ['GPUs_DeviceName', hardware.gpu_model, host || ' has ' || machine.gpu_model, 'as that model']
+            then [
+                'GPUs_DeviceName', hardware.gpu_model, host || ' has ' || machine.gpu_model, 'as that model'
+            ]
         when is_cpu_ruled_out
-            then [cpu_model_attribute, hardware.named_cpu, host || ' has ' || machine.cpu_model, 'as that model']
+            then [
+                cpu_model_attribute, hardware.named_cpu, host || ' has ' || machine.cpu_model, 'as that model'
+            ]
     end as hardware_dispute,
     coalesce(case when is_site_ruled_out is not true then claimed_site end, pool) as site,
     case

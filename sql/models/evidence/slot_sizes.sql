@@ -17,7 +17,9 @@ with witnesses as (
         is true as is_assignment_old,
         positive_count(listed_count(all_remote_hosts)) as listed_nodes,
         node_count(job_universe, all_remote_hosts, max_hosts) as claimed_nodes,
-        case when seen.start_unix = current_start_date and seen.was_running and last_epoch is null then seen end
+        case
+            when seen.start_unix = current_start_date and seen.was_running and last_epoch is null then seen
+        end
             as seen_run
     from job_claims
     join last_runs using (ad_hash)
@@ -81,7 +83,8 @@ sizes as (
         coalesce(
             last_epoch.slot_memory_mib,
             greatest(
-                coalesce(voted_memory_mib, claimed_memory_mib), case when is_single_run then seen_run.memory_mib end
+                coalesce(voted_memory_mib, claimed_memory_mib),
+                case when is_single_run then seen_run.memory_mib end
             )
         ) as slot_memory_mib,
         coalesce(last_epoch.nodes, case when listed_nodes = max_hosts then listed_nodes end, claimed_nodes)
@@ -89,7 +92,9 @@ sizes as (
         -- A job that is resized between its runs can keep its first Provisioned values.
         not is_single_run and case
             when last_epoch is null then coalesce(matched_cores, original_cpus) is not null
-            else (last_epoch.provisioned is not distinct from {cores: cpus_provisioned, gpus: gpus_provisioned})
+            else (
+                last_epoch.provisioned is not distinct from {cores: cpus_provisioned, gpus: gpus_provisioned}
+            )
         end as may_be_stale
     from votes
 )
@@ -130,7 +135,8 @@ select
                     when gpus_provisioned != node_gpus
                         or assigned_count != node_gpus and not is_assignment_old
                         or last_epoch.gpu_ids != cut_text(assigned_gpus, longest_identifier())
-                        or last_epoch.node_gpus > 0 and coalesce(gpus_provisioned, assigned_count, request_gpus, 0) = 0
+                        or last_epoch.node_gpus > 0
+                        and coalesce(gpus_provisioned, assigned_count, request_gpus, 0) = 0
                         then 'disputed_gpus '
                 end
             )

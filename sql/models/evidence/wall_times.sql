@@ -30,7 +30,11 @@ with claims as (
         end as last_end_unix,
         -- Without proof, the last shadow that ended may be that of an earlier run.
         case
-            when ran_here then greatest(coalesce(proven_seconds, 0) + proven_earlier_seconds, shadow_seconds * (proven_seconds is null)::integer)
+            when ran_here
+                then greatest(
+                    coalesce(proven_seconds, 0) + proven_earlier_seconds,
+                    shadow_seconds * (proven_seconds is null)::integer
+                )
         end as recorded_seconds
     from job_claims
     join last_runs using (ad_hash)
@@ -102,7 +106,8 @@ verdicts as (
         and own_seconds <= coalesce(proven_seconds, 0) + proven_earlier_seconds + timing_tolerance_seconds()
         and case
             when proven_seconds is null
-                then not has_exited and dated_seconds is null and (shadow_seconds is null or earlier_epochs > 0)
+                then not has_exited and dated_seconds is null
+                    and (shadow_seconds is null or earlier_epochs > 0)
                     and end_unix - last_start_unix > 5 * timing_tolerance_seconds()
             else shows_unrecorded_run
                 and (earlier_epochs > 0 or vacate_date between started_unix and last_start_unix is not true)
@@ -124,7 +129,8 @@ select
         when proven_seconds is not null then case
             when wall_seconds = claimed_seconds and is_single_run then wall_seconds else proven_seconds
         end
-        when not has_lost_run then coalesce(shadow_seconds, case when dated_seconds <= wall_seconds then dated_seconds end)
+        when not has_lost_run
+            then coalesce(shadow_seconds, case when dated_seconds <= wall_seconds then dated_seconds end)
     end as last_run_seconds,
     has_lost_run or is_from_queue or is_impossible and whole_seconds is null
     or proven_seconds is null and (was_restarted and ran_here or earlier_epochs + 1 < attempts)
@@ -141,7 +147,8 @@ select
         when not ran_here then null
         when was_restarted and proven_seconds is null then 'schedd_restart'
         when remote_wall_seconds is null and has_exited then 'disputed_wall_time'
-        when shadow_starts = 1 and proven_seconds is null and not agree(wall_seconds, coalesce(last_wall_seconds, wall_seconds))
+        when shadow_starts = 1 and proven_seconds is null
+            and not agree(wall_seconds, coalesce(last_wall_seconds, wall_seconds))
             then 'disputed_wall_time'
     end as wall_flag
 from verdicts

@@ -14,7 +14,8 @@ select
         sizes.gpu_ids as gpu_ids,
         sizes.slot_memory_mib as slot_memory_mib,
         coalesce(
-            last_epoch.slot, case when is_forced then cut_text(remote_host, longest_identifier()) end, jobs.slot
+            last_epoch.slot, case when is_forced then cut_text(remote_host, longest_identifier()) end,
+            jobs.slot
         ) as slot,
         case when last_epoch is null then jobs.pool else last_epoch.pool end as pool,
         coalesce(nullif(last_epoch.machine_attributes, ''), jobs.machine_attributes) as machine_attributes,

@@ -77,9 +77,11 @@ choices as (
         -- Anyone can write any ProjectName, so a project with members takes only their jobs, and one
         -- that no table knows takes none. A VO's own projects are not the site's to list.
         case
-            when closed_projects.project is not null and list_contains(member_projects.projects, claim) is not true
+            when closed_projects.project is not null
+                and list_contains(member_projects.projects, claim) is not true
                 then 'Neither its user nor its group was a member when it was submitted or when it ended'
-            when settings.has_project_table and project_names.spelling is null and rule_results.project is null
+            when settings.has_project_table and project_names.spelling is null
+                and rule_results.project is null
                 and claim is not null and (chosen_fqan is null or member_projects.projects is not null)
                 then 'No table lists that project'
         end as refusal,

@@ -13,7 +13,9 @@ with credentials as (
         end as portal_user,
         -- Only membership depends on these.
         case when (select count(*) > 0 from members) then jobs.end_day end as end_day,
-        case when (select count(*) > 0 from members) then book_day_of_unix(jobs.queued_unix) end as queued_day,
+        case
+            when (select count(*) > 0 from members) then book_day_of_unix(jobs.queued_unix)
+        end as queued_day,
         case when (select count(*) > 0 from members) then jobs.user_domain end as user_domain,
         coalesce(jobs.group_name, ce.group_name) as accounting_group,
         coalesce(jobs.project_name, ce.project_name) as project_name,

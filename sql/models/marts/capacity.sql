@@ -38,7 +38,8 @@ listed_hosts as (
             (
                 select arg_max(other.score_per_core, other.valid_from)
                 from matches as other
-                where other.cpu_model is not null and host_table.pattern in (other.host, short_name(other.host))
+                where other.cpu_model is not null
+                    and host_table.pattern in (other.host, short_name(other.host))
             ),
             (
                 select arg_max(score, first_date) from machine_spans

@@ -95,7 +95,8 @@ select
     jobs.fixed_conditions,
     jobs.used_gpus / nullif(jobs.node_gpus, 0) as gpu_efficiency,
     case
-        when ce_links.ce_job_id is not null then jobs.started_unix - least(ce_links.arrived_unix, jobs.queued_unix)
+        when ce_links.ce_job_id is not null
+            then jobs.started_unix - least(ce_links.arrived_unix, jobs.queued_unix)
     end as wait_from_ce_seconds,
     attributions.is_from_portal,
     jobs.end_day,

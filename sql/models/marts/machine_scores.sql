@@ -19,7 +19,10 @@ select
     cpu_model,
     gpu_model,
     -- A slot can be as large as its startd, and the span may be of another startd of the host.
-    case when host not in (select host from startd_spans where startd != '') then {cores: cores, gpus: gpus, memory_mib: memory_mib} end
+    case
+        when host not in (select host from startd_spans where startd != '')
+            then {cores: cores, gpus: gpus, memory_mib: memory_mib}
+    end
         as size
 from machine_spans
 window in_time as (partition by host order by first_date)

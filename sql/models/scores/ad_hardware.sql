@@ -10,7 +10,11 @@ with found as (
         copied_value(name, value, 'CpuCacheSize') as cache_kib,
         copied_value(name, value, 'DetectedCpus') as threads,
         coalesce(copied_value(name, value, 'Microarch'), copied_value(name, value, 'Arch')) as architecture,
-        label(coalesce(copied_value(name, value, 'GPUs_DeviceName'), copied_value(name, value, 'CUDADeviceName'))) as gpu_model
+        label(
+            coalesce(
+                copied_value(name, value, 'GPUs_DeviceName'), copied_value(name, value, 'CUDADeviceName')
+            )
+        ) as gpu_model
     from attribute_values
     cross join settings
     group by attributes_id

@@ -3,7 +3,8 @@
 -- unique: ad_hash, run_number
 select
     runs.* exclude (
-        end_day, pool, is_pilot, machine, from_job, score_dispute, gpu_ids, advertised_gpu_model, is_from_epoch
+        end_day, pool, is_pilot, machine, from_job, score_dispute, gpu_ids, advertised_gpu_model,
+        is_from_epoch
     ),
     case
         when runs.node_gpus = 0 then null

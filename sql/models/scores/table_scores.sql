@@ -28,7 +28,10 @@ ranked as (
     select
         host_days.*,
         listed,
-        {rank: table_rank(host_days.host, listed.pattern), shortness: -len(listed.pattern), name: listed.pattern}
+        {
+            rank: table_rank(host_days.host, listed.pattern), shortness: -len(listed.pattern),
+            name: listed.pattern
+        }
             as closeness
     from host_days
     join matches

@@ -15,7 +15,9 @@ duplicate_copies as (
             born_unix: case when id_unix(global_job_id) is null then born_date end,
             job_id: true_job_id,
             -- An erased ad that is loaded again has two owners, until it is erased again.
-            owner: coalesce(min(owner) over (partition by ad_hash), min(owner) over (partition by global_job_id))
+            owner: coalesce(
+                min(owner) over (partition by ad_hash), min(owner) over (partition by global_job_id)
+            )
         } as job
     from job_copies
     semi join duplicated_ids on id_hash = hash(global_job_id)

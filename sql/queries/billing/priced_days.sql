@@ -89,7 +89,9 @@ lines as (
         end::decimal(18, 9) as rate,
         case when is_free_offsite then 'Work at other sites' when cause is null then winners.name end as name,
         case when cause is null and winners.free_per_month > 0 then winners.scope end as free_scope,
-        case when free_scope is not null then exact(winners.free_per_month * 3600) end as monthly_free_seconds,
+        case
+            when free_scope is not null then exact(winners.free_per_month * 3600)
+        end as monthly_free_seconds,
         case
             when cause is null and winners.included_per_core > 0
                 then greatest(unit_seconds - (core_seconds * winners.included_per_core)::decimal(38, 6), 0)

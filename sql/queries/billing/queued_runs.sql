@@ -19,4 +19,5 @@ select
     1 as run_number
 from stored.unfinished_jobs
 left join judged_runs using (ad_hash)
-where history_load_id is null and lower(project) in (select lower(granted.project) from stored.allocations as granted)
+where history_load_id is null
+    and lower(project) in (select lower(granted.project) from stored.allocations as granted)

@@ -34,7 +34,8 @@ outcomes as (
             ad_hash,
             position,
             digest,
-            string_agg(contains(' ' || met, ' ' || position || ' ')::integer, '' order by run_number) as digits
+            string_agg(contains(' ' || met, ' ' || position || ' ')::integer, '' order by run_number)
+                as digits
         from judged_runs
         semi join relevant using (ad_hash)
         cross join conditions

@@ -27,7 +27,8 @@ def busy_day(site):
     """Twelve jobs of an hour. Copies, epochs and a CE ad lie hours from the jobs they belong to."""
     site.configure(CONFIG + 'history = "ce"\n')
     jobs = [job(n, end=NOON + n // 2 * 3600) for n in range(1, 12)]
-    jobs.append(job(12, queued=NOON - 9000, RoutedFromJobId="5.0", NumJobStarts=2))
+    rerun = {"NumJobStarts": 2, "JobStartDate": NOON - 8000, "JobCurrentStartDate": NOON - 2600}
+    jobs.append(job(12, queued=NOON - 9000, RoutedFromJobId="5.0", **rerun))
     shorter = changed(jobs[0], RemoteWallClockTime=60.0, CompletionDate=NOON + 30_000)
     site.load(*jobs, shorter, epoch(jobs[-1], NOON - 8000, NOON - 7000, "wn2"))
     incoming = job(5, schedd="ce", queued=NOON - 9000, end=NOON + 40_000, ProjectName="lent")

@@ -283,9 +283,10 @@ def test_a_closed_months_statements_keep_their_bytes_and_go_to_todays_address(si
     site.cli("statement", "2026-03", "--out", "out")
     then = files_in(site.folder / "out")
     site.write("projects.csv", "project,email,cost_centre\nbio,new@example.org,NEW\n")
-    site.cli("run")
+    # April is published, and would get another payer.
+    site.approved("run")
     site.cli("statement", "2026-03", "--out", "out")
-    assert len(then) == 4 and files_in(site.folder / "out") == then
+    assert len(then) == 6 and files_in(site.folder / "out") == then
     site.cli("monthly", "2026-03")
     assert [to for to, _ in mailbox.messages] == [["new@example.org"], ["finance@example.org"]]
 

@@ -25,9 +25,10 @@ def open_to_others(*folders):
 @pytest.fixture(scope="module")
 def campus(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("campus") / "site")
-    site.configure(CAMPUS)
+    site.configure('members = "members.csv"\n' + CAMPUS)
     site.write("projects.csv", "project\np0!\n")
     names = ["p0", "p0!", "P0", "p0-c9f083ea", "p0--0", "..", "\u4e2d\u6587"]
+    site.write("members.csv", "project,user\n" + "".join(f"{name},alice\n" for name in names))
     site.append(
         "history", *(job(n, ProjectName=name, end=NOON + n) for n, name in enumerate(names))
     )
@@ -58,7 +59,7 @@ def test_each_project_has_a_folder_of_its_own_and_a_listed_one_keeps_the_plain_n
 ):
     campus.cli("statement", "2026-03", "--out", tmp_path)
     folders = {path.parent.name: path.read_text() for path in tmp_path.glob("*/*.csv")}
-    assert len({name.lower() for name in folders}) == 7
+    assert len({name.lower() for name in folders}) == 6  # P0 is another spelling of p0.
     assert ",p0!," in folders["p0"]
 
 

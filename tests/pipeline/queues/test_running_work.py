@@ -124,21 +124,22 @@ def test_a_final_ad_that_claims_less_than_the_queue_showed_is_disputed(polled):
     }
     jobs = [job(cluster, **whole, NumShadowStarts=1, RemoteUserCpu=900.0) for cluster in finals]
     polled.see(*(running(each, NOON) for each in jobs), command="poll")
-    # A lower reading does not replace the higher, and the final ads come before the jobs are gone.
+    # A new shadow has taken the run over, and the final ads come before the jobs are gone.
     polled.append("history", *(job(cluster, **whole | final) for cluster, final in finals.items()))
     polled.see(*(running(each, NOON + HOUR, ShadowBday=NOON, RemoteUserCpu=900.0) for each in jobs))
     polled.see(idle(job(9), LATER))
     assert polled.by_cluster("flags, core_hours") == {
         1: ([], 58 * 4),
-        2: (["disputed_wall_time"], 4),
-        3: (["schedd_restart"], 4),
-        4: (["disputed_cores"], 58),
+        # The queue showed 11 hours. The only run of job 2 claims to have begun after that.
+        2: (["disputed_wall_time"], (11 + 1) * 4),
+        3: (["schedd_restart"], 11 * 4),
+        4: (["disputed_cores"], 58 * 4),
         5: (["disputed_cpu_time"], 58 * 4),
     }
     assert polled.rows(
         "select core_hours_at_stake, contains(evidence, 'the queue showed') "
         "from disputed_jobs order by global_job_id"
-    ) == [((10 - 1) * 4, True), ((10 - 1) * 4, True), (58 * 3, True), (0, True)]
+    ) == [((12 - 1) * 4, True), ((11 - 1) * 4, True), (58 * 3, True), (0, True)]
     polled.cli("verify")
 
 

@@ -117,7 +117,7 @@ def test_a_table_of_jobs_as_people_save_it(site):
     for (place, reason), line, word in zip(rejects, (7, 8, 9, 10), words, strict=True):
         assert place.endswith(f"line {line}") and word in reason
     assert "hunter2" not in str(
-        pyarrow.parquet.read_table(next(site.warehouse.glob("ledger/**/*reject*.parquet")))
+        pyarrow.parquet.read_table(next(site.warehouse.glob("ledger/reject/*/*.parquet")))
     )
     site.load(*(job(n, GlobalJobId=f"ap#{n}.0#1") for n in (4, 5, 6, 7)))
     assert site.rows("from holes where is_open") == []

@@ -105,7 +105,7 @@ def test_each_funder_gets_its_own_share_and_no_user_is_named(demo, tmp_path):
         ("campus", tmp_path / "campus"),
         ("award", tmp_path / "award"),
     ]
-    physics, campus = (json.loads(each.paths[-1].read_bytes()) for each in written[1:])
+    physics, campus = (json.loads(each.paths[-1].read_bytes()) for each in written[1:3])
     assert demo.row(f"select {SUMS} {IN_MONTH} and vo is not null") == sums(physics["total"])
     assert demo.row(f"select {SUMS} {IN_MONTH} and project is not null") == sums(campus["total"])
     assert campus["pledges"] is None and "atlas" not in json.dumps(campus)
