@@ -11,27 +11,36 @@ pub const Column = struct {
     /// Where each text starts in `values`, and where the last one ends.
     offsets: std.ArrayList(i32) = .empty,
     values: std.ArrayList(u8) = .empty,
+    /// Whether `values` lies in the caller's memory, which saves copying it.
+    is_lent: bool = false,
 
     pub fn clear(self: *Column) !void {
         self.rows = 0;
-        self.validity.clearRetainingCapacity();
-        self.values.clearRetainingCapacity();
-        self.offsets.clearRetainingCapacity();
+        // The list's own function would overwrite the items, and lent ones are still in use.
+        self.validity.items.len = 0;
+        self.values.items.len = 0;
+        self.offsets.items.len = 0;
         try self.offsets.append(allocator, 0);
     }
 
     pub fn deinit(self: *Column) void {
         self.validity.deinit(allocator);
         self.offsets.deinit(allocator);
-        self.values.deinit(allocator);
+        if (!self.is_lent) self.values.deinit(allocator);
+    }
+
+    pub fn writeInto(self: *Column, room: []u8) void {
+        self.values = .initBuffer(room);
+        self.is_lent = true;
     }
 
     pub fn buffers(self: *const Column) [3][]const u8 {
-        return .{ self.validity.items, std.mem.sliceAsBytes(self.offsets.items), self.values.items };
+        return .{ self.validity.items, std.mem.sliceAsBytes(self.offsets.items), if (self.is_lent) "" else self.values.items };
     }
 
     /// Adds to the text of the row that `endText` will complete.
     pub inline fn write(self: *Column, bytes: []const u8) !void {
+        if (self.values.capacity - self.values.items.len < bytes.len and self.is_lent) return error.OutOfMemory;
         @memcpy(try grow(u8, &self.values, bytes.len), bytes);
     }
 

@@ -39,8 +39,10 @@ export fn scanner_begin(
     end_count: usize,
     banner: [*]const u8,
     banner_size: usize,
+    ad_room: [*]u8,
+    ad_room_size: usize,
 ) bool {
-    scanner.begin(data[0..size], if (ends) |given| given[0..end_count] else null, banner[0..banner_size]) catch return false;
+    scanner.begin(data[0..size], if (ends) |given| given[0..end_count] else null, banner[0..banner_size], ad_room[0..ad_room_size]) catch return false;
     return true;
 }
 

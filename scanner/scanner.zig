@@ -116,8 +116,9 @@ pub const Scanner = struct {
         return self.outputs.getPtr(output);
     }
 
-    pub fn begin(self: *Scanner, data: []const u8, ends: ?[]const i64, previous_banner: []const u8) !void {
+    pub fn begin(self: *Scanner, data: []const u8, ends: ?[]const i64, previous_banner: []const u8, ad_room: []u8) !void {
         for (0..self.columnCount()) |number| try self.column(number).clear();
+        self.out(.ad).writeInto(ad_room);
         self.block_number += 1;
         self.data = data;
         self.ends = ends;

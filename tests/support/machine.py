@@ -116,7 +116,7 @@ def booted(folder, clock):
     qemu, disk, path = program("qemu-system-x86_64"), folder / "disk", folder / "port"
     _write_disk(disk)
     command = [
-        *(qemu, "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "4096"),
+        *(qemu, "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "4096"),
         *("-nic", "none", "-nographic", "-rtc", f"base={clock}"),
         *(
             "-kernel",

@@ -22,7 +22,7 @@ _TEXT = (c_char_p, c_size_t)
 _ARGUMENTS = {
     "add_field": (*_TEXT, c_bool, c_bool),
     "add_hint": _TEXT,
-    "begin": (c_void_p, c_size_t, c_void_p, c_size_t, *_TEXT),
+    "begin": (c_void_p, c_size_t, c_void_p, c_size_t, *_TEXT, c_void_p, c_size_t),
     "run": (POINTER(c_void_p), POINTER(c_size_t)),
     "learn": (*_TEXT, c_uint8),
     "measure": (c_void_p, c_size_t),
@@ -104,12 +104,15 @@ class Scanner:
         data, banner = pa.py_buffer(block.data), block.previous_banner
         ends = np.array(block.ends or (), np.int64)
         ends_address = None if block.ends is None else ends.ctypes.data
-        self._call("begin", data.address, data.size, ends_address, len(ends), banner, len(banner))
+        # Tidying turns `a=1` and its line end into half as much again.
+        ads = pa.allocate_buffer(data.size * 3 // 2 + 1)
+        given = (data.address, data.size, ends_address, len(ends), banner, len(banner))
+        self._call("begin", *given, ads.address, ads.size)
         address, size = c_void_p(), c_size_t()
         while True:
             self._call("run", byref(address), byref(size))
             if address.value is None:
-                return self._columns()
+                return self._columns(ads)
             name = ctypes.string_at(address, size.value)
             self._call("learn", name, len(name), self._role(decode(name).strip()))
             self.name_bytes += len(name) + 200
@@ -122,7 +125,7 @@ class Scanner:
             return Role.DROPPED
         return Role.COPIED_FROM_MACHINE if COPIED_FROM_MACHINE.fullmatch(name.lower()) else role
 
-    def _columns(self) -> Scan:
+    def _columns(self, ads: pa.Buffer) -> Scan:
         measured = np.empty((len(self._types), 4), np.uintp)
         self._call("measure", measured.ctypes.data, len(measured))
         sizes = measured[:, 1:].astype(np.int64).ravel()
@@ -133,6 +136,7 @@ class Scanner:
         columns = []
         for kind, rows in zip(self._types, measured[:, 0].tolist(), strict=True):
             validity, offsets, values = next(buffers), next(buffers), next(buffers)
+            values = values if columns else ads
             layout = [validity, offsets, values] if kind.num_buffers == 3 else [validity, values]
             columns.append(pa.Array.from_buffers(kind, rows, layout))
         return Scan(dict(zip(_OUTPUTS, columns, strict=False)), columns[len(_OUTPUTS) :])
