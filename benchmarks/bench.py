@@ -84,10 +84,11 @@ class Bench:
     @cached_property
     def history_rate(self) -> float:
         command = [self.client, "-forwards", "-file", preload(self.tenth(0))]
-        cost = measure("env", "CONDOR_CONFIG=ONLY_ENV", *command, "-af", *ATTRIBUTES.split())
+        whole = ["env", "CONDOR_CONFIG=ONLY_ENV", *command, "-af", *ATTRIBUTES.split()]
+        cost = min(measure(*whole) for _ in range(3))
         version = next(PEER.glob("conda-meta/htcondor-utils-*")).name.split("-")[2]
         rate = self.million / cost.seconds
-        show(f"`condor_history -af` {version}, 20 attributes", f"{rate:,.0f} ads/s")
+        show(f"`condor_history -af` {version}, 20 attributes, best of 3", f"{cost.seconds:.1f} s")
         return rate
 
     def imported(self, path: Path, settings: str = SETTINGS) -> Cost:

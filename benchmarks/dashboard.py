@@ -40,6 +40,7 @@ def _pages(site: Path) -> dict[str, str]:
         "job": f"job?id={quote(job)}&from={day}&to={day}",
         "farm": "farm?",
         "books": "books?",
+        "reports": "reports?",
     }
 
 
@@ -66,6 +67,19 @@ def _first_and_later(urls: dict[str, str]) -> dict[str, tuple[float, float]]:
         name: (_seconds(url), statistics.median(_seconds(url) for _ in range(3)))
         for name, url in urls.items()
     }
+
+
+def _download(server: psutil.Process, jobs_url: str, least_rows: int) -> None:
+    base, token = jobs_url.partition("?")[0], jobs_url.rpartition("&")[2]
+    began, rows = time.perf_counter(), -1
+    before = peak = server.memory_info().rss
+    with DIRECT.open(f"{base}?from=2025-09-01&to=2025-12-31&csv=job_list&{token}") as answer:
+        while chunk := answer.read(2**18):
+            rows += chunk.count(b"\n")
+            peak = max(peak, server.memory_info().rss)
+    added_mb = (peak - before) / 1e6
+    measured = f"{time.perf_counter() - began:.0f} s, and {added_mb:.0f} MB more"
+    show(f"A CSV of {rows:,} jobs", measured, "under 200 MB", added_mb < 200 and rows >= least_rows)
 
 
 def _readers_during_a_run(
@@ -116,7 +130,7 @@ def dashboard(bench: Bench) -> None:
     show_ratio(f"The demo's slowest page, {slowest}", small[slowest][1], status, "`status`", 0.25)
     with _serving(ten) as (server, urls):
         for name, (first, later) in _first_and_later(urls).items():
-            show_ratio(
-                f"The page {name} (at first {first:.1f} s)", later, small[name][1], "the demo's", 3
-            )
+            work = f"The first visit to the page {name} (later {later:.2f} s)"
+            show_ratio(work, first, small[name][0], "the demo's", 3)
+        _download(server, urls["jobs"], bench.million)
         _readers_during_a_run(bench, ten, server, list(urls.values()))

@@ -26,7 +26,7 @@ for text in open(sys.argv[1]).read().split("\\n***")[:-1]:
 
 def reading(bench: Bench) -> None:
     path, count = bench.tenth(0), bench.million
-    # The peer's one long run stands between ours, so that a change in the machine's load hits both.
+    # The peer's long runs stand between ours, so that a change in the machine's load hits both.
     costs = [bench.imported(preload(path))]
     history_rate = bench.history_rate
     costs += [bench.imported(preload(path)) for _ in range(2)]

@@ -63,7 +63,7 @@ def alerts(machine):
 
 
 def assert_every_job_once(machine):
-    """Returns their core-hours."""
+    """Returns their number and their seconds."""
     theirs = sorted(
         machine("condor_history -af:, GlobalJobId 'int(RemoteWallClockTime)'")
         .replace(" ", "")
@@ -72,8 +72,8 @@ def assert_every_job_once(machine):
     ours = machine(
         "condor-ledger sql -f csv 'select global_job_id, wall_seconds::int from jobs order by 1'"
     )
-    assert theirs and ours.split()[1:] == theirs
-    return sum(int(line.split(",")[1]) for line in theirs) / 3600
+    assert theirs and ours.splitlines()[1:] == theirs
+    return len(theirs), sum(int(line.split(",")[1]) for line in theirs)
 
 
 def night(machine, day):
@@ -114,16 +114,17 @@ def keep_the_first_month(machine):
     assert machine.let_timer_fire("condor-ledger-poll.service", "2031-03-10 23:45")[0] == "success"
     result, log = night(machine, "2031-03-11")
     assert result == "success", log
-    core_hours = assert_every_job_once(machine)
+    jobs, seconds = assert_every_job_once(machine)
     taken = machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
-    assert re.findall(r"NumberOfJobs: (\d+)", taken)[-1] == "5", taken
-    assert re.findall(r"\nWallDuration: (\d+)", taken)[-1] == str(round(core_hours * 3600))
+    assert re.findall(r"NumberOfJobs: (\d+)", taken)[-1] == str(jobs), taken
+    assert re.findall(r"\nWallDuration: (\d+)", taken)[-1] == str(seconds)
     assert (
         machine.let_timer_fire("condor-ledger-verify.service", "2031-03-16 04:45")[0] == "success"
     )
     machine(commands_in("start.md")[4])
-    for day in ("2031-04-02", "2031-04-06"):
-        assert night(machine, day)[0] == "success"
+    # Each leap of the clock fires every timer, which takes minutes under emulation.
+    machine("systemctl stop condor-ledger-poll.timer condor-ledger-verify.timer")
+    assert night(machine, "2031-04-06")[0] == "success"
     new_mails(machine)
     result, log = machine.let_timer_fire(MONTHLY, "2031-04-06 07:00")
     assert result == "success", log
@@ -137,6 +138,7 @@ def keep_the_first_month(machine):
 
 
 def hold_and_approve(machine):
+    machine("systemctl stop condor-ledger-monthly.timer")
     machine("sed -i s/,100,/,150,/ /etc/condor-ledger/benchmarks.csv")
     assert night(machine, "2031-04-07")[0] == "exit-code"
     assert "approve" in alerts(machine)
@@ -144,7 +146,7 @@ def hold_and_approve(machine):
     assert "Approved" in machine("condor-ledger approve")
     result, log = night(machine, "2031-04-08")
     assert result == "success", log
-    assert "NumberOfJobs: 5" in machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    assert "Month: 3" in machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
     new_mails(machine)
 
 
@@ -196,7 +198,9 @@ def browse(machine):
     machine.write("/etc/nginx/condor-ledger.passwd", "boss:{PLAIN}word\nbob:{PLAIN}word\n")
     machine("systemctl restart nginx")
     get = "curl --silent --show-error --fail-with-body --user {}:word 'http://localhost/ledger/{}'".format
-    assert len(machine(get("boss", "jobs?csv=job_list")).splitlines()) == 1 + 6
+    assert machine(get("boss", "jobs?csv=job_list")).count("#") == 2 * len(
+        machine("condor_history -af ProcId").split()
+    )
     assert "alice" not in machine(get("bob", "jobs"))
     assert machine(get("boss", "report?period=2031-04&format=pdf")).startswith("%PDF")
 

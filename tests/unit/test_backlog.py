@@ -10,6 +10,7 @@ import pytest
 from condor_ledger.config.model import Access, Limits
 from condor_ledger.errors import SourceError
 from condor_ledger.sources.remote import backlog
+from condor_ledger.sources.remote.addresses import are_all_local
 from condor_ledger.sources.remote.backlog import Backlog
 from condor_ledger.sources.remote.history_keys import Key
 from condor_ledger.sources.remote.queries import Answer, ask
@@ -111,3 +112,13 @@ def test_the_timeout_holds_while_a_child_of_the_query_lives_on(tmp_path):
             ask(source, "settings", names=[])
     finally:
         os.close(holder)
+
+
+def test_only_daemons_whose_every_address_is_ours_count_as_local():
+    local = [
+        "localhost",
+        "127.0.1.1:9618?sock=a, localhost",
+        "<127.0.0.1:9?addrs=127.0.0.1-9&alias=b>",
+    ]
+    assert all(map(are_all_local, local))
+    assert not any(map(are_all_local, ["", "<?>", "localhost <?>", "localhost, .."]))

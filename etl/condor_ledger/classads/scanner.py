@@ -133,7 +133,7 @@ class Scanner:
         memory = pa.allocate_buffer(bounds[-1])
         self._call("copy", memory.address, memory.size)
         buffers = map(memory.slice, bounds, sizes.tolist())
-        columns = []
+        columns: list[pa.Array] = []
         for kind, rows in zip(self._types, measured[:, 0].tolist(), strict=True):
             validity, offsets, values = next(buffers), next(buffers), next(buffers)
             values = values if columns else ads

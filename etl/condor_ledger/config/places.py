@@ -8,6 +8,7 @@ VARIABLE = "CONDOR_LEDGER_CONFIG"
 SYSTEM_FILE = Path("/etc/condor-ledger") / FILE_NAME
 # Where `init` puts the books of a configuration that stands in /etc.
 STATE_FOLDER = Path("/var/lib/condor-ledger")
+SYSTEMD_AT_WORK = Path("/run/systemd/system")
 _USUAL_PLACES = (Path(FILE_NAME), SYSTEM_FILE)
 
 

@@ -24,7 +24,7 @@ from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import QUERIES
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.memos import content_digest, recall, remember
-from condor_ledger.text import counted, suggestion
+from condor_ledger.text import suggestion
 from condor_ledger.transform.rules import Rules
 from condor_ledger.transform.single_tables import as_stored
 
@@ -46,8 +46,12 @@ def check_findings(queries: QuerySession) -> Iterator[Finding]:
     for name, model in QUERIES.layer("checks").items():
         if rows := queries.rows(name):
             severity, _, message = leading_comment(model.text).partition(": ")
-            example = ", ".join(f"{column} = {value}" for column, value in rows[0].items())
-            text = f"{message.rstrip('.')} ({counted(len(rows), 'row')}, such as {example})."
+            first, *figures = rows[0].items()
+            details = ", ".join(
+                f"{n.replace('_', ' ').replace(' hours', '-hours')}: {v}" for n, v in figures
+            )
+            more = f", and {len(rows) - 1:,} more" if rows[1:] else ""
+            text = f"{message.rstrip('.')}: {first[1]}{f' ({details})' * bool(details)}{more}."
             if severity == "error":
                 yield finding(name, "", text, model.tags["next step"], fails_runs=True)
             else:

@@ -14,6 +14,7 @@ from condor_ledger.web.choice import NONE, Choice
 _WORDS = {"vo": "VO", "ce": "CE", "cpu": "CPU", "gpu": "GPU", "gpus": "GPUs", "hepspec": "HEPSPEC"}
 _WORDS |= {"p90": "90th percentile", "owner": "user", "fqan": "FQAN", "dn": "DN", "mib": "(MiB)"}
 _WORDS |= {"gib": "GiB", "id": "id"}
+_PHRASES = {"history_held_hours": "hours_of_history", "run_interval_hours": "hours_between_runs"}
 _SHARES = ("efficiency", "utilisation", "fulfilment", "share")
 _MONEY = ("charge",)
 # Columns whose values are the program's own names for things.
@@ -28,6 +29,7 @@ def link(page: str, choice: Choice | None = None, /, **more: Any) -> str:
 def title_of(name: str) -> str:
     name = name.replace("global_job_id", "job").replace("hepspec_per_core", "score_per_core")
     name = name.replace("wall_seconds", "wall_time")
+    name = _PHRASES.get(name, name)
     name = name.removesuffix("_seconds").removesuffix("_at").removeprefix("is_")
     text = " ".join(_WORDS.get(word, word) for word in name.split("_"))
     return (text[0].upper() + text[1:]).replace(" hours", "-hours")

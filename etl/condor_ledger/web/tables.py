@@ -35,6 +35,10 @@ class Cell(NamedTuple):
     share: float | None = None
 
 
+def _is_numeric(value: Any) -> bool:
+    return value.kind == "number" if isinstance(value, Cell) else is_number(value)
+
+
 @dataclass
 class Table:
     reading: Reading
@@ -118,7 +122,7 @@ class Table:
         return [
             self.header_links.get(
                 name, Cell(title_of(self.choice.step if name == "first_day" else name))
-            )._replace(kind="number" * any(is_number(row[name]) for row in self.rows))
+            )._replace(kind="number" * any(_is_numeric(row[name]) for row in self.rows))
             for name in self.columns
         ]
 

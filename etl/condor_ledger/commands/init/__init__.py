@@ -17,7 +17,7 @@ from condor_ledger.cli.output import complain, is_at_a_terminal, say
 from condor_ledger.commands.init.advice import defences_of, risks_of
 from condor_ledger.commands.init.drafts import HOST_TABLE, configuration_text, host_table_text
 from condor_ledger.commands.init.survey import VO_MAP, Schedd, Survey, survey_site
-from condor_ledger.config.places import FILE_NAME, STATE_FOLDER, SYSTEM_FILE
+from condor_ledger.config.places import FILE_NAME, STATE_FOLDER, SYSTEM_FILE, SYSTEMD_AT_WORK
 from condor_ledger.errors import UsageError
 from condor_ledger.text import counted
 
@@ -147,7 +147,7 @@ def command(
     if _lacks_vo_map(survey):
         say(f"Copy {VO_MAP} from the CE and set vo_map, or grid work with tokens has no VO.")
     option = f" --config {shlex.quote(str(path))}" if config and path != SYSTEM_FILE else ""
-    verb = "schedule systemd" if path == SYSTEM_FILE else "run"
+    verb = "schedule systemd" if path == SYSTEM_FILE and SYSTEMD_AT_WORK.is_dir() else "run"
     say(f"\nNext: condor-ledger {verb}{option}")
     for failure in survey.failures:
         complain(failure)

@@ -11,6 +11,7 @@ from condor_ledger.cli.output import complain, is_at_a_terminal, say
 from condor_ledger.commands.schedule.installation import Installation
 from condor_ledger.commands.schedule.units import write_units
 from condor_ledger.config.loading import load_config
+from condor_ledger.config.places import SYSTEMD_AT_WORK
 from condor_ledger.errors import UsageError
 from condor_ledger.pipeline import steps
 from condor_ledger.resources import DAG_FOLDER
@@ -26,7 +27,7 @@ def _set_up(installation: Installation, *, is_dry_run: bool) -> None:
         say(f"  - {step.text}")
     if is_dry_run:
         return
-    if os.geteuid() != 0 or not Path("/run/systemd/system").is_dir():
+    if os.geteuid() != 0 or not SYSTEMD_AT_WORK.is_dir():
         raise UsageError(
             "That takes root, on a machine that runs systemd. To write the units alone, add --out DIR."
         )

@@ -17,10 +17,13 @@ from typing import Any, BinaryIO
 import classad2
 import htcondor2
 
+from condor_ledger.sources.remote.addresses import are_all_local
 from condor_ledger.sources.remote.remote_ads import KEY_ATTRIBUTES, in_stored_order, key_of
 
 Request = dict[str, Any]
 _SHARE_JOBS = 40_000
+_BINDING = "SEC_FS_ENFORCE_CHANNEL_BINDING"
+_IS_BINDING_CONFIGURED = _BINDING in htcondor2.param
 # How long the bindings wait for a queue, unless a multiplier lengthens that.
 _QUEUE_WAIT_SECONDS = 20
 _SCHEDD_ATTRIBUTES = {
@@ -49,7 +52,15 @@ def _literal(ad: Any, name: str) -> Any:
     return value if type(value) in (int, str) else None
 
 
+def _about_to_ask(addresses: str) -> None:
+    """The bindings' FS authentication wants proof that no other host relays it. An older daemon
+    cannot give that, and one on this machine need not."""
+    if not _IS_BINDING_CONFIGURED:
+        htcondor2.param[_BINDING] = str(not are_all_local(addresses))
+
+
 def _collector(request: Request) -> Any:
+    _about_to_ask(request["collector"] or htcondor2.param.get("COLLECTOR_HOST") or "")
     return htcondor2.Collector(request["collector"])
 
 
@@ -70,6 +81,7 @@ def _locate(request: Request) -> Any:
     ads = _collector(request).query(htcondor2.AdType.Schedd, f"Name == {name}")
     if not ads:
         raise LookupError
+    _about_to_ask(ads[0].get("MyAddress", ""))
     return ads[0]
 
 
@@ -115,11 +127,12 @@ def _schedd_and_its_ad(request: Request) -> tuple[Any, Any]:
     if request["schedd"]:
         location = _locate(request)
         return htcondor2.Schedd(location), location
-    schedd = htcondor2.Schedd()
+    schedd, own_ad = htcondor2.Schedd(), {}
     with suppress(htcondor2.HTCondorException, LookupError):
         name = _collector(request).locate(htcondor2.DaemonType.Schedd)["Name"]
-        return schedd, _locate(request | {"schedd": name})
-    return schedd, {}
+        own_ad = _locate(request | {"schedd": name})
+    _about_to_ask("localhost")
+    return schedd, own_ad
 
 
 def _outwait(timeout_seconds: float) -> None:

@@ -78,7 +78,9 @@ def usage_blocks(reading: Reading, choice: Choice) -> tuple[list[Block], list[Ti
     by_party = Table(
         reading, "usage_by_party", f"By {noun_of(choice.by)}", choice, note, _NO_JOBS, TOTALS
     )
-    by_party.header_links = {"share": Cell(f"Share of {title_of(choice.measure)}")}
+    by_party.header_links = {
+        "share": Cell("Share of " + title_of(choice.measure).replace("Core", "core"))
+    }
     if not by_party.rows:
         return [by_party], []
     by_period = Table(
@@ -130,8 +132,15 @@ def overview(reading: Reading, choice: Choice) -> Page:
     ]
     blocks = [findings(reading, choice), *courses, usage[0], queues(reading, choice), *usage[1:2]]
     tiles = _health(reading) + progress.course_tiles(courses) + total_tiles(reading, choice)
+    viewer = reading.viewer
+    sees_others = viewer.is_admin or viewer.led_projects or viewer.funders
     return Page(
-        "Overview", span_of(choice), blocks, state_of(reading, choice), tiles, choice=choice
+        "Overview" if sees_others else "Overview of your own jobs",
+        span_of(choice),
+        blocks,
+        state_of(reading, choice),
+        tiles,
+        choice=choice,
     )
 
 
