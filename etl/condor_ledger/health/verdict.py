@@ -94,8 +94,8 @@ def _lag_findings(books: Books, verdict: Verdict) -> Iterator[Finding]:
     for name, award in verdict.awards.items():
         if award.target_share and (reached := award.total.share) is not None:
             text = (
-                f"The award of {name} is falling behind: in the last {award.days} days its work had "
-                f"{reached:.1%} of its hosts' {award.total.base}, "
+                f"The award of the funder {name} is falling behind: in the last {award.days} days "
+                f"its work had {reached:.1%} of its hosts' {award.total.base}, "
                 f"against a target of {award.target_share:.1%}."
             )
             advice = (

@@ -97,7 +97,8 @@ def test_a_table_of_jobs_as_people_save_it(site):
     header = ",globaljobid,Owner,JobStatus,CompletionDate,RemoteWallClockTime,RequestCpus,Env\n"
     site.write(
         "jobs.csv",
-        header
+        "Jobs of March,,\n\n"
+        + header
         + f"0,ap#1.0#1,007,4.0,{end}.0,3600,2,NaN\n"
         + '1,ap#2.0#1,"M\xfcller, A",4,2026-03-10T13:00:00+01:00,1.8e3,undefined,"a\nb"\n'
         + f"2,ap#3.0#1,bob,4,{end}000,7200,,\n\n"
@@ -114,7 +115,7 @@ def test_a_table_of_jobs_as_people_save_it(site):
     ]
     rejects = site.rows("select place, reason from rejects order by global_job_id")
     words = "plain numbers", "ISO 8601", "was rounded", "it has 4 cells"
-    for (place, reason), line, word in zip(rejects, (7, 8, 9, 10), words, strict=True):
+    for (place, reason), line, word in zip(rejects, (9, 10, 11, 12), words, strict=True):
         assert place.endswith(f"line {line}") and word in reason
     assert "hunter2" not in str(
         pyarrow.parquet.read_table(next(site.warehouse.glob("ledger/reject/*/*.parquet")))

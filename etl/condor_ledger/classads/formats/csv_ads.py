@@ -12,8 +12,9 @@ from condor_ledger.classads.formats.streams import Peeked
 from condor_ledger.text import decode_stream
 
 _CELL = rb' *+"?+(?:_source\.)?%s"? *+'
+# A title may stand above it.
 _HEADER = re.compile(
-    rb"(?i)(?P<before>(?:\s*\n|#[^\n]*\n|sep=.\r?\n)*+)(?=[^\r\n=]*?(?P<delimiter>[,;\t]))"
+    rb"(?i)(?P<before>(?:\s*\n|#[^\n]*\n|sep=.\r?\n)*+(?:[^\n=<{\[]{0,200}\n){0,4}?)(?=[^\r\n=]*?(?P<delimiter>[,;\t]))"
     rb"(?:[^\r\n={<]*[,;\t])?"
     + _CELL % rb"(?:globaljobid|clusterid|jobstatus|qdate)"
     + rb"[,;\t\r\n]"
@@ -60,7 +61,10 @@ def csv_records(stream: Peeked, name: str) -> Iterator[Record]:
                 continue
             if len(cells) != len(header):
                 raise ValueError(f"it has {len(cells)} cells, and the header has {len(header)}")
-            yield Record(ad_text(ad_of(dict(zip(header, cells, strict=True)))), place)
+            ad = ad_of(dict(zip(header, cells, strict=True)))
+            if "#" not in ad.get("GlobalJobId", ""):
+                raise ValueError("it has no GlobalJobId. Delete it if it is a total or a heading")
+            yield Record(ad_text(ad), place)
         except (csv.Error, ValueError, OverflowError, RecursionError) as error:
             # Without their names, secrets cannot be told from other cells. The id alone is kept.
             job_ids = _JOB_ID.findall("".join(row_lines))

@@ -27,6 +27,8 @@ _UNDEFINED = re.compile(r"(?i)|(classad2?\.)?(value\.)?undefined")
 _NO_NUMBER = {"-", "na", "n/a", "nan", "nat", "none", "null"}
 _CUT_LENGTH = 256
 _YEAR_2001_MS = 10**12
+# A smaller number is a spreadsheet's count of days, or a date without its dashes.
+_YEAR_1973_SECONDS = 10**8
 
 
 class UnreadableValue(ValueError):
@@ -58,7 +60,10 @@ def _unix_time(field: Field, value: Any) -> Any:
         return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     if re.search("[eE]", str(value)) and len(str(value)) < 14:
         raise UnreadableValue(f"{field.attribute} was rounded to {value}; export it again in full")
-    seconds = float(value)
+    if 0 < (seconds := float(value)) < _YEAR_1973_SECONDS:
+        raise UnreadableValue(
+            f"{field.attribute} is {value}; export times as Unix seconds or in ISO 8601"
+        )
     return int(seconds / 1000 if _YEAR_2001_MS <= seconds < 10 * _YEAR_2001_MS else seconds)
 
 

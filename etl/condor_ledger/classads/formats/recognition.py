@@ -59,7 +59,7 @@ def recognise(head: bytes, name: str) -> Format:
     else:
         raise UsageError(
             f"{name} holds no ClassAds. Columns from -af or the default table cannot be read "
-            f"reliably. Export whole ads with: {FULL_EXPORT}"
+            f"reliably, and CSV needs a header of attribute names. Export whole ads with: {FULL_EXPORT}"
         )
     # A first record can be so long that its id lies beyond the head.
     is_one_long_line = len(body) > 2**19 and body.count(b"\n") < 500 and b"}" not in body
