@@ -124,9 +124,9 @@ def keep_the_first_month(machine):
     machine(commands_in("start.md")[4])
     # Each leap of the clock fires every timer, which takes minutes under emulation.
     machine("systemctl stop condor-ledger-poll.timer condor-ledger-verify.timer")
-    assert night(machine, "2031-04-06")[0] == "success"
-    new_mails(machine)
+    # As after a downtime, the night and the monthly job are due together.
     result, log = machine.let_timer_fire(MONTHLY, "2031-04-06 07:00")
+    assert machine.unit(NIGHTLY)["Result"] == "success"
     assert result == "success", log
     (report,) = (mail for mail in new_mails(machine) if mail["To"] == "officer@example.org")
     assert any(part.get_content()[:4] == b"%PDF" for part in report.iter_attachments())

@@ -64,8 +64,16 @@ def act_as_owner(root: Path) -> None:
 
     Call it before any thread starts.
     """
+    if os.geteuid() != 0:
+        return
     owned = next(path for path in (root, *root.parents) if path.exists()).stat()
-    if os.geteuid() != 0 or owned.st_uid == 0:
+    # In a restore, root makes the folder, and the ledger's copy keeps its owner.
+    with suppress(OSError):
+        is_roots_alone = owned.st_uid == 0 and not owned.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+        if is_roots_alone and (restored := (root / "ledger").lstat()).st_uid != 0:
+            os.chown(root, restored.st_uid, restored.st_gid)
+            owned = restored
+    if owned.st_uid == 0:
         return
     uid, gid, groups = owned.st_uid, owned.st_gid, [owned.st_gid]
     with suppress(KeyError):

@@ -100,3 +100,10 @@ def test_root_acts_as_the_owner_and_can_still_name_its_own_files(campus, tmp_pat
         assert [path for path in made if path.lstat().st_uid != NOBODY] == []
         assert next(site.warehouse.glob("ledger/job/import/*")).stat().st_mode & 0o777 == 0o640
         assert site.value("select count(*) from jobs") == 8
+        # As in a restore, where root makes the folder.
+        os.chown(site.warehouse, 0, 0)
+        site.warehouse.chmod(0o755)
+        site.process("rebuild")
+        assert {path.lstat().st_uid for path in (site.warehouse, *site.warehouse.rglob("*"))} == {
+            NOBODY
+        }
