@@ -109,7 +109,7 @@ def test_the_nightly_dag_publishes_holds_and_alerts(site, tmp_path):
         airflow("dags", "test", "condor_ledger_nightly", status=1)
     ((recipients, message),) = mailbox.messages
     assert recipients == ["admin@example.org"]
-    assert "Gap ap:2" in message.get_body().get_content()
+    assert "Gap ap:3" in message.get_body().get_content()
 
 
 class Cluster:

@@ -10,7 +10,7 @@ MAP = "/srv/ap2/limits/exhausted.map"
 
 def test_a_spent_project_is_refused_with_the_reason_until_its_top_up(pool, site):
     lines = [*schedd_lines(MAP), "SCHEDD_CRON_LedgerLimits_PERIOD = 1"]
-    pool.restart_schedd("ap2", "\n".join(lines), forgets_history=True)
+    pool.restart_schedd("ap2", "\n".join(lines))
     site.configure(
         f"""projects = "projects.csv"\nmembers = "members.csv"\nallocations = "allocations.csv"
         billing.limits_file = "{pool.CHROOT}{MAP}"\nbilling.contact = "help@example.org"
