@@ -76,6 +76,10 @@ def assert_every_job_once(machine):
     return len(theirs), sum(int(line.split(",")[1]) for line in theirs)
 
 
+def take_messages(machine):
+    return machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+
+
 def night(machine, day):
     return machine.let_timer_fire(NIGHTLY, f"{day} 02:15")
 
@@ -115,7 +119,7 @@ def keep_the_first_month(machine):
     result, log = night(machine, "2031-03-11")
     assert result == "success", log
     jobs, seconds = assert_every_job_once(machine)
-    taken = machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    taken = take_messages(machine)
     assert re.findall(r"NumberOfJobs: (\d+)", taken)[-1] == str(jobs), taken
     assert re.findall(r"\nWallDuration: (\d+)", taken)[-1] == str(seconds)
     assert (
@@ -134,7 +138,7 @@ def keep_the_first_month(machine):
         "month",
         "2031-03",
     ]
-    machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    take_messages(machine)
 
 
 def hold_and_approve(machine):
@@ -142,11 +146,11 @@ def hold_and_approve(machine):
     machine("sed -i s/,100,/,150,/ /etc/condor-ledger/benchmarks.csv")
     assert night(machine, "2031-04-07")[0] == "exit-code"
     assert "approve" in alerts(machine)
-    assert machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'") == ""
+    assert take_messages(machine) == ""
     assert "Approved" in machine("condor-ledger approve")
     result, log = night(machine, "2031-04-08")
     assert result == "success", log
-    assert "Month: 3" in machine(f"runuser -u apel -- python3 -c '{TAKE_MESSAGES}'")
+    assert "Month: 3" in take_messages(machine)
     new_mails(machine)
 
 
@@ -167,6 +171,7 @@ def restore(machine):
     machine(f"mkdir /backup; {backing_up}")
     run_jobs(machine, 1)
     assert night(machine, "2031-04-10")[0] == "success"
+    assert "Month: 4" in take_messages(machine)
     machine(f"rm -r {WAREHOUSE}; {restoring}", None)
     # April was published after the backup was taken.
     assert "older" in night(machine, "2031-04-11")[1]

@@ -172,8 +172,11 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
     receipt = read_receipt(path)
     deleting_load = receipt and _load_of(receipt, context)
     folder = _Folder(path, context, limits.RECORD_BYTES)
-    folder.read(_PER_JOB_NAME, is_untrusted=False)
     result, load, before = folder.result, context.load, context.cursor
+    # The history was read first. This counts what it brought, less the jobs that the folder has too.
+    history_alone = load.records_read + load.already_known
+    folder.read(_PER_JOB_NAME, is_untrusted=False)
+    history_alone -= load.already_known
     result.was_thinned &= not deletes_files
     if not before and deleting_load and deleting_load.stream != load.stream:
         before, result.is_continued = deleting_load.cursors[context.name], True
@@ -185,6 +188,9 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
         after = last_before or receipt.first_job
         result.gaps.append(gap_between(context.name, after, receipt.last_job, _RESTORED))
         last_job = folder.span.last or receipt.last_job
+        # A history that was itself restored looks unbroken, and must not close that gap.
+        if history_alone < receipt.deleted_files - before.get("deleted_files", 0):
+            load.thinned_inputs.append("history")
     elif not set(before.get("failed", ())) <= set(folder.names):
         result.gaps.append(gap_between(context.name, last_before, last_job, _DELETED_UNREAD))
     is_broken = result.gaps or result.was_thinned
@@ -195,6 +201,8 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
         "failed": folder.failed[:_MOST_FAILED_NAMES],
         "read_since": load.folder_read_since,
         "receipt": receipt and receipt.started_date,
+        "deleted_files": (receipt.deleted_files if receipt else 0)
+        + len(folder.stored) * deletes_files,
     }
 
     def tidy() -> None:
@@ -205,6 +213,7 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
                 started_date=load.started_date,
                 first_job=first_job,
                 last_job=last_job,
+                deleted_files=result.cursor["deleted_files"],
             )
             write_receipt(path, written)
         folder.tidy(deletes_files=deletes_files)

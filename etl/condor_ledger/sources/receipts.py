@@ -24,6 +24,8 @@ class Receipt(BaseModel):
     # The first job that the folder ever gave, and the last so far.
     first_job: Job | None
     last_job: Job | None
+    # Since the first, this load's included.
+    deleted_files: int = 0
 
 
 def read_receipt(folder: Path) -> Receipt | None:

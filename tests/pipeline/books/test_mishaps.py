@@ -131,6 +131,24 @@ def test_a_ledger_that_was_restored_after_per_job_files_were_deleted(site, has_h
     assert set(open_holes(site)) == {"gap"}
 
 
+@pytest.mark.parametrize("kept", [10, 7])
+def test_after_such_a_restore_only_a_history_with_all_those_jobs_closes_the_gap(site, kept):
+    site.configure(HISTORY + 'per_job_dir = "per-job"\ndelete_per_job_files = true\n')
+    for first in (1, 6):
+        site.append("spool/history", *jobs(first, first + 4))
+        write_per_job_files(site, jobs(first, first + 4))
+        site.cli("run")
+        if first == 1:
+            backup = shutil.copytree(site.warehouse, site.folder / "backup")
+    shutil.rmtree(site.warehouse)
+    backup.rename(site.warehouse)
+    site.write("spool/history", history(*jobs(1, kept), *jobs(11, 15)))
+    write_per_job_files(site, jobs(11, 15))
+    site.cli("run", status=int(kept < 10))
+    assert site.value("select count(*) from jobs") == kept + 5
+    assert len(open_holes(site)) == (kept < 10)
+
+
 def test_a_clock_that_was_a_year_ahead_does_not_hide_a_later_failure(site):
     site.configure(HISTORY)
     site.append("spool/history", *jobs(1, 10))

@@ -87,8 +87,8 @@ def publish_month(
         stack.enter_context(published.queries)
         if published.was_interrupted:
             export.warnings.append(
-                f"The last export of {month.name} was interrupted, and may have handed over only "
-                "some of its messages. A complete export replaces them."
+                f"The last export of {month.name} was interrupted or lost in a restore, and may "
+                "have handed over only some of its messages. A complete export replaces them."
             )
         task = books.progress.task("APEL records", "jobs")
         RecordBuilder(month, published, export, outbox).make(task)
