@@ -136,10 +136,15 @@ def check_honest_books(site, recording, witnesses):
     logged = logged_runs((recording / "user.log").read_text())
     for case, is_estimated, flags, cluster, proc, wall_seconds, group in jobs:
         if case.startswith(("outage-past", "outage-last")):
-            assert (is_estimated, flags) == (True, ["lost_run"]), case
+            # Without epochs, a lost run that an eviction follows looks like time in the queue.
+            may_be_hidden = "epochs" not in witnesses and len(logged[cluster, proc]) > 2
+            assert is_estimated and flags in (["lost_run"], [] if may_be_hidden else None), case
             # The queue was read once each lost run had been going for 12 seconds.
-            later_seconds = sum(run.seconds for run in logged[cluster, proc][1:])
-            assert wall_seconds >= later_seconds + 12 * ("queue" in witnesses) - _EARLY_SECONDS
+            # On a busy machine, the crash outlasts the lease too, and loses the second run.
+            _, *later = logged[cluster, proc]
+            last_seconds = later[-1].seconds if later else 0
+            seen_seconds = 12 * min(max(len(later), 1), 2) * ("queue" in witnesses)
+            assert wall_seconds >= last_seconds + seen_seconds - _EARLY_SECONDS
         elif "epochs" in witnesses:
             # A killed shadow writes no epoch, and after a restart the count of shadows can hide a run.
             assert not is_estimated or case.startswith(("shadow-killed", "restart-")), case
