@@ -190,7 +190,7 @@ def overdraw(machine):
     )
     (lines,) = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "docs/recharge.md").read_text())
     machine.write("/etc/condor/config.d/limits", lines)
-    machine(f"condor_reconfig; {commands_in('start.md')[2]}")
+    machine(f"condor_restart -schedd; {commands_in('start.md')[2]}")
     submit = "cd ~alice; runuser -u alice -- condor_submit job"
     wait_until(lambda: "muons is used up" in machine(submit, None), "muons is refused", 600, 20)
 

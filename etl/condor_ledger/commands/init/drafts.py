@@ -120,7 +120,7 @@ def configuration_text(survey: Survey, site: str, state_folder: Path = Path()) -
         "# Mail each PI before an allocation runs out, and let the schedd refuse jobs once it has.",
         "# billing.allocation_notices = true",
         f'# billing.limits_file = "{limits.USUAL_PATH}"',
-        "# For that file, add these lines to the schedd's configuration:",
+        "# For that file, add these lines to the schedd's configuration, and restart the schedd:",
         *(f"#   {line}" for line in limits.schedd_lines(limits.USUAL_PATH)),
         "",
         "[benchmarks]",
