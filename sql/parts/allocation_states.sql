@@ -12,7 +12,7 @@ with spans as (
 draws as materialized (
     select
         *,
-        not (is_running or is_after_end) as is_used,
+        not is_running and not is_after_end as is_used,
         granted_units(sum(drawn_seconds) over (partition by line, is_running, is_after_end order by day))
             as so_far
     from allocation_draws

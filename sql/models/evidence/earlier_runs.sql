@@ -9,7 +9,7 @@ with jobs as (
         wall.last_end_unix,
         sizes.node_memory_mib,
         coalesce(sizes.first_gpus, jobs.node_gpus) as first_gpus,
-        claims.last_epoch.start_unix as last_epoch_unix,
+        (claims.last_epoch).start_unix as last_epoch_unix,
         earlier_epochs,
         jobs.wall_seconds - last_run_seconds as earlier_seconds,
         -- Where a slot weighs as many as it has cores, the weighted time is in core-seconds.

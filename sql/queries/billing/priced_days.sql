@@ -17,7 +17,8 @@ candidates as materialized (
         concat_ws('|', lower(rates.project), '', rates.host, '', lower(rates.gpu_model), '', rates.condition)
             as scope,
         has_failed,
-        [rates.project, rates.host, rates.gpu_model, rates.condition].list_transform(
+        list_transform(
+            [rates.project, rates.host, rates.gpu_model, rates.condition],
             lambda cell: (cell is not null)::integer
         ) as kinds,
         list_sum(kinds) as constraints,
@@ -51,7 +52,7 @@ winners as (
         case
             when bool_or(has_failed)
                 then 'the condition on line ' || min(line) filter (has_failed) || ' fails'
-            when count(distinct (rate, included_per_core, free_per_month)) > 1
+            when count(distinct row(rate, included_per_core, free_per_month)) > 1
                 then 'the rates on lines ' || string_agg(line, ' and ' order by line) || ' tie'
         end as fault
     from (
