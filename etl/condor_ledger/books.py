@@ -7,6 +7,7 @@ from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.catalog.stored import built_manifest
 from condor_ledger.config.model import Config
 from condor_ledger.progress import Progress
+from condor_ledger.sqlmodels.graph import recall_needs
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.rules import Rules
@@ -21,7 +22,9 @@ class Books:
 
     @cached_property
     def warehouse(self) -> Warehouse:
-        return Warehouse.open(self.config.warehouse)
+        warehouse = Warehouse.open(self.config.warehouse)
+        recall_needs(warehouse.root)
+        return warehouse
 
     @cached_property
     def rules(self) -> Rules:
@@ -34,7 +37,7 @@ class Books:
     def create(self) -> None:
         """Make the warehouse if there is none."""
         self.require_rules()
-        self.warehouse = Warehouse.open(self.config.warehouse, create=True)
+        Warehouse.open(self.config.warehouse, create=True)
 
     @property
     def manifest(self) -> Manifest:

@@ -27,6 +27,7 @@ from condor_ledger.pipeline.building import build, keep_copies
 from condor_ledger.pipeline.outlets import current_gate
 from condor_ledger.sources.extract import extract
 from condor_ledger.sources.polls.poll import is_polled
+from condor_ledger.sqlmodels.graph import remember_needs
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
 from condor_ledger.transform.build import BuildResult
@@ -173,6 +174,11 @@ def _tell_caller(books: Books, verdict: Verdict, outcome: Outcome) -> None:
     ]
 
 
+def _spare_later_commands(books: Books) -> None:
+    remember_needs(books.warehouse.root)
+    remember_if_current(books.config, books.warehouse)
+
+
 def conclude(books: Books, outcome: Outcome, send: Send | None) -> list[Finding]:
     """All that follows a night's build. Returns what only this night could see."""
     own = [*publish(books, outcome), *expire(books, outcome)]
@@ -189,7 +195,7 @@ def conclude(books: Books, outcome: Outcome, send: Send | None) -> list[Finding]
     if mailed := tell_others(books, verdict, send):
         outcome.notes.append(f"Mailed an alert to {', '.join(mailed)}.")
     _tell_caller(books, verdict, outcome)
-    remember_if_current(books.config, books.warehouse)
+    _spare_later_commands(books)
     return own
 
 
@@ -249,7 +255,7 @@ def poll(books: Books, only: Sequence[str] = ()) -> Outcome:
         loads = extract(config, books.warehouse, streams, books.progress, reads_history=False)
         outcome = _with_own_words(Outcome(loads, build(books)))
         outcome.findings += write_limits(books)
-        remember_if_current(config, books.warehouse)
+        _spare_later_commands(books)
     return outcome
 
 
@@ -268,5 +274,5 @@ def build_and_tell(
     for kind in _AWAITING_A_READ:
         verdict.replace(kind, [])
     _tell_caller(books, verdict, outcome)
-    remember_if_current(books.config, books.warehouse)
+    _spare_later_commands(books)
     return outcome

@@ -72,6 +72,11 @@ class Input:
 
 
 @cache
+def read_models(pattern: str) -> list[Model]:
+    return [Model(path) for path in SQL_FOLDER.glob(pattern)]
+
+
+@cache
 def read_macros() -> dict[str, Macro]:
     paths = sorted((SQL_FOLDER / "macros").glob("*.sql"))
     matches = (m for path in paths for m in _MACRO.finditer(path.read_text(encoding="utf-8")))

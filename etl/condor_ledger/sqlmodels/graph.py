@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
+from pathlib import Path
 from typing import NamedTuple
 
-from condor_ledger.resources import SQL_FOLDER
 from condor_ledger.sqlmodels.columns import stored_tables
-from condor_ledger.sqlmodels.files import Input, Model, read_inputs, read_macros
+from condor_ledger.sqlmodels.files import Input, Model, read_inputs, read_macros, read_models
 from condor_ledger.sqlmodels.parsing import references_in_each
+from condor_ledger.storage.memos import digest_of, recall, remember
 
-_NEEDS_BY_SQL: dict[str, set[str]] = {}
+_MEMO = "needs"
+_NEEDS_BY_DIGEST: dict[str, list[str]] = {}
 
 
 class Scan(NamedTuple):
@@ -34,11 +36,11 @@ class Graph:
     def models(self) -> dict[str, Model]:
         """Each under its file's name, or under that of the input which it feeds."""
         models: dict[str, Model] = {}
-        for path in sorted(path for pattern in self._patterns for path in SQL_FOLDER.glob(pattern)):
-            model = Model(path)
-            name = model.tags.get("feeds", path.stem)
+        found = (model for pattern in self._patterns for model in read_models(pattern))
+        for model in sorted(found, key=lambda model: model.path.parts):
+            name = model.tags.get("feeds", model.path.stem)
             if models.setdefault(name, model) is not model:
-                raise ValueError(f"{path} and {models[name].path} both define {name}.")
+                raise ValueError(f"{model.path} and {models[name].path} both define {name}.")
         return models
 
     @cached_property
@@ -76,9 +78,9 @@ class Graph:
     def needs(self, name: str) -> set[str]:
         """The relations and macros that must exist before this node can be made."""
         if name.endswith("()"):
-            return needs_of(_as_query(name[:-2]))
+            return _needs_of(_as_query(name[:-2]))
         if name in self.models:
-            return needs_of(self.models[name].text)
+            return _needs_of(self.models[name].text)
         return {self.scans[name].files_model} if name in self.scans else set()
 
     def parse_all(self) -> None:
@@ -113,18 +115,30 @@ def _as_query(macro: str) -> str:
 
 
 def _parse(texts: Iterable[str]) -> None:
-    if not (unknown := [sql for sql in texts if sql not in _NEEDS_BY_SQL]):
+    if not (unknown := [sql for sql in texts if digest_of(sql) not in _NEEDS_BY_DIGEST]):
         return
     for sql, found in zip(unknown, references_in_each(unknown), strict=True):
         if found is None or found.statements != 1:
             raise ValueError(f"This is not one valid SELECT:\n{sql}")
         macros = found.functions & read_macros().keys()
-        _NEEDS_BY_SQL[sql] = found.relations | {f"{name}()" for name in macros}
+        needs = found.relations | {f"{name}()" for name in macros}
+        _NEEDS_BY_DIGEST[digest_of(sql)] = sorted(needs)
 
 
-def needs_of(sql: str) -> set[str]:
+@cache
+def _needs_of(sql: str) -> set[str]:
     _parse([sql])
-    return _NEEDS_BY_SQL[sql]
+    return set(_NEEDS_BY_DIGEST[digest_of(sql)])
+
+
+def recall_needs(warehouse: Path) -> None:
+    """Parsing the models again would take a fifth of a small run."""
+    _NEEDS_BY_DIGEST.update(recall(warehouse, _MEMO, None) or {})
+
+
+def remember_needs(warehouse: Path) -> None:
+    if recall(warehouse, _MEMO, None) != _NEEDS_BY_DIGEST:
+        remember(warehouse, _MEMO, None, dict(_NEEDS_BY_DIGEST))
 
 
 LOAD = Graph("load", "load/*.sql")

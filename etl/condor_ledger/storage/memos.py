@@ -42,20 +42,25 @@ def content_digest(path: str | Path) -> str | None:
     return None
 
 
+def _seal(inputs: Any, result: bytes) -> bytes:
+    """It covers the result too, so a damaged memo is merely out of date."""
+    return digest_of([code_digest(), inputs, hashlib.sha256(result).digest()]).encode()
+
+
 def recall(root: Path, name: str, inputs: Any) -> Any:
     """What this version of the program remembered for these inputs, or else None."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        memo = json.loads((root / MEMOS / f"{name}.json").read_bytes())
-        if memo["inputs"] == digest_of([code_digest(), inputs]):
-            return memo["result"]
+    with suppress(OSError):
+        seal, _, result = (root / MEMOS / name).read_bytes().partition(b"\n")
+        if seal == _seal(inputs, result):
+            return json.loads(result)
     return None
 
 
 def remember(root: Path, name: str, inputs: Any, result: Any) -> None:
     """Whoever may not write in the warehouse works the result out again next time."""
-    memo = {"inputs": digest_of([code_digest(), inputs]), "result": result}
+    text = json.dumps(result).encode()
     with suppress(OSError):
-        write_durably(root / MEMOS / f"{name}.json", json.dumps(memo).encode())
+        write_durably(root / MEMOS / name, _seal(inputs, text) + b"\n" + text)
 
 
 def settings_if_current(root: Path, config: Path | None) -> dict[str, Any] | None:
