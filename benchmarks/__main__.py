@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from benchmarks.bench import Bench
-from benchmarks.billing import statements
+from benchmarks.billing import conditions, statements
 from benchmarks.dashboard import dashboard
 from benchmarks.erasure import forgetting
 from benchmarks.growth import nights, portal, questions, totals, years
@@ -23,6 +23,7 @@ _ORDER = (
     beside,
     ageing,
     holes,
+    conditions,
     threads,
     profile,
     limits,
@@ -56,6 +57,7 @@ with FileLock(pool.LOCK):
         "beside",
         "ageing",
         "holes",
+        "conditions",
         "reading",
         "profile",
     }

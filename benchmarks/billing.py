@@ -1,10 +1,10 @@
-"""What pricing ten million jobs costs, and writing the statements of 500 projects."""
+"""What pricing ten million jobs or many rates costs, and writing the statements of 500 projects."""
 
 import re
 from functools import partial
 from pathlib import Path
 
-from benchmarks.ads import chunks, evenly
+from benchmarks.ads import chunks, evenly, write_history
 from benchmarks.bench import DAY, END, Bench
 from benchmarks.measuring import ledger, median_seconds, show, show_ratio
 
@@ -22,6 +22,21 @@ def _write_month(path: Path, bench: Bench) -> None:
                 file.write(
                     re.sub('(?<=ProjectName = "project)\\d+', str(cluster % PROJECTS), record)
                 )
+
+
+def conditions(bench: Bench) -> None:
+    history = write_history(bench.folder / "few", 0, evenly(bench.million // 50, END, 28))
+    for count in (1000, 2000):
+        site = bench.site("conditions", 'rates = "rates.csv"\n')
+        rows = (f"core_hours,0.0{n % 9 + 1},host = 'wn{n}.example.org'\n" for n in range(count))
+        (site / "rates.csv").write_text(
+            "resource,rate,condition\ncore_hours,0.05,\n" + "".join(rows)
+        )
+        cost = ledger(site, "import", history)
+        work = (
+            f"`import` of {bench.million // 50:,} jobs, with {count:,} rates that have conditions"
+        )
+        show(work, f"{cost.seconds:.1f} s, {cost.peak_gb:.2f} GB")
 
 
 def statements(bench: Bench) -> None:

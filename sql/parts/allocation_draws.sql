@@ -79,7 +79,9 @@ draws as (
     union all
     select ended_line, day, is_running, true, rest
     from unmet
-    anti join ranked on ranked.key = unmet.key and day between valid_from and valid_to
+    anti join ranked
+        on ranked.key = unmet.key and day between valid_from and valid_to
+        and (ranked.host is null or list_contains(allocation_hosts, ranked.host))
     where ended_line is not null
 )
 

@@ -2,6 +2,7 @@
 with spans as (
     select
         allocations.*,
+        {project: lower(project), unit: unit, host: host} as pool,
         counted_until,
         least(clock.last_day, valid_to) as as_of,
         greatest(as_of - pace_days() + 1, valid_from, clock.first_day) as pace_from
@@ -26,8 +27,6 @@ usage as (
         arg_max(so_far, day) filter (is_used) as used,
         arg_max(so_far, day) filter (is_running and not is_after_end) as running,
         arg_max(so_far, day) filter (is_after_end and not is_running) as used_after_end,
-        granted_units(sum(drawn_seconds) filter (is_used and day between pace_from and as_of))
-            as recently_used,
         min(day) filter (is_used and so_far >= amount) as exhausted_on,
         max(day) filter (not is_running) as last_used_on,
         list({day: day, used: so_far} order by day) filter (is_used) as days
@@ -35,22 +34,56 @@ usage as (
     group by line
 ),
 
-balances as (
+-- The work that now draws on one allocation of a pool will go on with the next.
+paces as (
+    select spans.line, granted_units(sum(drawn_seconds)) as recently_used
+    from spans
+    join draws on draws.pool = spans.pool and draws.day between spans.pace_from and spans.as_of
+    where is_used
+    group by spans.line
+),
+
+rests as (
     select
         spans.*,
         coalesce(usage.used, 0) as used,
         amount - coalesce(usage.used, 0) as remaining,
         coalesce(usage.running, 0) as running,
         coalesce(usage.used_after_end, 0) as used_after_end,
+        recently_used,
         coalesce(recently_used, 0)::double / greatest(as_of - pace_from + 1, 1) as used_per_day,
+        exhausted_on,
         last_used_on,
-        coalesce(days, []) as days,
-        case
-            when remaining <= 0 then exhausted_on
-            when recently_used > 0 then exhaustion_day(remaining, recently_used, pace_from, as_of)
-        end as last_day
+        coalesce(days, []) as days
     from spans
     left join usage using (line)
+    left join paces using (line)
+),
+
+turns as (
+    select
+        *,
+        list({rest: greatest(remaining, 0)::double, days: valid_to - as_of}) filter (valid_from <= as_of)
+            over (
+                partition by pool order by valid_to, valid_from, line
+                rows between unbounded preceding and 1 preceding
+            ) as earlier
+    from rests
+),
+
+balances as (
+    select
+        *,
+        remaining + list_reduce(
+            coalesce(earlier, []),
+            lambda taken, other: greatest(taken, least(taken + other.rest, used_per_day * other.days)),
+            0::double
+        ) as lasting,
+        case
+            when remaining <= 0 then exhausted_on
+            when recently_used > 0 then exhaustion_day(lasting, recently_used, pace_from, as_of)
+        end as last_day
+    from turns
 )
 
 select
@@ -72,16 +105,14 @@ select
     last_used_on,
     -- Whether the project has another allocation to draw on once this one is gone.
     len(list_filter(
-        list(
-            {
-                line: line, remaining: remaining, host: host, first: balances.valid_from,
-                last: balances.valid_to
-            }
-        )
-            over (partition by lower(project), unit),
+        list({
+            line: line, remaining: remaining, host: host, first: balances.valid_from, last: balances.valid_to,
+            gone: last_day
+        }) over (partition by lower(project), unit),
         lambda other: other.line != line and other.remaining > 0
-            and coalesce(other.host = host, other.host is null)
+        and coalesce(other.host = host, other.host is null)
         and greatest(last_day, as_of) between other.first and other.last
+        and coalesce(other.gone > greatest(last_day, as_of), true)
     )) > 0 as has_successor,
     days
 from balances

@@ -1,19 +1,7 @@
--- One row per day of the period: the capacity of the awarded hosts, all work on them, and the funder's.
+-- One row per day of the period: the capacity of the awarded hosts, all work on them, the funder's, and
+-- the work on those whose capacity is unknown.
 -- Work counts on the days when it ran. Whole seconds hide the order in which threads added the runs.
-with work as (
-    select
-        day,
-        round(3600 * sum(columns('^(core|gpu)_hours$') * (1 - coalesce(suspended_share, 0)))) / 3600,
-        round(3600 * sum(run_days.core_hours * (1 - coalesce(suspended_share, 0))) filter (is_funded)) / 3600
-            as funded_core_hours,
-        round(3600 * sum(run_days.gpu_hours * (1 - coalesce(suspended_share, 0))) filter (is_funded)) / 3600
-            as funded_gpu_hours
-    from (select *, is_covered(vo, project) as is_funded from run_days where not is_offsite) as run_days
-    semi join awarded_hosts on host_matches(host, pattern)
-    group by day
-),
-
-days as (
+with days as (
     select unnest(generate_series(
         greatest(period.first_day, (select book_day(min(ended_at)) from stored.job_runs)),
         counted_until,
@@ -23,14 +11,45 @@ days as (
     cross join report_window
 ),
 
+sizes as materialized (
+    select day, host, sum(cores) as cores, sum(gpus) as gpus
+    from days
+    join (from capacity semi join awarded_hosts on host_matches(host, pattern))
+        on day between first_day and last_day
+    group by day, host
+),
+
+host_work as (
+    select
+        day,
+        host,
+        is_covered(vo, project) as is_funded,
+        round(3600 * sum(columns('^(core|gpu)_hours$') * (1 - coalesce(suspended_share, 0))))
+    from (from run_days where not is_offsite)
+    semi join awarded_hosts on host_matches(host, pattern)
+    group by all
+),
+
+work as (
+    select
+        runs.day,
+        sum(columns('^(core|gpu)_hours$')) / 3600,
+        sum(runs.core_hours) filter (is_funded) / 3600 as funded_core_hours,
+        sum(runs.gpu_hours) filter (is_funded) / 3600 as funded_gpu_hours,
+        sum(runs.core_hours) filter (coalesce(own.cores, short.cores, 0) = 0) / 3600 as unsized_core_hours,
+        sum(runs.gpu_hours) filter (coalesce(own.gpus, short.gpus, 0) = 0) / 3600 as unsized_gpu_hours
+    from host_work as runs
+    left join sizes as own on own.day = runs.day and own.host = runs.host
+    left join sizes as short on short.day = runs.day and short.host = short_name(runs.host)
+    group by runs.day
+),
+
 installed as (
     select
         day,
         hours_of_day(day) * sum(cores) as installed_core_hours,
         hours_of_day(day) * sum(gpus) as installed_gpu_hours
-    from days
-    join (from capacity semi join awarded_hosts on host_matches(host, pattern))
-        on day between first_day and last_day
+    from sizes
     group by day
 )
 

@@ -52,7 +52,8 @@ def _journal(statements: Sequence[Statement]) -> Iterator[JournalLine]:
                     f"{what}, {project}, {month_title(posting.month)}",
                     each.project,
                     each.number,
-                    occasion.status,
+                    # Each month's own journal has these lines too, under other references.
+                    occasion.status if occasion.period.is_month else "summary",
                 )
 
 

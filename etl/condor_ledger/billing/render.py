@@ -77,7 +77,10 @@ def _headlines(statement: Statement) -> Block:
         corrected = "with corrections" if statement.lines_of("correction") else "for this period"
         tiles.insert(0, (money(statement.amount()), f"{currency} in total".strip(), corrected))
     for first in statement.balances[:1]:
-        alike = [b for b in statement.balances if b.unit == first.unit and b.as_of >= first.as_of]
+        # What has expired is not left, and an allocation for some hosts is no help on the others.
+        latest = max(b.as_of for b in statement.balances if b.unit == first.unit)
+        valid = [b for b in statement.balances if b.unit == first.unit and b.as_of == latest]
+        alike = [b for b in valid if b.host is None] or valid
         left = max(float(sum(b.remaining for b in alike) / sum(b.granted for b in alike)), 0)
         unit = wording.unit_words(first, currency)
         tiles.append((percent(left), f"of the granted {unit}", "is left"))

@@ -20,7 +20,10 @@ from condor_ledger.text import decode_file
 
 _OPTIONS = {"-f": "format", "--format": "format", "-c": "config", "--config": "config"}
 # It may compare a month with something else than a month.
-_DOUBTFUL = re.compile(r"(?is)^(?=.*month)(?=.*'\s*\d{4}(?!-\d\d'))")
+_DOUBTFUL = re.compile(
+    r"(?is)^(?=.*month)(?=.*('\s*\d{4}(?!-\d\d')|%d|::|cast|[<>=]\s*[\w.]*month"
+    r"|month\W*?([<>=]++|\b(between|in)\b)[\s(]*+(?!'\d{4}-\d\d')))"
+)
 
 
 def _parsed(arguments: Sequence[str]) -> dict[str, str] | None:

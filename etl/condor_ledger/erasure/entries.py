@@ -33,6 +33,13 @@ _ERASED_KEY = "Erased: true\n"
 _KEY_FIELD = re.compile(r"(?m)^(GlobalUserName|LocalJobId): (.*)$")
 
 
+def _with_column(rows: pa.Table, name: str, texts: Any) -> pa.Table:
+    field = rows.field(name)
+    return rows.set_column(
+        rows.column_names.index(name), field, pa.chunked_array([texts], field.type)
+    )
+
+
 @dataclass(frozen=True)
 class EntryEraser:
     config: Config
@@ -57,7 +64,7 @@ class EntryEraser:
         is_erased = name and (name in self.accounts or month < self.before_month)
         return self.pseudonyms.of(str(name)) if is_erased else name
 
-    def _lines(self, entry: Entry, name: str) -> bytes | None:
+    def _lines(self, entry: Entry, name: str, names: Names) -> bytes | None:
         """A table of a closing. Its rows keep their order and every figure."""
         rows = pq.ParquetFile(pa.BufferReader(self._read(entry, name))).read()
         if "owner" not in rows.column_names or not len(rows):
@@ -67,16 +74,19 @@ class EntryEraser:
         pairs = pc.binary_join_element_wise(months, rows["owner"], "")
         distinct = pc.unique(pairs).drop_null()
         erased = [self._account(pair[7:], pair[:7]) for pair in distinct.to_pylist()]
-        owners = pa.array(erased, pa.string()).take(pc.index_in(pairs, distinct))
+        owners = pa.array(erased, pa.string()).take(pc.index_in(pairs, distinct).combine_chunks())
         changed = rows.filter(pc.not_equal(owners, rows["owner"]))
-        if not len(changed):
+        after = _with_column(rows, "owner", owners)
+        if "name" in rows.column_names:
+            after = _with_column(after, "name", names.erased_from_all(rows["name"].to_pylist()))
+        if after.equals(rows):
             return None
         if "ended_at" in rows.column_names:
             # The books' day can be the one before or after that of UTC.
             days = pc.unique(changed["ended_at"].cast(pa.date32())).to_pylist()
             near = {day + timedelta(days=step) for day in days for step in (-1, 0, 1)}
             self.rewriting.days.update(near & closings.days_of([entry]))
-        return bytes(encode(rows.set_column(rows.column_names.index("owner"), "owner", owners)))
+        return bytes(encode(after))
 
     def _report(self, entry: Entry, report: dict[str, Any]) -> dict[str, bytes]:
         """The figures name users. The files do not, so they change only if a group or a caveat does."""
@@ -132,7 +142,7 @@ class EntryEraser:
         files = self._statements(entry, names) if frozen.FIGURES in entry.attachments else {}
         for name in entry.attachments:
             if name.endswith(".parquet"):
-                files |= {name: lines} if (lines := self._lines(entry, name)) else {}
+                files |= {name: lines} if (lines := self._lines(entry, name, names)) else {}
             elif not name.startswith(("report-", "figures-", "statements.")):
                 text = decode_file(self._read(entry, name))
                 files |= {name: names.erased_from(text).encode()} if names.occur_in(text) else {}
@@ -155,10 +165,7 @@ class EntryEraser:
                 keys[number] = key.replace(found[0], f"{found[1]}: {erased[found[2].lower()]}")
                 keys[number] += _ERASED_KEY
                 zeroed[number], is_changed = None, True
-        for name, values in (("key", keys), ("zeroed_text", zeroed)):
-            rows = rows.set_column(
-                rows.column_names.index(name), name, pa.array(values, pa.string())
-            )
+        rows = _with_column(_with_column(rows, "key", keys), "zeroed_text", zeroed)
         return {publications.KEYS: bytes(encode(rows))} if is_changed else {}
 
     def _address(self, entry: Entry, address: str) -> str:

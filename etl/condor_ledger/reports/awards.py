@@ -44,13 +44,11 @@ def award_of(
         days = queries.rows("award_days")
 
     def share(month: str, rows: Sequence[dict[str, Any]]) -> AwardShare:
-        funded, used, installed = (
-            fsum(row[f"{kind}{unit}"] or 0 for row in rows)
-            for kind in ("funded_", "", "installed_")
-        )
-        return AwardShare(
-            month=month, funded_hours=funded, used_hours=used, installed_hours=installed
-        )
+        hours = {
+            f"{kind}_hours": fsum(row[f"{kind}_{unit}".removeprefix("used_")] or 0 for row in rows)
+            for kind in ("funded", "used", "installed", "unsized")
+        }
+        return AwardShare(month=month, **hours)
 
     own = [row for row in days if row["day"] >= first_day]
     months = groupby(days, lambda row: f"{row['day']:%Y-%m}")

@@ -184,16 +184,22 @@ class AwardShare(BaseModel):
     funded_hours: float
     used_hours: float
     installed_hours: float
+    # The work on hosts and days of unknown capacity. It stands in for that capacity.
+    unsized_hours: float
 
     @property
     def base(self) -> str:
-        """What the target is a share of. It is their use only if their capacity is unknown."""
+        """What the target is a share of."""
         return "capacity" if self.installed_hours else "use"
 
     @property
     def share(self) -> float | None:
-        whole = self.installed_hours or self.used_hours
+        whole = self.installed_hours + self.unsized_hours
         return self.funded_hours / whole if whole else None
+
+    @property
+    def share_of_capacity(self) -> float | None:
+        return self.share if self.installed_hours else None
 
 
 class Award(BaseModel):

@@ -269,7 +269,7 @@ def award(figures: Figures) -> Table | None:
         Column("Of target", "percent", lambda row: share(row.share, target), "target")
         if target
         else None,
-        Column("Of capacity", "percent", lambda row: share(row.funded_hours, row.installed_hours)),
+        Column("Of capacity", "percent", lambda row: row.share_of_capacity),
         Column("Of use", "percent", lambda row: share(row.funded_hours, row.used_hours)),
         Column(f"Its {unit}", "hours", lambda row: row.funded_hours),
         Column(f"All {unit} used", "hours", lambda row: row.used_hours),

@@ -225,6 +225,11 @@ def _award_result(figures: Figures) -> str:
     if award.target_share:
         verdict = "met" if total.share >= award.target_share - 1e-9 else "missed"
         text += f". The target, {percent(award.target_share)} of their {total.base}, was {verdict}"
+    if total.installed_hours and total.unsized_hours >= 1:
+        text += (
+            f". {amount(total.unsized_hours)} {unit} ran where the capacity is unknown, and stand in "
+            "for it there, so the true share of the capacity can be lower"
+        )
     return f"{text}."
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from condor_ledger.classads.blocks import Block, Record, blocks_of
+from condor_ledger.classads.formats.csv_ads import lacks_cores
 from condor_ledger.classads.formats.long_ads import CUT_SHORT, is_cut_short, long_records
 from condor_ledger.classads.formats.recognition import Format, read_blocks, recognise
 from condor_ledger.classads.formats.streams import Peeked, as_utf8
@@ -66,6 +67,11 @@ def _accounting_for(file: FileIdentity, context: ReadContext, result: ReadResult
             result.gaps.append(file.as_gap(context.name, str(cause)))
     else:
         file.note_whole(context, result)
+        if not context.load.warnings and lacks_cores(file.head):
+            context.load.warnings.append(
+                f"{file.name} has no column RequestCpus, so each of its jobs is billed for one core. "
+                "If some had more, import an export that has that column too."
+            )
 
 
 @dataclass

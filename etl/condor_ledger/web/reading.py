@@ -11,7 +11,7 @@ from condor_ledger.sqlmodels.graph import PAGES
 from condor_ledger.sqlmodels.parsing import references_in
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.web.access import Viewer
-from condor_ledger.web.choice import NONE, Choice
+from condor_ledger.web.choice import ANY_PLEDGE, NONE, Choice
 from condor_ledger.web.links import link
 from condor_ledger.web.snapshot import Snapshot
 
@@ -39,6 +39,8 @@ class Reading:
             is_chosen = all(
                 getattr(choice, n) in (None, value or NONE) for n, value in whose.items()
             )
+            pledged = (None, ANY_PLEDGE, (row["vo"] or "").lower(), (row["project"] or "").lower())
+            is_chosen &= (choice.pledge and choice.pledge.lower()) in pledged
             return is_chosen and (is_seen or row["owner"] == self.viewer.account)
 
         rows = self.books.remembered_rows(PAGES.text("state_causes"))

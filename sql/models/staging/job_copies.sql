@@ -15,6 +15,7 @@ select
     ads.owner,
     ads.record_date,
     ads.attribute_count,
+    ads.input = 'import' and not is_whole_ad(ads.attribute_count) as is_excerpt,
     coalesce(valid_seconds(ads.remote_wall_seconds), 0) as wall_seconds,
     -- Set only where the id names another cluster or proc than the job has.
     case

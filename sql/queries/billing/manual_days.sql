@@ -1,4 +1,4 @@
--- One row per manual charge, as a row of priced_days on the first day of its month.
+-- One row per manual charge, as a row of priced_days on the day given, or else its month's first.
 -- A project that no table spells keeps the spelling of its jobs.
 select
     month as end_day,

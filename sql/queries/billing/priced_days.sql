@@ -25,6 +25,8 @@ candidates as materialized (
         {
             rank: coalesce(match_rank(usage.host, rates.host), 0),
             shortness: -len(rates.host),
+            -- A slice's name holds that of its card.
+            is_for_cards: not regexp_matches(rates.gpu_model, '(?i)mig|\dg\.\d'),
             model_shortness: -len(replace(rates.gpu_model, '*', ''))
         } as fit
     from keyed_usage as usage

@@ -60,6 +60,44 @@ bio,Fat,core_hours,5,2026-01-01,2026-02-28,cpufat*
     assert words in pdf_pages((campus.folder / "statements/bio/bio-2026-06.pdf").read_bytes())[0]
 
 
+def test_an_allocation_for_other_hosts_hides_no_usage_after_the_end(campus):
+    campus.tables(
+        allocations="project,unit,amount,valid_to,host\nbio,core_hours,100,2026-02-28,\nbio,core_hours,900,,condo*\n"
+    )
+    told = campus.load(on("03-02", 1, 50, host="cpu1"), on("03-03", 2, 9, host="condo1")).err
+    assert "and 50 core-hours were used after that" in " ".join(told.split())
+
+
+def test_the_next_allocation_runs_down_at_the_pace_of_the_one_before(campus):
+    campus.tables(
+        allocations="""project,name,unit,amount,valid_from,valid_to
+bio,Start,core_hours,110,2026-03-01,2026-06-30
+bio,Award,core_hours,50,2026-03-01,2026-12-31
+chem,Start,core_hours,1000,2026-03-01,2026-03-12
+chem,Award,core_hours,50,2026-03-01,2026-12-31
+geo,Old,core_hours,900,2026-03-01,2026-03-05
+geo,New,core_hours,100,2026-03-06,2026-12-31
+"""
+    )
+    names = ("bio", "chem", "geo")
+    ads = [
+        on(f"03-{day:02}", 10 * day + n, 10, ProjectName=name)
+        for day in range(1, 11)
+        for n, name in enumerate(names)
+    ]
+    told = " ".join(campus.load(*ads).err.split())
+    query = "select project, name, runs_out_on::text from allocation_balances order by 1, 2"
+    assert campus.rows(query) == [
+        *[("bio", "Award", "2026-03-16"), ("bio", "Start", "2026-03-11")],
+        *[("chem", "Award", "2026-03-17"), ("chem", "Start", None)],
+        *[("geo", "New", "2026-03-15"), ("geo", "Old", None)],
+    ]
+    assert ("Award of 50 core-hours to bio" in told, "Start" in told) == (True, False)
+    campus.cli("statement", "2026-03", "--project", "geo")
+    page = pdf_pages((campus.folder / "statements/geo/geo-2026-03.pdf").read_bytes())[0]
+    assert "50.0%" in page
+
+
 def test_money_is_drawn_as_it_is_charged_and_queued_jobs_count_toward_the_limit(campus):
     campus.tables(
         'billing.limits_file = "limits/spent.map"',
@@ -163,6 +201,16 @@ def test_an_award_is_measured_on_its_own_hosts(site):
     page = pdf_pages(next(site.folder.glob("out/**/*.pdf")).read_bytes())[0]
     assert "That is 12.5% of their capacity, and 25.0% of all that ran on them." in page
     assert "The target, 20.0% of their capacity, was missed." in page
+    assert "unknown" not in page.partition("was missed.")[2][:100]
+
+    # Each day now has 30 + 200 funded hours, and 240 installed beside 200 used on a host of no size.
+    site.configure(site.config.read_text().replace('"cc*"', '"cc*", "wn*"'))
+    site.write("hosts.csv", "host,cores\ncc1,10\n")
+    site.cli("run")
+    site.cli("report", "--funder", "award", "--out", "out")
+    page = pdf_pages(next(site.folder.glob("out/**/*.pdf")).read_bytes())[0]
+    assert "That is 52.3% of their capacity" in page
+    assert "ran where the capacity is unknown" in page
 
 
 def test_the_report_has_departments_and_gpu_models_and_the_view_has_its_pledges(campus):

@@ -231,6 +231,7 @@ def test_a_statement_marks_doubtful_lines_and_advises_by_the_peak(campus):
             "boi is not in the project table",
         ),
         ({"projects": "project,rate_factor\nbio,155\n"}, "write 1.55"),
+        ({"projects": "project,rate_factor\nbio, - \n"}, "Write 0 or 1"),
     ],
 )
 def test_a_wrong_table_is_refused(campus, tables, words):
@@ -254,3 +255,62 @@ def test_an_upgrade_that_changes_closed_charges_is_held(tmp_path):
     assert "made-up,,1.00,EUR" in journal
     assert "5200" not in journal
     assert old.rows(BY_PROJECT) == [("bio", 2)]
+
+
+def test_a_changed_allowance_holds_from_its_own_day(campus):
+    rates = "resource,rate,free_per_month,valid_from,valid_to\n"
+    rates += "core_hours,1,10,,2026-03-15\ncore_hours,1,2,2026-03-16,2026-04-15\ncore_hours,1,8,2026-04-16,\n"
+    campus.tables(rates=rates)
+    lowered = [on("03-05", 1, 10), on("03-20", 2, 1)]
+    late = [on("03-05", 3, 1, ProjectName="chem"), on("03-20", 4, 10, ProjectName="chem")]
+    raised = [on("04-05", 5, 5, ProjectName="geo"), on("04-20", 6, 10, ProjectName="geo")]
+    campus.load(*lowered, *late, *raised)
+    assert campus.rows(BY_PROJECT) == [("bio", 1), ("chem", 9), ("geo", 7)]
+
+
+def test_a_slice_does_not_pay_for_its_card(campus):
+    campus.tables(rates="resource,rate,gpu_model\ngpu_hours,2,H100\ngpu_hours,0.3,*MIG*\n")
+    models = {"bio": "NVIDIA H100 80GB HBM3", "chem": "NVIDIA H100 80GB HBM3 MIG 1g.10gb"}
+    campus.load(
+        *(
+            on("03-02", n, 10, ProjectName=name, RequestGPUs=1, MachineAttrGPUs_DeviceName0=model)
+            for n, (name, model) in enumerate(models.items(), 1)
+        )
+    )
+    assert campus.rows(BY_PROJECT) == [("bio", 20), ("chem", 3)]
+
+
+def test_a_refund_larger_than_its_month_is_posted_once_to_the_grant_of_its_day(campus):
+    campus.tables(
+        rates=TEN_CENTS,
+        funding="project,account,percent,valid_from,valid_to\nbio,OLD,100,,2026-03-15\nbio,NEW,100,2026-03-16,\n",
+        manual_charges="month,project,amount,reason\n2026-03-20,bio,-5,Refund for alice\n",
+    )
+    campus.write("history", history(on("03-18", 1, 10), on("04-02", 2, 10)))
+    campus.cli("run")
+    assert campus.rows("select account, amount from account_charges where month = '2026-03'") == [
+        ("NEW", -4)
+    ]
+    for month in ("2026-03", "2026-04"):
+        campus.cli("close", month, "--incomplete")
+    campus.cli("forget", "alice", "--yes")
+    campus.cli("statement", "2026-03..2026-04")
+    (journal,) = campus.folder.glob("statements/journal-*.csv")
+    assert {line["status"] for line in campus.read_csv(journal)} == {"summary"}
+    (lines,) = (path.read_text() for path in campus.folder.glob("statements/bio/*.csv"))
+    assert ("Refund for" in lines, "alice" in lines) == (True, False)
+    assert campus.rows("from charge_corrections where amount != 0") == []
+    campus.cli("verify")
+
+
+def test_a_manual_charge_that_no_closing_will_take_needs_attention(campus):
+    campus.tables(projects="project\nbio\n")
+    campus.write("history", history(on("03-02", 1), on("04-02", 2)))
+    campus.cli("run")
+    campus.cli("close", "2026-03", "--incomplete")
+    for month, status in (("2026-03", 1), ("2026-01", 1), ("2026-04", 0)):
+        campus.tables(manual_charges=f"month,project,amount,reason\n{month},bio,500,Storage\n")
+        campus.cli("run", status=None)
+        campus.cli("approve", status=None)
+        told = " ".join(campus.cli("run", status=status).err.split())
+        assert (f"closed without rates: {month} (amount: 500.00)" in told) == bool(status)

@@ -167,6 +167,11 @@ def test_explain_traces_a_job_by_any_of_its_ids(recorded):
         "from jobs as j where '2026-03-01' <= j.month -- March",
         "from charges where month between '2026-01' and '2026-03-31'",
         "from jobs where \"month\" not in ('2026-02', '2026-3')",
+        "from jobs where month::varchar >= ('2026-03-01') and true",
+        "from jobs where month >= strftime(date '2026-03-31' - interval 30 day, '%Y-%m-%d')",
+        "from jobs where date_trunc('month', date '2026-03-09')::varchar <= month",
+        "select vo from jobs group by vo having max(month) >= '2026-03-01'",
+        "select month as m from jobs where m >= '2026-03-01'",
         "from holes where first_month = date '2026-03-01'",
         "select 'é'; pivot (from jobs where month /* on */ > '2026/03/01') on vo",
         "select strftime(ended_at, '%Y-%m') as month from jobs group by all having month >= '2026-03-01'",
@@ -177,6 +182,18 @@ def test_a_month_is_not_compared_with_a_day(site, query):
     site.cli("sql", "select 1")
     refused = site.cli("sql", query, status=2)
     assert ("as in month >= '2026-03'" in refused.err, refused.out) == (True, "")
+
+
+def test_a_month_is_not_compared_with_other_text(site):
+    site.load(job())
+    for test in ("<= '2026'", ">= '03/01/2026'", "= '03'", "in ('March')", ">= '202603'"):
+        assert "wrong answer" in site.cli("sql", f"from jobs where month {test}", status=2).err
+    for query in (
+        "select count(*) from jobs where month >= '2026' and month < '2027' and owner = 'alice'",
+        "select count(*) from jobs where month in ('2026-03') or month = strftime(today(), '%Y-%m')",
+        "select count(*) from (select monthname(ended_at) as month from jobs) where month = 'March'",
+    ):
+        assert site.cli("sql", query, "--format", "csv").out.split()[1] == "1"
 
 
 def test_a_month_that_is_a_date_is_compared_with_a_day(site):

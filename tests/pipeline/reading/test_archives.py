@@ -124,3 +124,29 @@ def test_a_table_of_jobs_as_people_save_it(site):
     assert site.rows("from holes where is_open") == []
     error = site.cli("import", site.write("b.csv", "ClusterId,Owner\n1,bob\n"), status=2).err
     assert "has no GlobalJobId" in error
+
+
+def test_an_export_in_its_own_words_counts_each_job_once_and_as_it_ended(site):
+    end, whole = at("2026-03-10 12:00"), job(1, cores=4)
+    site.load(whole | {f"Extra{n}": n for n in range(80)})
+    rows = [
+        f"{whole['GlobalJobId']};user-7f3a;Completed;Vanilla;{end};3600",
+        f"ap#2.0#1;bob@example.org;Removed;Vanilla;{end};3600",
+        f"ap#3.0#1;bob;4;Scheduler;{end};3600",
+        f"ap#4.0#1;bob;4;Vanilla;{end};3.600",
+    ]
+    header = "GlobalJobId;Owner;JobStatus;Universe;EnteredCurrentStatus;RemoteWallClockTime"
+    told = site.cli("import", site.write("jobs.csv", "\n".join([header, *rows])), status=1).err
+    assert ("billed for one core" in told, "read two ways" in told) == (True, True)
+    fields = {"GlobalJobId.keyword": "ap#5.0#1", "JobStatus": 4, "RemoteWallClockTime": 3600}
+    fields |= {"CompletionDate": "2026-03-10T12:00:00.000Z", "RequestCpus": 2, "Owner": "cai"}
+    found = {"_index": "jobs", "fields": {name: [value] for name, value in fields.items()}}
+    site.cli(
+        "import", site.write("fields.json", json.dumps({"took": 1, "hits": {"hits": [found]}}))
+    )
+    assert site.rows("select owner, status, core_hours from jobs order by global_job_id") == [
+        ("bob", "removed", 1),
+        ("bob", "completed", 0),
+        ("cai", "completed", 2),
+        ("alice", "completed", 4),
+    ]

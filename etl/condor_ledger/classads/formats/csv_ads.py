@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from condor_ledger.classads import limits
 from condor_ledger.classads.blocks import Record
+from condor_ledger.classads.fields import BILLED_ATTRIBUTES
 from condor_ledger.classads.formats.documents import ad_of
 from condor_ledger.classads.formats.old_syntax import ad_text
 from condor_ledger.classads.formats.streams import Peeked
@@ -20,16 +21,30 @@ _HEADER = re.compile(
     + rb"[,;\t\r\n]"
 )
 _JOB_ID = re.compile(r"(?<![\w.@-])[\w.@-]++#\d+\.\d+#\d+")
-_ID_COLUMN = re.compile(rb"(?i)(?:^|[,;\t])" + _CELL % b"globaljobid" + rb"(?:[,;\t]|$)")
+_CORES = rb"requestcpus|cpusprovisioned|machineattrcpus0"
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_BILLED = {name.lower() for name in BILLED_ATTRIBUTES}
 
 
 def is_csv(head: bytes) -> bool:
     return _HEADER.match(head) is not None
 
 
-def has_id_column(head: bytes) -> bool:
-    found = _HEADER.match(head)
-    return bool(found and _ID_COLUMN.search(head[found.end("before") :].splitlines()[0]))
+def has_column(head: bytes, names: bytes) -> bool:
+    found, cell = _HEADER.match(head), _CELL % b"(?:%s)" % names
+    header = head[found.end("before") :].splitlines()[0] if found else b""
+    return re.search(rb"(?i)(?:^|[,;\t])%s(?:[,;\t]|$)" % cell, header) is not None
+
+
+def lacks_cores(head: bytes) -> bool:
+    return is_csv(head) and not has_column(head, _CORES)
+
+
+def _refuse_thousands(row: dict[str, str]) -> None:
+    """Where semicolons part the cells, a point may part the thousands."""
+    for name, cell in row.items():
+        if _THOUSANDS.fullmatch(cell) and name.lower() in _BILLED:
+            raise ValueError(f"{name} is {cell}, which can be read two ways; export plain numbers")
 
 
 def csv_records(stream: Peeked, name: str) -> Iterator[Record]:
@@ -61,7 +76,10 @@ def csv_records(stream: Peeked, name: str) -> Iterator[Record]:
                 continue
             if len(cells) != len(header):
                 raise ValueError(f"it has {len(cells)} cells, and the header has {len(header)}")
-            ad = ad_of(dict(zip(header, cells, strict=True)))
+            row = dict(zip(header, cells, strict=True))
+            if found["delimiter"] == b";":
+                _refuse_thousands(row)
+            ad = ad_of(row)
             if "#" not in ad.get("GlobalJobId", ""):
                 raise ValueError("it has no GlobalJobId. Delete it if it is a total or a heading")
             yield Record(ad_text(ad), place)

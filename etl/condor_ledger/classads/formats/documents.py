@@ -25,6 +25,11 @@ _EXPRESSION = re.compile(r"[A-Za-z_(].*[()*+]|[A-Za-z_][\w.]*$")
 _NESTED = re.compile(r"\[\s*\w+\s*=.*\]", re.DOTALL)
 _UNDEFINED = re.compile(r"(?i)|(classad2?\.)?(value\.)?undefined")
 _NO_NUMBER = {"-", "na", "n/a", "nan", "nat", "none", "null"}
+_CODES = {
+    "JobStatus": {"idle": 1, "running": 2, "removed": 3, "completed": 4, "held": 5},
+    "JobUniverse": {"standard": 1, "vanilla": 5, "scheduler": 7, "grid": 9, "java": 10}
+    | {"parallel": 11, "local": 12, "vm": 13, "docker": 5, "container": 5},
+}
 _CUT_LENGTH = 256
 _YEAR_2001_MS = 10**12
 # A smaller number is a spreadsheet's count of days, or a date without its dashes.
@@ -75,6 +80,10 @@ def _typed(text: str, field: Field | None) -> Any:
     if text.startswith(("[", "{")):
         with suppress(ValueError):
             return json.loads(text)
+    if field and field.attribute in _CODES:
+        if text.lower() not in _CODES[field.attribute]:
+            raise UnreadableValue(f"{field.attribute} is {text[:40]!r}; export its number")
+        return _CODES[field.attribute][text.lower()]
     if field and field.kind == "number":
         if not _EXPRESSION.match(text):
             raise UnreadableValue(f"{field.attribute} is {text[:40]!r}; export plain numbers")
@@ -113,6 +122,14 @@ def ad_of(document: Mapping[str, Any]) -> dict[str, Any]:
             ad[name] = value
         elif isinstance(outer := ad.setdefault(name, {}), dict):
             outer[inner] = value
+    # adstash adds both in words, and an export may have kept only those.
+    for name, codes in _CODES.items():
+        word = document.get(short := name.removeprefix("Job")) or document.get(short.lower())
+        if name not in ad and (code := codes.get(str(word).strip().lower())):
+            ad[name] = code
+    if "@" in str(ad.get("Owner")):
+        ad.setdefault("User", ad["Owner"])
+        ad["Owner"] = str(ad["Owner"]).rpartition("@")[0]
     # This may have been an expression over the job's usage, so it must not pass for a plain number.
     if re.fullmatch(_NUMBER, str(ad.get("RequestMemory"))):
         ad["RequestMemory"] = Expression(f"({ad['RequestMemory']})")

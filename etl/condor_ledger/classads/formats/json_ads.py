@@ -91,6 +91,14 @@ def _records_of(found: Any, place: str) -> list[Record]:
         raise ValueError("not an object")
     if isinstance(source := found.get("_source"), dict):
         return [Record(ad_text(ad_of(source)), place)]
+    # A search that asks for fields gets each as a list.
+    if "_index" in found and isinstance(fields := found.get("fields"), dict):
+        values = {
+            name.removesuffix(".keyword"): each[0]
+            for name, each in fields.items()
+            if isinstance(each, list) and each
+        }
+        return [Record(ad_text(ad_of(values)), place)]
     # In the body of a bulk request, such a line comes before each document.
     if found.keys() in ({"index"}, {"create"}):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 
 from condor_ledger.classads.blocks import BannerSplitter, Block, Record, blocks_of
-from condor_ledger.classads.formats.csv_ads import csv_records, has_id_column, is_csv
+from condor_ledger.classads.formats.csv_ads import csv_records, has_column, is_csv
 from condor_ledger.classads.formats.json_ads import json_records
 from condor_ledger.classads.formats.long_ads import long_records
 from condor_ledger.classads.formats.streams import Peeked
@@ -16,7 +16,9 @@ FULL_EXPORT = "condor_history -long > history.ads"
 _PREAMBLE = re.compile(rb"(?:\s|-- [^\n]*\n|#[^\n]*\n|\*\*\* Warning[^\n]*\n)*+")
 _BANNER = re.compile(rb"\n\*\*\*(?! Warning)")
 _ATTRIBUTE = re.compile(rb"^[ \t]*[A-Za-z_][\w.]*[ \t]*=[ \t]*[^=\s]", re.MULTILINE)
-_IDENTIFIED = re.compile(rb"""(?i)\b(globaljobid|machine|myaddress)(["\s]*[=:][^=]|">)""")
+_IDENTIFIED = re.compile(
+    rb"""(?i)\b(globaljobid|machine|myaddress)(\.keyword)?(["\s]*[=:][^=]|">)"""
+)
 _NO_RECORDS = re.compile(rb"[\s\[\]{},]*+|(<[?!][^>]*>|</?classads/?>|\s)*+")
 # The last page of a search.
 _NO_HITS = re.compile(rb'"hits"\s*:\s*\[\s*\]')
@@ -45,7 +47,7 @@ def recognise(head: bytes, name: str) -> Format:
     assert preamble
     body = head[preamble.end() :]
     if is_csv(head):
-        if not has_id_column(head):
+        if not has_column(head, b"globaljobid"):
             raise _lack_of_ids(name)
         return Format.CSV
     if _BANNER.search(head) and _ATTRIBUTE.search(head):

@@ -258,7 +258,7 @@ def _day(cell: str, info: ValidationInfo) -> date:
 
 
 def _month(cell: str, info: ValidationInfo) -> date:
-    """Its first day. A spreadsheet turns a month into that day, and may show it as Mar-26."""
+    """Its first day, unless one is given. A spreadsheet may show a month as Mar-26."""
     words = " ".join(re.split(r"[\s,./-]+", cell))
     for layout in ("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%B %y", "%Y%m"):
         with suppress(ValueError):
@@ -266,7 +266,7 @@ def _month(cell: str, info: ValidationInfo) -> date:
                 return datetime.strptime(words, layout).date()
     if not _readings(_MIDNIGHT.sub("", cell)):
         raise ValueError(f"{cell!r} is not a month. Write it like 2026-03.")
-    return _day(cell, info).replace(day=1)
+    return _day(cell, info)
 
 
 def unsigned(cell: str) -> str:

@@ -22,6 +22,7 @@ def _listed(cell: str | None, separators: str) -> list[str]:
 class Project(Row):
     table_name = "the project table"
     sheet = "projects"
+    columns_where_zero_is_free = ("rate_factor",)
     refused_headers = r"(.*_)?(rate|price|discount|factor|multiplier|surcharge)(_.*)?"
     other_headers: ClassVar[dict[str, str]] = {
         "cost_center": "cost_centre",

@@ -50,6 +50,7 @@ class Row(BaseModel):
     needs_one_of: ClassVar[tuple[str, ...]] = ()
     named_by_one_of: ClassVar[tuple[str, ...]] = ()
     verbatim_columns: ClassVar[tuple[str, ...]] = ()
+    columns_where_zero_is_free: ClassVar[tuple[str, ...]] = ()
     overlap_advice: ClassVar[str] = ""
     line: int
     # The file, with the word for its lines.

@@ -185,6 +185,12 @@ def _draft(
         if cause := cell_readers.mangling(cell, kind):
             raise RowError(record.line, f"{name} {cause}")
         is_zero = kind is Kind.NUMBER and name in required and cell_readers.is_dash(cell)
+        if name in model.columns_where_zero_is_free and cell_readers.is_dash(cell):
+            raise RowError(
+                record.line,
+                f"{name} {cell!r} can be 0, which is free, or stand for an empty cell. "
+                "Write 0 or 1.",
+            )
         if cell_readers.is_nothing(cell, kind) and not is_zero:
             continue
         if null_words.get(cell) and name not in required:

@@ -62,7 +62,7 @@ def _job_list(reading: Reading, choice: Choice) -> Table:
         reach = (row["day"] for newer, row in counts if newer >= choice.page * size)
         listed = choice.changed(first=next(reach, choice.first))
     note = f"This is page {choice.page} of {max(-(-count // size), 1):,}. "
-    note += f"The CSV has all {counted(count, 'job')}."
+    note += f"The CSV has all {count:,} jobs." * (count > 1)
     nothing = "No job in the books that you may see fits. Choose other days, or fewer filters."
     table = Table(reading, "job_list", "Jobs", listed, note, nothing, shown_rows=size)
     table.all_rows, table.days = partial(_all_jobs, reading, choice, days), choice

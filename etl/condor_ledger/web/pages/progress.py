@@ -89,7 +89,7 @@ def awards(reading: Reading, choice: Choice) -> Table:
                     "award": funder.title or name,
                     "state": "no target" if reached is None else _course(reading, reached),
                     "fulfilment": reached,
-                    "capacity_share": share(total.funded_hours, total.installed_hours),
+                    "capacity_share": total.share_of_capacity,
                     "target_share": award.target_share,
                     "use_share": share(total.funded_hours, total.used_hours),
                     "since": since,

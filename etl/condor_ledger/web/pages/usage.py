@@ -74,7 +74,9 @@ def _against_the_pledge(reading: Reading, table: Table) -> list[Tile]:
 
 def usage_blocks(reading: Reading, choice: Choice) -> tuple[list[Block], list[Tile]]:
     """The chart and its two tables, and what a comparison adds to the totals."""
-    note = "A job counts under the host of its last run." * (choice.by in ("hardware", "host"))
+    note = "A job counts under the host of its last run." * bool(
+        {"hardware", "host"} & {choice.by, *choice.filters}
+    )
     by_party = Table(
         reading, "usage_by_party", f"By {noun_of(choice.by)}", choice, note, _NO_JOBS, TOTALS
     )
