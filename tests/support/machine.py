@@ -96,14 +96,15 @@ class Machine:
 
     def await_rest(self):
         busy = "systemctl list-jobs --no-legend 'condor-ledger*'"
-        wait_until(lambda: not self(busy).strip(), "no unit is at work", 900)
+        wait_until(lambda: not self(busy).strip(), "no unit is at work", 900, 3)
 
     def let_timer_fire(self, name, time):
         """Moves the clock to a time at which it is due. Returns how the unit ended, and its log."""
         self.await_rest()
         before = self.unit(name)["InvocationID"]
         self(f"date --utc --set '{time}'")
-        wait_until(lambda: self.unit(name)["InvocationID"] != before, f"{name} has begun")
+        # It may have to wait for a night that fell due with it.
+        wait_until(lambda: self.unit(name)["InvocationID"] != before, f"{name} has begun", 900, 3)
         self.await_rest()
         after = self.unit(name)
         return after["Result"], self(

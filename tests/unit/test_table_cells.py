@@ -144,7 +144,7 @@ def test_what_would_be_misread_is_refused(read, model, table, message):
         "March 2026",
         "Mar-26",
         "202603",
-        "2026-03-31",
+        "2026-03-01",
         "46082",
     ],
 )

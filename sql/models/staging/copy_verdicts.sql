@@ -14,11 +14,15 @@ duplicate_copies as (
             id: global_job_id,
             born_unix: case when id_unix(global_job_id) is null then born_date end,
             job_id: true_job_id,
-            -- An erased ad that is loaded again has two owners, until it is erased again.
-            -- An excerpt may spell its owner in any way, as where an archive hides the names.
             owner: coalesce(
-                min(owner) filter (not is_excerpt) over (partition by ad_hash),
-                min(owner) filter (not is_excerpt) over (partition by global_job_id, true_job_id)
+                -- An excerpt may spell the owner in any way, as an archive does that hides the names.
+                case
+                    when bool_and(is_excerpt) over (partition by global_job_id, owner)
+                        then min(owner) filter (not is_excerpt) over (partition by global_job_id, true_job_id)
+                end,
+                -- An erased ad that is loaded again has two owners, until it is erased again.
+                min(owner) over (partition by ad_hash),
+                min(owner) over (partition by global_job_id)
             )
         } as job
     from job_copies

@@ -162,6 +162,7 @@ def test_python_holds_no_rule_in_sql():
     }
     assert {name for name in writers if not name.startswith(("commands/", "sqlmodels/"))} == {
         "catalog/file.py",
+        "catalog/month_comparisons.py",
         "catalog/queries.py",
         "catalog/stored.py",
         "catalog/views.py",
