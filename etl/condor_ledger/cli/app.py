@@ -107,5 +107,7 @@ def _before_any_command(
     logger = logging.getLogger("condor_ledger")
     logger.handlers = [_ToStderr()]
     logger.setLevel(logging.INFO)
+    # Waitress gives the root logger a handler, which would print each line again.
+    logger.propagate = False
     if config:
         os.environ["CONDOR_LEDGER_CONFIG"] = str(config)

@@ -1,5 +1,6 @@
 """Addresses within the dashboard, and how its names and values read."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -80,6 +81,8 @@ def text_of(name: str, value: Any) -> str:
         return ", ".join(text_of(name, each) for each in value)
     if name in _OF_WORDS:
         return title_of(value)
+    if name == "hold_reason":
+        return printable(re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", value).capitalize())
     if not is_number(value):
         return printable(str(value))
     if name.endswith(_SHARES):
