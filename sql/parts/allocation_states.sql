@@ -63,27 +63,31 @@ rests as (
 turns as (
     select
         *,
-        list({rest: greatest(remaining, 0)::double, days: valid_to - as_of}) filter (valid_from <= as_of)
-            over (
-                partition by pool order by valid_to, valid_from, line
-                rows between unbounded preceding and 1 preceding
-            ) as earlier
+        case when valid_from <= as_of then greatest(remaining, 0) else 0 end as rest,
+        sum(rest) over (partition by pool order by valid_to, valid_from, line) as rest_so_far
     from rests
+),
+
+-- An allocation lasts as long as it and those before it do, less what of theirs will expire unused.
+forecasts as (
+    select
+        *,
+        max(rest_so_far - used_per_day * (valid_to - as_of)) filter (rest > 0) over (
+            partition by pool order by valid_to, valid_from, line
+            rows between unbounded preceding and 1 preceding
+        ) as expiring
+    from turns
 ),
 
 balances as (
     select
         *,
-        remaining + list_reduce(
-            coalesce(earlier, []),
-            lambda taken, other: greatest(taken, least(taken + other.rest, used_per_day * other.days)),
-            0::double
-        ) as lasting,
+        rest_so_far - greatest(expiring, 0) as usable,
         case
             when remaining <= 0 then exhausted_on
-            when recently_used > 0 then exhaustion_day(lasting, recently_used, pace_from, as_of)
+            when recently_used > 0 then exhaustion_day(usable, recently_used, pace_from, as_of)
         end as last_day
-    from turns
+    from forecasts
 )
 
 select
