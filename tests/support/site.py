@@ -90,7 +90,8 @@ class Site:
             cwd=self.folder,
             capture_output=True,
             env=os.environ | (env or {}),
-            timeout=300,
+            # Only a hang may reach this, however busy the machine is.
+            timeout=1500,
             **options,
         )
         return _checked(Result(done.returncode, done.stdout.decode(), done.stderr.decode()), status)

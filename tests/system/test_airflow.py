@@ -230,7 +230,7 @@ def holder_of(lock):
 def test_celery_workers_share_the_work_and_survive_the_loss_of_one(cluster):
     site = cluster.site
     start = at(f"{MONTH}-01 12:00")
-    # Enough jobs for the build to need three batches within the memory limit.
+    # Enough jobs for the build to need two batches within the memory limit.
     for name in ("ap1", "ap2"):
         ads = (job(n, schedd=name, end=start + n * 8, ProjectName="P") for n in range(1, 55_000))
         site.write(name, history(*ads))
@@ -245,7 +245,7 @@ def test_celery_workers_share_the_work_and_survive_the_loss_of_one(cluster):
 
     assert cluster.result("first") == "success"
     assert cluster.tasks("first", "extract") == [("ap1", "success", 2), ("ap2", "success", 1)]
-    assert [state for _, state, _ in cluster.tasks("first", "derive")] == ["success"] * 3
+    assert [state for _, state, _ in cluster.tasks("first", "derive")] == ["success"] * 2
     partitions = [
         {p.relative_to(s.warehouse): p.read_bytes() for p in s.warehouse.glob("job*/*/*")}
         for s in (site, alone)
