@@ -95,7 +95,7 @@ def test_an_open_token_costs_only_its_own_source(site):
 def test_the_manuals_recipe_makes_private_files_under_any_umask(site):
     program("openssl")
     manual = (ROOT / "docs/dashboard.md").read_text()
-    recipe = re.search(r"(?s)```sh\n(openssl.*?)```", manual)[1]
+    recipe = re.search(r"(?s)```sh\ncd /etc/condor-ledger\n(openssl.*?)```", manual)[1]
     recipe = recipe.replace("-o condor-ledger", f"-o {os.geteuid()}").replace("/etc/nginx/", "")
     subprocess.run(["sh", "-ec", recipe], cwd=site.folder, umask=0, check=True)
     secret = read_secret(site.folder / "proxy.secret", "the secret").strip()
