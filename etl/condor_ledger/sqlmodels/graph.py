@@ -132,7 +132,7 @@ def _needs_of(sql: str) -> set[str]:
 
 
 def recall_needs(warehouse: Path) -> None:
-    """Parsing the models again would take a fifth of a small run."""
+    """Saves each command the parsing of the models."""
     _NEEDS_BY_DIGEST.update(recall(warehouse, _MEMO, None) or {})
 
 
