@@ -44,6 +44,10 @@ pub const Column = struct {
         @memcpy(try grow(u8, &self.values, bytes.len), bytes);
     }
 
+    pub fn restartText(self: *Column) void {
+        self.values.items.len = @intCast(self.offsets.items[self.rows]);
+    }
+
     pub inline fn endText(self: *Column, is_present: bool) !void {
         const end = std.math.cast(i32, self.values.items.len) orelse return error.OutOfMemory;
         (try grow(i32, &self.offsets, 1))[0] = end;

@@ -10,29 +10,40 @@ pub const Role = enum(u8) { attribute, banner, ignored, malformed, dropped, copi
 /// All spellings of one name.
 pub const Attribute = struct {
     lower_case: []const u8,
-    /// Which line of the present record has the last word on it.
-    line: ?u32 = null,
+    /// The latest record that had it, and which of its lines has the last word.
+    record: usize = 0,
+    line: usize = 0,
     is_mentioned: bool = false,
 };
 
 /// How often names broke each of the two orders in which HTCondor sorts them.
-pub const Falls = struct {
+pub const Falls = packed struct(u64) {
     by_alphabet: u32 = 0,
     by_length: u32 = 0,
+
+    pub inline fn plus(self: Falls, more: Falls) Falls {
+        return @bitCast(@as(u64, @bitCast(self)) +% @as(u64, @bitCast(more)));
+    }
 };
 
 pub const Name = struct {
     text: []const u8,
-    /// `Name = ` as the schedd writes it, and a stride of zeros.
-    padded_head: []const u8,
+    /// `Name = ` as the schedd writes it, and then zeros.
+    head: [2 * strides.size]u8 = @splat(0),
     attribute: *Attribute,
     role: ?Role = null,
     last_block: usize = 0,
+    /// The same, if nothing but its value needs a look for the rest of that block.
+    usual_in_block: usize = 0,
     /// The latest value in that block that held no hint. Many values repeat.
     plain_value: []const u8 = "",
     /// Records are much alike, so the name that came next last time will probably do so again.
     next: ?*Name = null,
     falls_to_next: Falls = .{},
+
+    pub fn hasHead(self: *const Name) bool {
+        return self.text.len + " = ".len <= self.head.len;
+    }
 
     pub fn fallsTo(self: *Name, next: *Name) Falls {
         if (self.next != next) {
@@ -57,8 +68,11 @@ pub const Names = struct {
         if (self.spellings.get(text)) |name| return name;
         const memory = self.arena.allocator();
         const name = try memory.create(Name);
-        const padded = try std.mem.concat(memory, u8, &.{ text, " = ", &@as([strides.size]u8, @splat(0)) });
-        name.* = .{ .text = padded[0..text.len], .padded_head = padded, .attribute = try self.attribute(text) };
+        name.* = .{ .text = try memory.dupe(u8, text), .attribute = try self.attribute(text) };
+        if (name.hasHead()) {
+            @memcpy(name.head[0..text.len], text);
+            @memcpy(name.head[text.len..][0..3], " = ");
+        }
         try self.spellings.put(memory, name.text, name);
         return name;
     }

@@ -49,15 +49,11 @@ pub const Field = struct {
 const Line = struct {
     name: *names.Name,
     value: []const u8,
-    /// Offsets in the block.
-    start: usize,
-    end: usize,
-    /// Whether it is written as the schedd would: `Name = value` and a bare newline.
-    is_tidy: bool,
 };
 
 /// What is known of the record that is being read.
 const Record = struct {
+    number: usize,
     first_line: usize,
     last_name: ?*names.Name = null,
     first_name: ?[]const u8 = null,
@@ -84,10 +80,11 @@ pub const Scanner = struct {
     line_number: usize = 0,
     previous_banner: []const u8 = "",
 
-    record: Record = .{ .first_line = 0 },
+    record: Record = .{ .number = 0, .first_line = 0 },
     /// The record's attributes, without those that are dropped.
     lines: std.ArrayList(Line) = .empty,
-    chosen: std.ArrayList(*const Line) = .empty,
+    machine_lines: std.ArrayList(Line) = .empty,
+    mentioned: std.ArrayList(Line) = .empty,
 
     pub fn init(self: *Scanner) !void {
         self.* = .{};
@@ -99,7 +96,8 @@ pub const Scanner = struct {
     pub fn deinit(self: *Scanner) void {
         for (0..self.columnCount()) |number| self.column(number).deinit();
         self.lines.deinit(allocator);
-        self.chosen.deinit(allocator);
+        self.machine_lines.deinit(allocator);
+        self.mentioned.deinit(allocator);
         self.names.arena.deinit();
     }
 
@@ -130,19 +128,23 @@ pub const Scanner = struct {
 
     /// Reads until the block ends or the columns are full, or stops at a name whose role it must be told.
     pub fn run(self: *Scanner) !?*names.Name {
-        while (try self.nextLine()) |line| {
+        while (true) {
+            try self.takeUsualLines();
+            const start = self.position;
+            const newline = strides.findNewline(self.data, start) orelse break;
+            const line = try self.split(self.data[start..newline]);
             const role = line.name.role orelse return line.name;
-            self.position = line.end;
+            self.position = newline + 1;
             self.line_number += 1;
             switch (role) {
                 .attribute, .copied_from_machine => try self.takeAttribute(line),
-                .dropped => try self.takeDropped(line),
+                .dropped => if (values.mayBeCut(line.value)) try self.doubt(line.value),
                 .malformed => self.record.is_damaged = true,
-                .banner => self.record.banner = self.data[line.start .. line.end - 1],
+                .banner => self.record.banner = self.data[start..newline],
                 .ignored => {},
             }
             if (self.ends) |ends| {
-                if (ends.len == 0 or ends[0] > line.end) continue;
+                if (ends.len == 0 or ends[0] > self.position) continue;
                 self.ends = ends[1..];
                 self.record.banner = null;
             } else if (role != .banner) continue;
@@ -155,91 +157,108 @@ pub const Scanner = struct {
         return null;
     }
 
-    inline fn nextLine(self: *Scanner) !?Line {
-        const start = self.position;
-        const newline = strides.findNewline(self.data, start) orelse return null;
-        if (self.expectedName()) |name| {
-            const value_start = start + name.text.len + " = ".len;
-            const value = self.data[value_start..newline];
-            if (value.len > 0 and value[0] > ' ' and value[value.len - 1] > ' ') {
-                return .{ .name = name, .value = value, .start = start, .end = newline + 1, .is_tidy = true };
+    /// Nearly every line is tidy, and has the name that followed the one before it last time.
+    /// This does for a run of such lines what `takeAttribute` does for any line.
+    fn takeUsualLines(self: *Scanner) !void {
+        var last = self.record.last_name orelse return;
+        // A record's last line is left to the caller.
+        const data = if (self.ends) |ends| self.data[0..if (ends.len > 0) @intCast(ends[0] - 1) else 0] else self.data;
+        try self.lines.ensureUnusedCapacity(allocator, 64);
+        const lines = self.lines.allocatedSlice();
+        const record_number, const block_number = .{ self.record.number, self.block_number };
+        var count, var position, var falls = .{ self.lines.items.len, self.position, self.record.falls };
+        while (count < lines.len) : (count += 1) {
+            const name = last.next orelse break;
+            const attribute = name.attribute;
+            if (name.usual_in_block != block_number or attribute.record == record_number) break;
+            if (position +% name.head.len +% strides.size > data.len) break;
+            const head_size = name.text.len +% " = ".len;
+            if (strides.commonPrefix(data[position..][0..name.head.len], &name.head) < head_size) break;
+            const value_start = position +% head_size;
+            var newline = value_start +% strides.leadingDigits(data[value_start..][0..strides.size]);
+            if (newline == value_start or data[newline] != '\n') {
+                newline = strides.findNewline(data, value_start) orelse break;
+                if (data[value_start] <= ' ' or data[newline - 1] <= ' ') break;
+                try self.inspect(name, data[value_start..newline]);
             }
+            lines[count] = .{ .name = name, .value = data[value_start..newline] };
+            if (name.role == .copied_from_machine) try self.machine_lines.append(allocator, lines[count]);
+            attribute.record, attribute.line = .{ record_number, count };
+            falls = falls.plus(last.falls_to_next);
+            if (attribute == self.identity[0]) self.record.falls_before_job_id = falls;
+            last, position = .{ name, newline +% 1 };
         }
-        return try self.unexpectedLine(start, newline);
+        try self.out(.ad).write(self.data[self.position..position]);
+        self.line_number += count - self.lines.items.len;
+        self.lines.items.len, self.position = .{ count, position };
+        self.record.last_name, self.record.falls = .{ last, falls };
     }
 
-    inline fn expectedName(self: *const Scanner) ?*names.Name {
-        const last = self.record.last_name orelse return null;
-        const next = last.next orelse return null;
-        return if (strides.startsWith(self.data[self.position..], next.padded_head)) next else null;
-    }
-
-    fn unexpectedLine(self: *Scanner, start: usize, newline: usize) !Line {
-        const text = self.data[start..newline];
+    fn split(self: *Scanner, text: []const u8) !Line {
         const halves = std.mem.cutScalar(u8, text, '=');
         var head, const tail = halves orelse .{ text, text[text.len..] };
         while (std.mem.cutPrefix(u8, head, byte_order_mark)) |rest| head = rest;
         head = std.mem.trim(u8, head, whitespace);
         // A line with a value and no name is not an empty line.
         const name = try self.names.named(if (head.len == 0 and halves != null) "=" else head);
-        const value = std.mem.trim(u8, tail, whitespace);
-        const is_tidy = text.len == head.len + " = ".len + value.len and strides.startsWith(text, name.padded_head);
-        return .{ .name = name, .value = value, .start = start, .end = newline + 1, .is_tidy = is_tidy };
+        return .{ .name = name, .value = std.mem.trim(u8, tail, whitespace) };
     }
 
-    fn offsetOf(self: *const Scanner, value: []const u8) usize {
-        return @intFromPtr(value.ptr) - @intFromPtr(self.data.ptr);
-    }
-
-    inline fn noteName(self: *Scanner, name: *names.Name) !void {
+    fn noteName(self: *Scanner, name: *names.Name) !void {
         const record = &self.record;
         if (record.last_name) |last| {
-            const falls = last.fallsTo(name);
-            record.falls.by_alphabet +%= falls.by_alphabet;
-            record.falls.by_length +%= falls.by_length;
+            record.falls = record.falls.plus(last.fallsTo(name));
         } else record.first_name = name.text;
         record.last_name = name;
         if (name.attribute == self.identity[0]) record.falls_before_job_id = record.falls;
         if (name.last_block != self.block_number) {
             try self.out(.name).addText(name.text);
             name.last_block = self.block_number;
+            if (name.hasHead()) name.usual_in_block = self.block_number;
             name.plain_value = "";
         }
     }
 
-    inline fn takeAttribute(self: *Scanner, line: Line) !void {
+    fn takeAttribute(self: *Scanner, line: Line) !void {
         try self.noteName(line.name);
         if (line.value.len == 0) {
             self.record.is_damaged = true;
             return;
         }
-        if (!strides.areDigits(self.data[self.offsetOf(line.value)..], line.value.len)) try self.inspect(line);
+        try self.inspect(line.name, line.value);
         const attribute = line.name.attribute;
-        if (attribute.line != null) {
+        if (attribute.record == self.record.number) {
             // Old versions repeat attributes all over an ad. A torn write repeats the ad's start.
             self.record.has_repeat = true;
             for (self.identity) |identifying| {
                 if (attribute == identifying) self.record.is_damaged = true;
             }
         }
-        attribute.line = @intCast(self.lines.items.len);
-        (try columns.grow(Line, &self.lines, 1))[0] = line;
+        attribute.record, attribute.line = .{ self.record.number, self.lines.items.len };
+        try self.lines.append(allocator, line);
+        try self.keep(line);
     }
 
-    fn inspect(self: *Scanner, line: Line) !void {
-        if (std.mem.eql(u8, line.value, line.name.plain_value)) return;
-        if (values.mayBeCut(line.value) or self.hints.areIn(line.value)) return self.doubt(line);
-        line.name.plain_value = line.value;
+    fn keep(self: *Scanner, line: Line) !void {
+        try writeLine(line, self.out(.ad));
+        if (line.name.role == .copied_from_machine) try self.machine_lines.append(allocator, line);
     }
 
-    fn takeDropped(self: *Scanner, line: Line) !void {
-        if (values.mayBeCut(line.value)) try self.doubt(line);
+    inline fn inspect(self: *Scanner, name: *names.Name, value: []const u8) !void {
+        if (std.mem.eql(u8, value, name.plain_value)) return;
+        if (values.mayBeCut(value) or self.hints.areIn(value)) return self.doubt(value);
+        name.plain_value = value;
     }
 
-    fn doubt(self: *Scanner, line: Line) !void {
+    fn doubt(self: *Scanner, value: []const u8) !void {
         try self.out(.doubtful_record).addNumber(usize, self.out(.ad).rows);
-        try self.out(.doubtful_offset).addNumber(usize, self.offsetOf(line.value));
-        try self.out(.doubtful_value).addText(line.value);
+        try self.out(.doubtful_offset).addNumber(usize, @intFromPtr(value.ptr) - @intFromPtr(self.data.ptr));
+        try self.out(.doubtful_value).addText(value);
+    }
+
+    /// The line of the present record that has the last word on it.
+    inline fn lineOf(self: *const Scanner, attribute: *const names.Attribute) ?Line {
+        return if (attribute.record == self.record.number) self.lines.items[attribute.line] else null;
     }
 
     fn finishRecord(self: *Scanner) !void {
@@ -251,9 +270,9 @@ pub const Scanner = struct {
     }
 
     fn forgetRecord(self: *Scanner) void {
-        for (self.lines.items) |line| line.name.attribute.line = null;
         self.lines.items.len = 0;
-        self.record = .{ .first_line = self.line_number };
+        self.machine_lines.items.len = 0;
+        self.record = .{ .number = self.record.number + 1, .first_line = self.line_number };
     }
 
     /// The fields that the last records lack.
@@ -262,10 +281,11 @@ pub const Scanner = struct {
     }
 
     fn writeFields(self: *Scanner) !void {
+        const row = self.out(.ad).rows;
         for (self.fields.items, 0..) |*field, field_number| {
-            const line = &self.lines.items[field.attribute.line orelse continue];
+            const line = self.lineOf(field.attribute) orelse continue;
             if (values.isMissing(line.value)) continue;
-            try field.column.addNullsUpTo(self.out(.ad).rows, field.is_number);
+            try field.column.addNullsUpTo(row, field.is_number);
             var is_literal = false;
             if (field.is_number) {
                 const number = values.number(line.value);
@@ -281,62 +301,48 @@ pub const Scanner = struct {
     }
 
     /// An ad of just this line and those that it mentions, directly or not. Many jobs share one.
-    fn writeExpression(self: *Scanner, line: *const Line, field_number: usize) !void {
-        self.chosen.items.len = 0;
-        try self.chosen.append(allocator, line);
+    fn writeExpression(self: *Scanner, line: Line, field_number: usize) !void {
+        self.mentioned.items.len = 0;
+        try self.mentioned.append(allocator, line);
         line.name.attribute.is_mentioned = true;
-        defer for (self.chosen.items) |each| {
+        defer for (self.mentioned.items) |each| {
             each.name.attribute.is_mentioned = false;
         };
         var searched: usize = 0;
-        while (searched < self.chosen.items.len) : (searched += 1) {
-            var rest = self.chosen.items[searched].value;
+        while (searched < self.mentioned.items.len) : (searched += 1) {
+            const each = self.mentioned.items[searched];
+            self.record.expression_bytes += each.name.text.len + each.value.len + " = \n".len;
+            var rest = each.value;
             while (values.nextWord(&rest)) |word| {
                 const attribute = try self.names.known(word) orelse continue;
                 if (attribute.is_mentioned) continue;
-                try self.chosen.append(allocator, &self.lines.items[attribute.line orelse continue]);
+                try self.mentioned.append(allocator, self.lineOf(attribute) orelse continue);
                 attribute.is_mentioned = true;
             }
         }
         try self.out(.expression_record).addNumber(usize, self.out(.ad).rows);
         try self.out(.expression_field).addNumber(usize, field_number);
-        for (self.chosen.items) |each| self.record.expression_bytes += each.end - each.start;
         if (self.record.expression_bytes > most_expression_bytes) return self.out(.expression_ad).addText(null);
-        try self.writeChosen(self.out(.expression_ad));
+        try writeLines(self.mentioned.items, self.out(.expression_ad));
     }
 
-    fn writeChosen(self: *Scanner, target: *Column) !void {
-        for (self.chosen.items) |line| try writeLine(line, target);
-        try target.endText(true);
-    }
-
-    /// The text that is stored, and the part of it that came from the machine.
+    /// Ends the text that is stored, and writes the part of it that came from the machine.
     fn writeTexts(self: *Scanner) !void {
-        const ad = self.out(.ad);
-        self.chosen.items.len = 0;
-        var count: i32 = 0;
-        // Tidy lines that follow each other are copied together.
-        var copied_start: usize = 0;
-        var copied_end: usize = 0;
-        for (self.lines.items, 0..) |*line, number| {
-            if (self.record.has_repeat and line.name.attribute.line.? != number) continue;
-            count += 1;
-            if (line.name.role == .copied_from_machine) try self.chosen.append(allocator, line);
-            if (line.start != copied_end or !line.is_tidy) {
-                try ad.write(self.data[copied_start..copied_end]);
-                if (!line.is_tidy) try writeLine(line, ad);
-                copied_start = if (line.is_tidy) line.start else line.end;
+        var count = self.lines.items.len;
+        if (self.record.has_repeat) {
+            self.out(.ad).restartText();
+            self.machine_lines.items.len = 0;
+            for (self.lines.items, 0..) |line, number| {
+                if (line.name.attribute.line == number) try self.keep(line) else count -= 1;
             }
-            copied_end = line.end;
         }
-        try ad.write(self.data[copied_start..copied_end]);
-        try ad.endText(true);
-        try self.out(.attribute_count).addNumber(i32, count);
+        try self.out(.ad).endText(true);
+        try self.out(.attribute_count).addNumber(i32, @intCast(count));
         // Most are in order already, and a sort begins by filling its stack.
-        if (!std.sort.isSorted(*const Line, self.chosen.items, {}, comesBefore)) {
-            std.mem.sortUnstable(*const Line, self.chosen.items, {}, comesBefore);
+        if (!std.sort.isSorted(Line, self.machine_lines.items, {}, comesBefore)) {
+            std.mem.sortUnstable(Line, self.machine_lines.items, {}, comesBefore);
         }
-        try self.writeChosen(self.out(.machine_attributes));
+        try writeLines(self.machine_lines.items, self.out(.machine_attributes));
     }
 
     fn writeSigns(self: *Scanner) !void {
@@ -352,7 +358,7 @@ pub const Scanner = struct {
         var follows_odd_banner = false;
         if (banner.oddLastName(self.previous_banner)) |name| {
             const attribute = try self.names.known(name);
-            follows_odd_banner = attribute == null or attribute.?.line == null;
+            follows_odd_banner = attribute == null or self.lineOf(attribute.?) == null;
         }
         try self.out(.follows_odd_banner).addNumber(u8, @intFromBool(follows_odd_banner));
 
@@ -366,13 +372,18 @@ pub const Scanner = struct {
     }
 };
 
-fn writeLine(line: *const Line, target: *Column) !void {
+fn writeLine(line: Line, target: *Column) !void {
     try target.write(line.name.text);
     try target.write(" = ");
     try target.write(line.value);
     try target.write("\n");
 }
 
-fn comesBefore(_: void, one: *const Line, other: *const Line) bool {
+fn writeLines(lines: []const Line, target: *Column) !void {
+    for (lines) |line| try writeLine(line, target);
+    try target.endText(true);
+}
+
+fn comesBefore(_: void, one: Line, other: Line) bool {
     return std.mem.lessThan(u8, one.name.attribute.lower_case, other.name.attribute.lower_case);
 }

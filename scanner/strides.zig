@@ -1,4 +1,4 @@
-//! Three searches that look at 32 bytes in one step, since every line needs them.
+//! Searches that look at 32 bytes in one step, since every line needs them.
 
 const std = @import("std");
 
@@ -27,15 +27,13 @@ pub inline fn findNewline(data: []const u8, start: usize) ?usize {
     return std.mem.findScalarPos(u8, data, at, '\n');
 }
 
-/// `padded` is the prefix, and one more stride that does not count.
-pub inline fn startsWith(data: []const u8, padded: []const u8) bool {
-    const prefix = padded[0 .. padded.len - size];
-    if (prefix.len > size or data.len < size) return std.mem.startsWith(u8, data, prefix);
-    return first(strideAt(data, 0) != strideAt(padded, 0)) >= prefix.len;
+pub inline fn commonPrefix(one: *const [2 * size]u8, other: *const [2 * size]u8) usize {
+    const length = first(strideAt(one, 0) != strideAt(other, 0));
+    return if (length < size) length else size + first(strideAt(one, size) != strideAt(other, size));
 }
 
-/// Whether the first `count` bytes are known to be digits and points.
-pub inline fn areDigits(data: []const u8, count: usize) bool {
+/// Points count as digits. It is less than `size`.
+pub inline fn leadingDigits(data: *const [size]u8) usize {
     // Between the point and the 0 there is only the slash.
-    return data.len >= size and first(strideAt(data, 0) -% all('.') > all('9' - '.')) >= count;
+    return @min(first(strideAt(data, 0) -% all('.') > all('9' - '.')), size - 1);
 }

@@ -87,24 +87,34 @@ pub const Hints = struct {
     words: std.ArrayList([]const u8) = .empty,
     starts_a_word: [4096]bool = @splat(false),
 
-    /// Three bytes, without regard to case, as a place in that table.
-    fn place(bytes: *const [3]u8) u12 {
-        return @truncate(((std.mem.readInt(u24, bytes, .little) | @as(u32, 0x202020)) *% 0x9E3779B1) >> 20);
+    /// The lowest three bytes, without regard to case, as a place in that table.
+    inline fn place(bytes: u32) u12 {
+        return @truncate(((bytes | 0x202020) *% 0x3779B100) >> 20);
     }
 
     pub fn add(self: *Hints, memory: std.mem.Allocator, word: []const u8) !void {
         try self.words.append(memory, try memory.dupe(u8, word));
-        self.starts_a_word[place(word[0..3])] = true;
+        self.starts_a_word[place(std.mem.readInt(u24, word[0..3], .little))] = true;
     }
 
     pub fn areIn(self: *const Hints, value: []const u8) bool {
-        var start: usize = 0;
-        while (start + 3 <= value.len) : (start += 1) {
-            if (!self.starts_a_word[place(value[start..][0..3])]) continue;
+        var rest = value;
+        while (rest.len >= 3) : (rest = rest[1..]) {
+            while (rest.len >= 8 and !self.mayStartIn(rest[0..8])) rest = rest[5..];
+            if (!self.starts_a_word[place(std.mem.readInt(u24, rest[0..3], .little))]) continue;
             for (self.words.items) |word| {
-                if (std.ascii.startsWithIgnoreCase(value[start..], word)) return true;
+                if (word[0] | 0x20 == rest[0] | 0x20 and std.ascii.startsWithIgnoreCase(rest, word)) return true;
             }
         }
         return false;
+    }
+
+    /// At any of the first five bytes.
+    inline fn mayStartIn(self: *const Hints, bytes: *const [8]u8) bool {
+        var found: u1 = 0;
+        inline for (0..5) |start| {
+            found |= @intFromBool(self.starts_a_word[place(std.mem.readInt(u32, bytes[start..][0..4], .little))]);
+        }
+        return found == 1;
     }
 };
