@@ -7,7 +7,7 @@ with named as (
         coalesce(left(nullif(global_job_id, ''), longest_identifier()), '#' || job_id(cluster_id, proc_id))
             as job_name,
         coalesce(valid_unix(server_date), listing.written_date) as seen_date,
-        born_unix(job_name, q_date)::bigint as born_date
+        born_unix(id_unix(job_name), q_date)::bigint as born_date
     from listed_jobs
     cross join listing
 )

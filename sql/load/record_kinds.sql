@@ -4,7 +4,6 @@
 with traits as (
     select
         *,
-        coalesce(valid_unix(completion_date), valid_unix(status_date)) as claimed_end_unix,
         -- A machine ad can carry a GlobalJobId.
         job_status is null and (
             lower(my_type) in ('machine', 'slot')
@@ -42,17 +41,26 @@ candidates as (
         end as candidate,
         -- An owner can blank a job's id, and cannot change its cluster and proc.
         coalesce(
-            left(nullif(global_job_id, ''), longest_identifier()),
+            nullif(cut_text(global_job_id, longest_identifier()), ''),
             case when is_from_history then '#' || job_id(cluster_id, proc_id) end
-        ) as job_name,
-        coalesce(
-            claimed_end_unix,
-            case
-                when is_from_history
-                    then coalesce(valid_unix(finished_hook_date), born_unix(job_name, q_date))
-            end
-        ) as end_unix
+        ) as job_name
     from traits
+),
+
+-- DuckDB plans a macro's argument once for each use, so each date has a step of its own.
+ids as (select *, id_unix(job_name) as id_date from candidates),
+
+births as (select *, born_unix(id_date, q_date) as born_date from ids),
+
+ends as (
+    select
+        *,
+        coalesce(
+            valid_unix(completion_date),
+            valid_unix(status_date),
+            case when is_from_history then coalesce(valid_unix(finished_hook_date), born_date) end
+        ) as end_unix
+    from births
 ),
 
 verdicts as (
@@ -80,10 +88,10 @@ verdicts as (
             when has_left_a_schedd and is_whole_ad(attribute_count) then null
             when coalesce(job_status, 4) = 4 and remote_wall_seconds is null
                 then 'the job completed but has no RemoteWallClockTime. ' || advice
-            when valid_unix(q_date) is null and id_unix(job_name) is null
+            when valid_unix(q_date) is null and id_date is null
                 then 'the GlobalJobId has no time part and there is no QDate. ' || advice
         end as reason
-    from candidates
+    from ends
 )
 
 select
@@ -105,5 +113,5 @@ select
         end,
         0
     )::bigint as record_date,
-    born_unix(job_name, q_date)::bigint as born_date
+    born_date
 from verdicts

@@ -8,8 +8,8 @@ create macro id_unix(global_job_id) as
             then try_cast(split_part(global_job_id, '#', -1) as bigint)
     end;
 
-create macro born_unix(global_job_id, q_date) as
-    coalesce(valid_unix(id_unix(global_job_id)), valid_unix(q_date), 0);
+create macro born_unix(id_date, q_date) as
+    coalesce(valid_unix(id_date), valid_unix(q_date), 0);
 
 create macro job_id(cluster_id, proc_id) as
     try_cast(cluster_id as bigint) || '.' || try_cast(proc_id as bigint);

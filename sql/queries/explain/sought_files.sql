@@ -6,4 +6,4 @@ join stored.loads using (load_id)
 cross join sought_job
 where
     not is_voided
-    and list_contains(born_days, utc_day(nullif(born_unix(global_job_id, epoch(queued_at)), 0)))
+    and list_contains(born_days, utc_day(nullif(born_unix(id_unix(global_job_id), epoch(queued_at)), 0)))

@@ -8,7 +8,7 @@ with built as (
 ),
 
 dated as (
-    select *, born_unix(global_job_id, epoch(queued_at)) as born_date from built
+    select *, born_unix(id_unix(global_job_id), epoch(queued_at)) as born_date from built
 )
 
 select distinct global_job_id, born_date, unix_seconds(ended_at) as record_date
