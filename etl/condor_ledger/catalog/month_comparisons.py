@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import duckdb
+from duckdb import DuckDBPyConnection as Connection
 
 from condor_ledger.errors import UsageError
-from condor_ledger.storage import database
-from condor_ledger.storage.database import Connection
 
 MONTH_ADVICE = (
     "A month is text. Compare it with a month, as in month >= '{}', or with strftime(DAY, '%Y-%m')."
@@ -74,13 +73,15 @@ def _constant(connection: Connection, tokens: Sequence[str]) -> str | None:
     if "select" in map(str.lower, tokens):
         return None
     try:
-        (value,) = database.column(connection, f"select ({chr(10).join(tokens)}\n)::text")
+        [(value,)] = connection.execute(f"select ({chr(10).join(tokens)}\n)::text").fetchall()
     except (duckdb.Error, ValueError):
         return None
     return value  # type: ignore[no-any-return]
 
 
 def refuse_days_for_months(connection: Connection, statement: str) -> None:
+    if "month" not in statement.lower():
+        return
     # Text that the query itself makes of a day may be called a month.
     if re.search(r"(?i)(%d'|%F'|-01')\s*\)?\s*(as\s+)?\w*month\b", statement):
         return

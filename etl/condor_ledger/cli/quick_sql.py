@@ -5,7 +5,6 @@ is unusual, wrong or stale is left to the ordinary command, which explains it.
 """
 
 import os
-import re
 import tempfile
 from collections.abc import Sequence
 from itertools import chain
@@ -19,11 +18,6 @@ from condor_ledger.storage.memos import settings_if_current
 from condor_ledger.text import decode_file
 
 _OPTIONS = {"-f": "format", "--format": "format", "-c": "config", "--config": "config"}
-# It may compare a month with something else than a month.
-_DOUBTFUL = re.compile(
-    r"(?is)^(?=.*month)(?=.*('\s*\d{4}(?!-\d\d')|%d|::|cast|[<>=]\s*[\w.]*month"
-    r"|month\W*?([<>=]++|\b(between|in)\b)[\s(]*+(?!'\d{4}-\d\d')))"
-)
 
 
 def _parsed(arguments: Sequence[str]) -> dict[str, str] | None:
@@ -33,7 +27,7 @@ def _parsed(arguments: Sequence[str]) -> dict[str, str] | None:
         if name in found or (name == "query" and (word.startswith("-") or not word.strip())):
             return None
         found[name] = word if name == "query" else next(words, "")
-    is_usual = "query" in found and all(found.values()) and not _DOUBTFUL.search(found["query"])
+    is_usual = "query" in found and all(found.values())
     return (
         found
         if is_usual and found.setdefault("format", "table") in ("table", "csv", "json")
@@ -59,6 +53,7 @@ def answer_at_once(arguments: Sequence[str]) -> bool:
     write_privately()
     import duckdb
 
+    from condor_ledger.catalog.month_comparisons import refuse_days_for_months
     from condor_ledger.cli.formats import WRITERS
 
     spill = {"temp_directory": f"{tempfile.gettempdir()}/spill-{os.urandom(6).hex()}"}
@@ -68,10 +63,11 @@ def answer_at_once(arguments: Sequence[str]) -> bool:
         if [statement.type.name for statement in statements] != ["SELECT"]:
             return False
         connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'").fetchall()
+        refuse_days_for_months(connection, given["query"])
         result = connection.execute(given["query"])
         names = [column[0] for column in result.description]
         first_rows = result.fetchmany(10_000)
-    except duckdb.Error:
+    except (duckdb.Error, UsageError):
         return False
     try:
         batches = iter(lambda: result.fetchmany(10_000), [])
