@@ -29,6 +29,10 @@ def _name(path: Path) -> str:
     return decode(os.fsencode(path))
 
 
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
+
+
 def _refusal(path: Path, error: OSError) -> UsageError:
     return UsageError(f"{_name(path)}: {error.strerror}. Check the path and its permissions.")
 
@@ -67,11 +71,6 @@ def _accounting_for(file: FileIdentity, context: ReadContext, result: ReadResult
             result.gaps.append(file.as_gap(context.name, str(cause)))
     else:
         file.note_whole(context, result)
-        if not context.load.warnings and lacks_cores(file.head):
-            context.load.warnings.append(
-                f"{file.name} has no column RequestCpus, so each of its jobs is billed for one core. "
-                "If some had more, import an export that has that column too."
-            )
 
 
 @dataclass
@@ -82,6 +81,7 @@ class Files:
     _files: list[Path] = field(default_factory=list)
     # Pipes can be opened only once.
     _pipes: dict[str, Peeked] = field(default_factory=dict)
+    _without_cores: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for path in self.paths:
@@ -106,19 +106,30 @@ class Files:
 
     @property
     def description(self) -> str:
-        names = [_name(path if str(path) == "-" else path.absolute()) for path in self.paths[:10]]
-        return ", ".join(names) + (f" and {len(self.paths) - 10} more" if self.paths[10:] else "")
+        return _listed(
+            [_name(path if str(path) == "-" else path.absolute()) for path in self.paths]
+        )
 
     def read(self, context: ReadContext) -> ReadResult:
         result = ReadResult()
         context.expect(sum(path.stat().st_size for path in self._files if path.exists()))
         context.writer.add(context.name, self._blocks(context, result))
+        if names := self._without_cores:
+            context.load.warnings.append(
+                f"There is no column RequestCpus in {_listed(names)}, so each of those jobs is "
+                "billed for one core. If some had more, import an export that has that column too."
+            )
         return result
+
+    def _whole(self, stream: Peeked, name: str) -> Iterator[Block]:
+        yield from read_blocks(stream, name)
+        if lacks_cores(stream.head):
+            self._without_cores.append(name)
 
     def _blocks(self, context: ReadContext, result: ReadResult) -> Iterator[Block]:
         for name, stream in self._pipes.items():
             with _accounting_for(FileIdentity(name, stream.head), context, result):
-                yield from read_blocks(stream, name)
+                yield from self._whole(stream, name)
         # Per-job files are parsed together, since a block has a fixed cost.
         small: list[Record] = []
         for number, path in enumerate(self._files, start=1):
@@ -132,7 +143,7 @@ class Files:
                 elif _recognise_unless_cut(stream, name) is Format.LONG and is_small:
                     small += long_records(stream, name)
                 else:
-                    yield from read_blocks(stream, name)
+                    yield from self._whole(stream, name)
             is_last = number == len(self._files) or self._files[number].parent != path.parent
             if is_last or len(small) >= 2000:
                 yield from blocks_of(small, _name(path if len(self._files) == 1 else path.parent))
