@@ -5,6 +5,8 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name $(FITS) 2>/dev/null && echo $$name && break; done)
 UV := .tools/bin/uv
 BIN := .venv/bin
+# uv compiles only the libraries, and an account that cannot write here would compile ours at each start.
+COMPILE := $(BIN)/python -m compileall -q etl
 
 .PHONY: install demo test test-system lint docs benchmark
 
@@ -16,9 +18,11 @@ $(UV):
 # What the command needs, without Airflow and the test tools.
 install: $(UV)
 	$(UV) sync --quiet --locked --inexact --no-dev --python .tools/bin/python
+	$(COMPILE)
 
 .venv/.dev: $(UV) pyproject.toml uv.lock $(wildcard scanner/*.*)
 	$(UV) sync --quiet --locked --all-extras --python .tools/bin/python
+	$(COMPILE)
 	touch $@
 
 demo: install
