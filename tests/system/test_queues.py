@@ -115,7 +115,10 @@ def test_a_workload_that_is_polled_through_a_restart_has_no_missing_job(pool, si
     ours = f"where cluster_id in ({survivor}, {short})"
     assert site.value(f"select count(*) from jobs {ours}") == 7
     assert site.rows(f"from queued_jobs {ours}") == site.rows("from missing_jobs") == []
-    assert {flag for (flag,) in site.rows(f"select unnest(flags) from jobs {ours}")} == {
-        "schedd_restart"
-    }
+    # A job that the schedd was just starting when it died is started afresh, and that run is lost.
+    started_twice = ("-constraint", "JobStartDate < JobCurrentStartDate", "-af", "GlobalJobId")
+    may_be_lost = pool.on("ap1", "condor_history", short, *started_twice).split()
+    flags = site.rows(f"select global_job_id, unnest(flags) from jobs {ours}")
+    found = {flag for job, flag in flags if flag != "lost_run" or job not in may_be_lost}
+    assert found == {"schedd_restart"}
     assert site.value("select max(unseen_jobs) from schedd_counters") == 0
