@@ -135,6 +135,9 @@ select
     has_lost_run or is_from_queue or is_impossible and whole_seconds is null
     or proven_seconds is null and (was_restarted and ran_here or earlier_epochs + 1 < attempts)
     or was_restarted and has_unrecorded_run
+    -- A job that had just ended when its schedd died is given its end again after the outage.
+    or was_restarted and shadow_starts > 1 and last_epoch is null and has_exited
+    and saved_seconds < proven_seconds and not agree(saved_seconds, proven_seconds)
     or is_forced and last_epoch is null and forced_end_unix < end_unix as is_uncertain,
     case
         when wall_seconds is null then 'absurd_wall_time'

@@ -81,6 +81,7 @@ CASES = {
     "slot larger than the request": ({"RequestCpus": 1}, None, {}),
     "reconnected without a restart": ({"NumJobReconnects": 1}, None, {}),
     "restart": (RESTARTED, "schedd_restart", {}),
+    "restart just after its end": (RESTARTED | {"CommittedTime": 600}, "schedd_restart", {}),
     "restart, then removed": (RESTARTED | REMOVED, "schedd_restart", {}),
     "restart, then held": (RESTARTED | HELD, "schedd_restart", {}),
     "restart in a second run": (
@@ -329,6 +330,12 @@ def test_the_bill_and_the_flag(books, name):
     flags, *bill = books.bills[CLUSTERS[name]]
     assert dict(zip(HONEST, bill, strict=True)) == pytest.approx(HONEST | differences)
     assert flags == (flag or "").split()
+
+
+def test_an_end_that_was_dated_again_after_a_restart_is_an_estimate(books):
+    is_estimated = books.by_cluster("is_estimated")
+    assert is_estimated[CLUSTERS["restart just after its end"]]
+    assert not is_estimated[CLUSTERS["restart"]]
 
 
 def test_every_flag_is_listed_in_words_and_described_in_the_manual(books):
