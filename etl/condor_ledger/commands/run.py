@@ -55,6 +55,9 @@ def _print_preview(config: Config, found: Preview) -> None:
     )
     if not (found.usage or found.adjustments or found.charges or found.to_republish):
         say("No figure would change.")
+    if found.to_approve:
+        months = ", ".join(found.to_approve)
+        say(f"A change to these settled months is held until it is approved: {months}.")
     say("This was a dry run: no source was read, and nothing was written.")
     for each in found.findings:
         (complain if each.needs_attention else warn)(str(each))

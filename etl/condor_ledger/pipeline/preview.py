@@ -7,6 +7,8 @@ from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.currency import Currency, MonthState
 from condor_ledger.health.findings import Finding
 from condor_ledger.health.of_tables import of_tables
+from condor_ledger.ledger.entries import list_entries
+from condor_ledger.ledger.outlets import settled_months
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.manifest import write_manifest
 from condor_ledger.transform.build import assemble
@@ -25,6 +27,8 @@ class Preview:
     charges: list[Row]
     to_republish: list[MonthState]
     findings: list[Finding]
+    # The settled months among those that would change.
+    to_approve: list[str]
 
 
 def figures_of(books: Books) -> list[list[Row]]:
@@ -69,4 +73,6 @@ def preview(books: Books) -> Preview:
         with trial.queries() as queries:
             findings = of_tables(trial, queries, remembers=False).findings
         outdated = [state for state in Currency(trial).states() if state.is_outdated]
-    return Preview(usage, adjustments, charges, outdated, findings)
+    moved = {row["month"] for row in (*usage, *adjustments, *charges)}
+    settled = sorted(moved.intersection(settled_months(books.config, list_entries(real))))
+    return Preview(usage, adjustments, charges, outdated, findings, settled)

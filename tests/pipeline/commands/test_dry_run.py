@@ -60,7 +60,8 @@ def test_it_writes_nothing_and_equals_the_real_run(site):
     site.configure(SETTINGS % "new")
     history = (site.folder / "history").rename(site.folder / "elsewhere")
     untouched = files(site)
-    assert "+16.00" in site.cli("run", "--dry-run").out
+    shown = site.cli("run", "--dry-run").out
+    assert "+16.00" in shown and "held until it is approved: 2026-03, 2026-04." in shown
     found = preview(site.open())
     assert files(site) == untouched
 
