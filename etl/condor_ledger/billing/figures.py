@@ -11,7 +11,7 @@ from condor_ledger.periods import Period
 from condor_ledger.reports.figures import Proof
 
 
-class Line(BaseModel):
+class Line(BaseModel, defer_build=True):
     kind: Literal["charge", "unpriced", "correction"]
     month: str
     owner: str | None
@@ -28,7 +28,7 @@ class Line(BaseModel):
     is_disputed: bool = False
 
 
-class Posting(BaseModel):
+class Posting(BaseModel, defer_build=True):
     """What one account pays for one month. It is a correction unless that month reports it."""
 
     month: str
@@ -37,7 +37,7 @@ class Posting(BaseModel):
     amount: Decimal
 
 
-class Advice(BaseModel):
+class Advice(BaseModel, defer_build=True):
     owner: str | None
     resource: Literal["memory", "cores", "gpus"]
     jobs: int
@@ -47,7 +47,7 @@ class Advice(BaseModel):
     advised: float
 
 
-class MemberUsage(BaseModel):
+class MemberUsage(BaseModel, defer_build=True):
     owner: str | None
     jobs: int
     core_hours: float
@@ -61,7 +61,7 @@ class MemberUsage(BaseModel):
     unused_memory_gib_hours: float
 
 
-class UsageChange(BaseModel):
+class UsageChange(BaseModel, defer_build=True):
     month: str
     cause: str
     jobs: int
@@ -69,12 +69,12 @@ class UsageChange(BaseModel):
     gpu_hours: float
 
 
-class DayEnd(BaseModel):
+class DayEnd(BaseModel, defer_build=True):
     day: date
     used: Decimal
 
 
-class Balance(BaseModel):
+class Balance(BaseModel, defer_build=True):
     unit: str
     granted: Decimal
     used: Decimal
@@ -94,7 +94,7 @@ class Balance(BaseModel):
         return self.granted - self.used
 
 
-class Details(BaseModel):
+class Details(BaseModel, defer_build=True):
     """A row of the project table."""
 
     title: str | None = None

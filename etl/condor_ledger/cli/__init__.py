@@ -18,7 +18,7 @@ def main() -> None:
     # Python would spend its last fifth of a second looking for garbage.
     atexit.register(gc.freeze)
     # Looking less often saves a tenth of a second more, most of it during the imports.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     from condor_ledger.cli.ending import reporting_errors
 
     with reporting_errors():

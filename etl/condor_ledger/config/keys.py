@@ -36,7 +36,7 @@ Positive = Annotated[float, Strict(), Field(gt=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def key(description: str, default: Any = None) -> Any:

@@ -11,7 +11,11 @@ from pydantic import BaseModel
 from condor_ledger.periods import span_title
 
 
-class Hours(BaseModel):
+class Figure(BaseModel, defer_build=True):
+    """Most runs make no report, so its parts get their validators when they are first used."""
+
+
+class Hours(Figure):
     jobs: int
     core_hours: float
     cpu_hours: float
@@ -63,7 +67,7 @@ class Month(Hours):
     toward_pledge_hepspec_hours: float | None
 
 
-class Fulfilment(BaseModel):
+class Fulfilment(Figure):
     vo: str | None
     pledged_hepspec_hours: float
     delivered_hepspec_hours: float
@@ -72,13 +76,13 @@ class Fulfilment(BaseModel):
     fulfilment: float
 
 
-class Pledges(BaseModel):
+class Pledges(Figure):
     first_month: str
     vos: list[Fulfilment]
     total: Fulfilment
 
 
-class Generation(BaseModel):
+class Generation(Figure):
     generation: str
     hosts: int
     installed_core_hours: float
@@ -86,7 +90,7 @@ class Generation(BaseModel):
     utilisation: float
 
 
-class Work(BaseModel):
+class Work(Figure):
     """The work of the jobs that ended in the period, and the work that was done in it."""
 
     vo: str | None
@@ -99,7 +103,7 @@ class Work(BaseModel):
     provisional_core_hours: float
 
 
-class Outlook(BaseModel):
+class Outlook(Figure):
     """A pledge in the month that is under way."""
 
     vo: str
@@ -108,20 +112,20 @@ class Outlook(BaseModel):
     projected_hepspec_hours: float
 
 
-class Wait(BaseModel):
+class Wait(Figure):
     size: str
     jobs: int
     median_wait_seconds: float
     p90_wait_seconds: float
 
 
-class Score(BaseModel):
+class Score(Figure):
     benchmark_source: str
     benchmark_type: str
     core_hours: float
 
 
-class Energy(BaseModel):
+class Energy(Figure):
     on_site_core_hours: float
     on_site_gpu_hours: float
     watts_per_core: float
@@ -142,7 +146,7 @@ class Adjustment(Hours):
     jobs_affected: int
 
 
-class Completeness(BaseModel):
+class Completeness(Figure):
     is_finished: bool
     is_complete: bool
     # The end of the ledger's oldest job, if the months shown start before that.
@@ -153,7 +157,7 @@ class Completeness(BaseModel):
     remarks: list[str]
 
 
-class Earlier(BaseModel):
+class Earlier(Figure):
     """The same number of months, just before the period or a year before it."""
 
     first_month: str
@@ -163,7 +167,7 @@ class Earlier(BaseModel):
     gpu_hours: float = 0
 
 
-class Department(BaseModel):
+class Department(Figure):
     department: str | None
     jobs: int
     core_hours: float
@@ -171,13 +175,13 @@ class Department(BaseModel):
     last_year_core_hours: float
 
 
-class GpuModel(BaseModel):
+class GpuModel(Figure):
     gpu_model: str | None
     jobs: int
     gpu_hours: float
 
 
-class AwardShare(BaseModel):
+class AwardShare(Figure):
     """Hours on the awarded hosts: the funder's work, all work, and what they could have run."""
 
     month: str
@@ -202,7 +206,7 @@ class AwardShare(BaseModel):
         return self.share if self.installed_hours else None
 
 
-class Award(BaseModel):
+class Award(Figure):
     hosts: list[str]
     unit: str
     target_share: float | None
@@ -228,7 +232,7 @@ class Proof(BaseModel, frozen=True):
         )
 
 
-class Figures(BaseModel):
+class Figures(Figure):
     format: int
     site: str
     funder: str | None

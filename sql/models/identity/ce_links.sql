@@ -1,5 +1,7 @@
 -- One row per routed job: its CE, and what its incoming ad may lend it, or why that ad is not its own.
 -- materialized: table
+-- skipped unless: routed_job_ids
+-- columns: ad_hash ubigint, routed_from_job_id text, contradiction text, ce text, is_ambiguous boolean, ce_job_id text, arrived_unix bigint, group_name text, project_name text, proxy struct(fqan text,vo text,subject text), token struct(issuer text,subject text,groups text), secure_token struct(issuer text,subject text,groups text)
 -- unique: ad_hash
 with routed_jobs as materialized (
     select

@@ -1,5 +1,7 @@
 -- One row per job and column of the site's own. A value that the type cannot hold gives NULL.
 -- materialized: table
+-- skipped unless: site_columns
+-- columns: global_job_id text, end_unix bigint, ad_hash ubigint, position bigint, found text, value text
 -- unique: ad_hash, position
 with attributes as (
     select
@@ -28,5 +30,4 @@ select
         when 'boolean' then try_cast(found as boolean)::text
     end as value
 from attributes
--- Without columns this side is empty, which ends the scan at once.
 join site_columns using (position)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -9,7 +10,7 @@ from condor_ledger import hook
 from condor_ledger.catalog.stored import JOBS_WITH_SITE_COLUMNS
 from condor_ledger.config.model import Limits
 from condor_ledger.resources import SQL_FOLDER
-from condor_ledger.sqlmodels.columns import measures, stored_tables
+from condor_ledger.sqlmodels.columns import measures, stored_tables, types_in
 from condor_ledger.sqlmodels.files import leading_comment, read_inputs, read_macros
 from condor_ledger.sqlmodels.graph import (
     BUILD,
@@ -25,6 +26,7 @@ from condor_ledger.sqlmodels.graph import (
     total_tables,
 )
 from condor_ledger.sqlmodels.parsing import references_in
+from condor_ledger.storage import database
 from condor_ledger.storage.database import arrow_schema
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.transform.session import BuildSession
@@ -112,6 +114,15 @@ def test_each_model_keeps_its_unique_key_on_the_demo(demo, tmp_path):
         for name, model in BUILD.models.items():
             if key := model.columns_in("unique"):
                 assert session.repeated_keys(name, key).to_pylist()[:1] == [], name
+
+
+def test_a_skipped_model_declares_columns_that_it_really_has(site):
+    declared = {name: m.tags["columns"] for name, m in BUILD.models.items() if "columns" in m.tags}
+    assert "ce_links" in declared
+    with build_session(site) as session, mock.patch.object(session, "_skips", lambda _: False):
+        for name, columns in declared.items():
+            stated = database.arrow_schema(types_in(columns))
+            assert session.table(name).select(stated.names).schema == stated, name
 
 
 def test_freeing_keeps_what_is_still_read_and_that_still_goes_with_its_inputs(site):

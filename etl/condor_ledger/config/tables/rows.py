@@ -36,7 +36,7 @@ def _kinds_in(annotations: Iterable[Any]) -> Iterator[Kind]:
         yield from [each] if isinstance(each, Kind) else _kinds_in(get_args(each))
 
 
-class Row(BaseModel):
+class Row(BaseModel, defer_build=True):
     """Its fields are the table's columns. One without a default must be filled in."""
 
     # How messages name the table, and its entry in SHEET_NAMES.
