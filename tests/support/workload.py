@@ -97,11 +97,13 @@ esac
 
 class Workload:
     def __init__(self, seed, out):
-        self.random, self.out = Random(seed), out
-        self.jobs = self.reconnections = 0
+        self.seed, self.out = seed, out
         self.folder = pool.CHROOT / "tmp/workload"
 
     def set_up(self):
+        self.random = Random(self.seed)
+        self.jobs = self.reconnections = 0
+        (self.out / "machines").write_text("")
         pool.control("reset")
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
@@ -263,7 +265,7 @@ class Workload:
         return "request_memory = NumHolds > 0 =?= true ? 512 : 128", "periodic_release = true"
 
     def parallel_jobs(self):
-        """These go first, since the schedd of 23.9.6 can crash over them. It then starts again."""
+        """Whether each run had one shadow. The schedd of 23.9.6 can crash as it starts these."""
         parallel = ("universe = parallel", "machine_count = 2", "request_cpus = 2")
         self.submit("parallel-evicted", 1, "busy", *parallel, hosts=("wn2",))
         self.submit("parallel", 1, "busy", *parallel, "machine_count = 3", hosts=("wn1",))
@@ -274,6 +276,8 @@ class Workload:
         self.await_all("parallel", "false")
         self.act("condor_release", "parallel-evicted")
         self.await_all(".*", "false")
+        shadows = pool.on("ap1", "condor_history", "-af", "NumShadowStarts").split()
+        return sorted(shadows) == ["1", "2"]
 
     def plain_jobs(self):
         for _ in range(5):
@@ -326,9 +330,12 @@ class Workload:
         self.read_queue()
 
     def record(self):
-        self.set_up()
-        self.read_machines()
-        self.parallel_jobs()
+        # After such a crash, the user log omits nodes that the job held, and so is no oracle.
+        for _ in range(3):
+            self.set_up()
+            self.read_machines()
+            if self.parallel_jobs():
+                break
         self.undisturbed_schedd()
         self.restarts()
         # The machines' ads must be younger than the last run.
