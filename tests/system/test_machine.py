@@ -62,18 +62,20 @@ def alerts(machine):
     )
 
 
+def seconds_in_history(machine):
+    """By job. A history can hold a job twice, and the fuller copy then counts."""
+    lines = machine("condor_history -af GlobalJobId 'int(RemoteWallClockTime)'").splitlines()
+    return dict(sorted((job, int(seconds)) for job, seconds in map(str.split, lines)))
+
+
 def assert_every_job_once(machine):
     """Returns their number and their seconds."""
-    theirs = sorted(
-        machine("condor_history -af:, GlobalJobId 'int(RemoteWallClockTime)'")
-        .replace(" ", "")
-        .split()
-    )
+    theirs = seconds_in_history(machine)
     ours = machine(
         "condor-ledger sql -f csv 'select global_job_id, wall_seconds::int from jobs order by 1'"
     )
-    assert theirs and ours.splitlines()[1:] == theirs
-    return len(theirs), sum(int(line.split(",")[1]) for line in theirs)
+    assert theirs and ours.splitlines()[1:] == [f"{job},{each}" for job, each in theirs.items()]
+    return len(theirs), sum(theirs.values())
 
 
 def take_messages(machine):
@@ -204,7 +206,7 @@ def browse(machine):
     machine("systemctl restart nginx")
     get = "curl --silent --show-error --fail-with-body --user {}:word 'http://localhost/ledger/{}'".format
     assert machine(get("boss", "jobs?csv=job_list")).count("#") == 2 * len(
-        machine("condor_history -af ProcId").split()
+        seconds_in_history(machine)
     )
     assert "alice" not in machine(get("bob", "jobs"))
     assert machine(get("boss", "report?period=2031-04&format=pdf")).startswith("%PDF")
