@@ -26,7 +26,6 @@ from condor_ledger.sqlmodels.graph import (
     total_tables,
 )
 from condor_ledger.sqlmodels.parsing import references_in
-from condor_ledger.storage import database
 from condor_ledger.storage.database import arrow_schema
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.transform.session import BuildSession
@@ -121,7 +120,7 @@ def test_a_skipped_model_declares_columns_that_it_really_has(site):
     assert "ce_links" in declared
     with build_session(site) as session, mock.patch.object(session, "_skips", lambda _: False):
         for name, columns in declared.items():
-            stated = database.arrow_schema(types_in(columns))
+            stated = arrow_schema(types_in(columns))
             assert session.table(name).select(stated.names).schema == stated, name
 
 
