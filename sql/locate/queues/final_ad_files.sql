@@ -1,32 +1,40 @@
--- One row per file of jobs that is new, or can hold the final ad of a newly sighted job.
+-- One row per file of jobs that is new, or can hold the final ad of a job that was not yet looked for.
 -- opens: job as finished_ads
-with fresh as (
-    select * from listing_files
+with sightings as (
+    select load_id, global_job_id, born_date from listed_ads
     union all
-    select * from new_departure_files
+    select load_id, global_job_id, born_date from new_departures
+),
+
+looked_for as (
+    select global_job_id, born_date, readings.is_ce
+    from built_open_sightings
+    join queue_readings as readings using (load_id)
 ),
 
 born_days as (
-    select day, min(last_record_date) as seen_date
-    from (select last_record_date, unnest(born_days) as day from fresh)
-    group by day
+    select distinct utc_day(born_date) as day
+    from sightings
+    join queue_readings using (load_id)
+    anti join looked_for using (global_job_id, born_date, is_ce)
+),
+
+seen_days as (
+    select unnest(days) as day from listing_files
+    union
+    select unnest(days) as day from new_departure_files
 ),
 
 job_files as (
-    select files.*, greatest(last_record_date, loads.finished_date) as latest_date
-    from files
-    join loads using (load_id)
-    where kind = 'job' and not files.is_voided
+    select * from files where kind = 'job' and not is_voided
 )
 
 select path, kind, columns_digest from job_files where is_changed
 union
 select path, kind, columns_digest
 from (select *, unnest(born_days) as day from job_files)
-join born_days using (day)
-where latest_date >= seen_date - overdue_seconds()
+semi join born_days using (day)
 union
 select path, kind, columns_digest
 from (select *, unnest(days) as day from job_files) as ends
-semi join (select distinct unnest(days) as day from fresh) as sightings
-    on ends.day between sightings.day and sightings.day + renamed_job_days()
+semi join seen_days on ends.day between seen_days.day and seen_days.day + renamed_job_days()

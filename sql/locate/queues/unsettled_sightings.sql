@@ -21,7 +21,7 @@ sightings as (
         job_status
     from sighted_ads
     union all by name
-    select * from built_open_departures
+    select * from built_open_sightings where moved_by is not null
 ),
 
 finals as (

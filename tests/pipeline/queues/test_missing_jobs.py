@@ -188,3 +188,15 @@ def test_the_schedds_counters_warn_of_jobs_that_no_reading_saw(site):
         (5, 2, 3)
     ]
     assert "up to 3 jobs" in site.cli("status").out
+
+
+def test_a_job_in_the_books_is_not_missing_however_long_after_its_ad_a_queue_lists_it(polled):
+    """As with a job queue that was restored from a backup, or a schedd whose clock was ahead."""
+    days_later = int(time.time()) + 100 * HOUR
+    polled.append("history", LOST)
+    polled.see(idle(STAYS, LATER))
+    polled.see(running(LOST, days_later), idle(STAYS, days_later))
+    assert polled.rows("select cluster_id from queued_jobs") == [(3,)]
+    polled.append("history", job(9))
+    polled.see(idle(STAYS, days_later + HOUR))
+    assert polled.rows("from missing_jobs") == polled.rows("from holes") == []

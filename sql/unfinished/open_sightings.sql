@@ -1,6 +1,5 @@
--- One row per last sighting of a job that a later listing lacked, and whose final ad is not stored.
+-- One row per kept sighting of a job whose final ad is not stored. The next build starts from these.
 -- only if: queue_readings
 -- changes with: job queue departure queue_readings lost_listings
 select * from unsettled_sightings
-where moved_by is not null
 order by moved_by, load_id, ad_hash
