@@ -10,6 +10,8 @@ class Knowledge:
     # The jobs that each live load was the first to read.
     loads: dict[str, set] = field(default_factory=dict)
     last_read: object = None
+    # The history's last job at the latest read, which is an older one after a restore.
+    last_seen: object = None
     # The ids of the jobs that a stored reading of the queue saw.
     seen: set[str] = field(default_factory=set)
     # Lost jobs that docs/guarantees.md lists as invisible, each with its reason.
@@ -32,10 +34,12 @@ class Knowledge:
         in_history, in_folder = schedd.jobs_in_history(), schedd.jobs_in_folder()
         in_damaged_files = set(schedd.jobs_in_history(damaged=True))
         is_continued = self.last_read is None or self.last_read in {*in_history, *in_damaged_files}
+        joins_up = is_continued or self.last_seen in in_history
+        self.last_seen = in_history[-1] if in_history else None
         readable = {*in_history, *in_folder}
         self.loads[load_id] = readable - self.jobs
         for job in set(schedd.finished[self._judged_jobs :]) - self.jobs - in_damaged_files:
-            if reason := self._why_invisible(job, schedd, is_continued):
+            if reason := self._why_invisible(job, schedd, joins_up):
                 self.invisible[job] = reason
         self._judged_jobs = len(schedd.finished)
 
@@ -62,7 +66,7 @@ class Knowledge:
         """The end of the newest job written before it. A job that ended earlier came late."""
         return max((each.end for each in schedd.finished[: job.cluster - 1]), default=0)
 
-    def _why_invisible(self, job, schedd, is_continued):
+    def _why_invisible(self, job, schedd, joins_up):
         if not self._judged_jobs and self.last_read is None:
             return "lost before anything was read"
         if job in schedd.purged and (self.deletes_files or not schedd.has_history):
@@ -70,7 +74,7 @@ class Knowledge:
         if job.end < self._earliest_bound(schedd, job):
             return "a late job among lost ones"
         was_deleted_by_us = schedd.has_per_job_dir and job not in schedd.purged
-        if is_continued and not was_deleted_by_us:
+        if joins_up and not was_deleted_by_us:
             return "written and removed between two reads that join up"
         return None
 

@@ -149,6 +149,8 @@ class Load(BaseModel):
     gaps: list[Gap] = []
     # Those without a job yet are handed from load to load, and to a source's next name.
     late_bounds: list[LateBound] = []
+    # The last loads of the source's earlier names, where this stream went on from them.
+    continued_loads: list[str] = []
     thinned_inputs: list[str] = []
     files: list[LedgerFile] = []
     cursors: dict[str, Cursor] = {}

@@ -56,6 +56,10 @@ def _schedds_in(jobs: pa.Table) -> set[str]:
     return set(pc.unique(names).to_pylist())
 
 
+def _holds(jobs: pa.Table, job: Job) -> bool:
+    return bool(pc.any(pc.equal(jobs["global_job_id"], job.global_job_id)).as_py())
+
+
 def _first_of(jobs: pa.Table) -> Job | None:
     rows = jobs.select(["global_job_id", "record_date"]).slice(0, 1).to_pylist()
     return Job(*rows[0].values()) if rows else None
@@ -76,6 +80,7 @@ class Continuity:
             read_load(warehouse, load.stream, load.number - 1) if load.number > 1 else None
         )
         self._is_rewound = bool(self._previous and self._previous.cursors != load.cursors)
+        load.continued_loads = list(self._previous.continued_loads) if self._previous else []
 
     @cached_property
     def _whole_index(self) -> Index:
@@ -102,8 +107,9 @@ class Continuity:
         jobs = self._jobs_read(name)
         # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
         if predecessors := _of_same_history(predecessors, jobs, source_input):
-            last_ids = pa.array([each.job.global_job_id for each in predecessors])
-            if pc.any(pc.is_in(jobs["global_job_id"], last_ids)).as_py():
+            if reached := [each.load for each in predecessors if _holds(jobs, each.job)]:
+                others = (load for load in reached if load is not self._previous)
+                self._load.continued_loads += (load.load_id for load in others)
                 result.lost_place = None
                 return
             if not (result.errors and not len(jobs)):
@@ -137,7 +143,11 @@ class Continuity:
             for stream, head in self._whole_index.heads.items()
             if stream != str(self._load.stream)
         )
-        return [load for load in others if load.source_kind == self._load.source_kind]
+        heads = [load for load in others if load.source_kind == self._load.source_kind]
+        continued = {
+            name for head in heads if any(_positions(head)) for name in head.continued_loads
+        }
+        return [head for head in heads if head.load_id not in continued]
 
     def late_bounds(self) -> list[LateBound]:
         """For the gaps that still wait for a job after them. Ask once the load's files are written."""

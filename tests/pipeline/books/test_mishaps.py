@@ -97,6 +97,18 @@ def test_a_renamed_source_must_reach_back_to_its_schedds_last_job(ten_jobs, firs
     assert open_holes(ten_jobs) == holes
 
 
+def test_a_source_that_was_renamed_twice_must_reach_the_last_job_of_its_latest_name(ten_jobs):
+    site = ten_jobs
+    site.configure(HISTORY.replace("sources.ap", "sources.second"))
+    site.append("spool/history", *jobs(11, 20))
+    site.cli("run")
+    site.cli("run")
+    site.configure(HISTORY.replace("sources.ap", "sources.third"))
+    site.write("spool/history", history(*jobs(1, 15), *jobs(26, 30)))
+    site.cli("run", status=1)
+    assert open_holes(site) == ["gap"]
+
+
 def test_a_void_of_what_cannot_be_read_again_is_a_hole(site):
     site.configure('[sources.ap]\nper_job_dir = "per-job"\n')
     for first in (1, 6, 11):
