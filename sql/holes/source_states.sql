@@ -1,4 +1,5 @@
 -- One row per stream that was read or is configured, with the time up to which its jobs are known.
+-- materialized: table
 with read_streams as (
     select *
     from (

@@ -1,6 +1,5 @@
 """The terminal: arguments, output and exit statuses."""
 
-import atexit
 import gc
 import os
 import sys
@@ -15,9 +14,7 @@ def main() -> None:
 
     # NumPy's linear algebra is never used, and would start more threads than `limits` allows.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Python would spend its last fifth of a second looking for garbage.
-    atexit.register(gc.freeze)
-    # Looking less often saves a tenth of a second more, most of it during the imports.
+    # Looking for garbage less often saves a tenth of a second, most of it during the imports.
     gc.set_threshold(300_000)
     from condor_ledger.cli.ending import reporting_errors
 
