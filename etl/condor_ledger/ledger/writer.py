@@ -166,8 +166,9 @@ class LoadWriter:
         chosen["sighting"] = is_kind["job"] & ~is_new
         for kind, mask in chosen.items():
             if mask.any():
+                # Nothing is read during this wait, so the cores need other files to work on.
                 self._wait_for_files(
-                    at_most=max(self._threads // 2, 1) - 1 if len(records) > 1000 else 8
+                    at_most=max(self._threads - 1, 0) // 2 if len(records) > 1000 else 8
                 )
                 self._files_started += 1
                 self._writing.append(
