@@ -42,7 +42,7 @@ def high_scores(rows: list[Row], approved: Collection[str]) -> Iterator[Hold]:
             "score",
             f"Some hosts score over {_CREDIBLE_SCORE} a core, which no machine does:",
             [f"{text} in {', '.join(months)}" for text, months in new.items()],
-            spans=[(month, month) for months in new.values() for month in months],
+            spans={(month, month) for months in new.values() for month in months},
             released=dict.fromkeys(new, True),
             remedy="give the cores of a whole machine's score in the host table",
         )
@@ -67,7 +67,7 @@ def unpaid_charges(
             "unpaid",
             f"Over {_MOST_UNPAID_SHARE:.0%} of a month's charges have no project to pay them:",
             lines,
-            spans=[(month, month) for month in unpaid],
+            spans={(month, month) for month in unpaid},
             released=unpaid,
             remedy="give those jobs a project (see the view charges)",
         )
@@ -151,16 +151,16 @@ def steep_steps(steps: set[Step], months_of_hosts: Callable[[], list[Row]]) -> I
     if not steps:
         return
     worked = {row["pattern"]: row["months"] for row in months_of_hosts()}
-    lines, spans = [], []
+    lines, spans = [], set[tuple[str, str]]()
     for step in sorted(steps):
         place = f"In {PLACES[step.table]}, " if step.table in PLACES else ""
         since = f" from {step.valid_from}" if step.valid_from > date.min else ""
         lines.append(f"{place}{step.subject} goes from {step.before} to {step.after}{since}")
         first, last = (day.isoformat()[:7] for day in (step.valid_from, step.valid_to))
         if step.table == "host_table":
-            spans += [(m, m) for m in worked.get(step.subject, ()) if first <= m <= last]
+            spans |= {(m, m) for m in worked.get(step.subject, ()) if first <= m <= last}
         else:
-            spans.append((first, last))
+            spans.add((first, last))
     headline = (
         "A new rate or score is more than double, or less than half, the one that it follows:"
     )

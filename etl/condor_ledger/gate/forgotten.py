@@ -47,7 +47,7 @@ def forgotten_outlets(books: Books, charges: dict[str, str], currency: str) -> I
         f"The ledger is older than what was sent, of which {copies.folder} has a copy. An approval "
         "takes that back in: it stands as it was sent, and any difference follows as a correction.",
         [line for _, line in sorted(lines.items())],
-        spans=[EVERY_MONTH],
+        spans={EVERY_MONTH},
         released=dict.fromkeys(sorted({e.subject for e in entries if e.kind != "notice"}), True),
         remedy="restore a newer backup",
     )

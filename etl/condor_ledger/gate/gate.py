@@ -119,7 +119,7 @@ class Gate:
             f"{cause} moves settled months:",
             [move.text(self._currency) for move in sorted(moves, key=lambda each: each.month)],
             causes,
-            [(move.month, move.month) for move in moves],
+            {(move.month, move.month) for move in moves},
         )
 
     def _changes(self, built: Version) -> Iterator[Hold]:

@@ -16,7 +16,7 @@ class Hold:
     lines: list[str]
     causes: list[str] = field(default_factory=list)
     # The first and the last month of each span that it concerns.
-    spans: list[tuple[str, str]] = field(default_factory=list)
+    spans: set[tuple[str, str]] = field(default_factory=set)
     # What its approval must remember, so that exactly this is released.
     released: dict[str, Any] = field(default_factory=dict)
     remedy: str = "undo the edit"
