@@ -59,7 +59,8 @@ select
     -- HTCondor charges AccountingGroup, which is group.user or a mere alias of the user.
     -- An edit or a transform changes it, and leaves AcctGroup as it was.
     case
-        when group_and_user is null or group_and_user = stated_group then stated_group
+        when group_and_user is null or group_and_user in (stated_group, stated_group || '.' || group_user)
+            then stated_group
         when ends_with(group_and_user, '.' || group_user) then label(group_and_user[:-len(group_user) - 2])
         when group_and_user = group_user then null
         when stated_group is null then group_and_user
