@@ -391,7 +391,9 @@ class Schedule:
             self._note("forgot", name)
             if "erased already" not in result.out:
                 self.forgotten[name] = time.time()
-        assert not result.status or re.search("No job has|older than what", result.err), result.err
+        assert not result.status or re.search(
+            "No job has|First run: condor-ledger approve", result.err
+        ), result.err
 
     def retention(self):
         self._has_retention = True

@@ -56,10 +56,11 @@ def to_attachments(config: Config, month: str, statements: Sequence[Statement]) 
 
 
 def seal_of(config: Config, closing: Entry | None, seal: Entry | None) -> Entry | None:
-    """The entry with a month's statements. One that was closed without rates is priced as a draft."""
-    if not closing or (config.is_billed and "currency" not in closing.details):
+    """The entry with a month's statements. If it has neither rates nor files, they are priced as drafts."""
+    if not (closing and seal and FIGURES in seal.attachments):
         return None
-    return seal if seal and FIGURES in seal.attachments else None
+    is_unpriced = config.is_billed and "currency" not in closing.details
+    return None if is_unpriced and FILES not in seal.attachments else seal
 
 
 def frozen_statements(warehouse: Warehouse, entry: Entry) -> list[Statement]:

@@ -1,9 +1,12 @@
 """Figures that are more likely a slip than the truth, whichever month they are in."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date
 from decimal import Decimal
+from fnmatch import fnmatchcase
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,12 +21,17 @@ from condor_ledger.storage.memos import recall, remember
 _CREDIBLE_SCORE = constant("credible_score_per_core")
 _MOST_UNPAID_SHARE = Decimal("0.01")
 _MOST_FACTOR = 2
+_OF_A_SCOPE = ("project", "host", "gpu_model", "condition")
+# A table, and what some of its rows give a rate or a score to.
+Key = tuple[str, str]
+# For each pattern or CPU model of the host table, the months in which its hosts had work.
+Worked = Callable[[], dict[str, list[str]]]
 
 
 def remembered_rows(books: Books, model: str, table: str, *, remembers: bool) -> list[Row]:
-    """Those of a model that reads one stored table. Amounts come as text."""
+    """Those of a model that reads one stored table, and the closings. Amounts come as text."""
     part = books.manifest.tables.get(table)
-    inputs = part.sha256 if part else None
+    inputs = [part and part.sha256, books.manifest.closed_tables]
     if not part and books.manifest.has(table):
         return []
     if (rows := recall(books.warehouse.root, model, inputs) if part else None) is None:
@@ -49,17 +57,14 @@ def high_scores(rows: list[Row], approved: Collection[str]) -> Iterator[Hold]:
 
 
 def unpaid_charges(
-    rows: list[Row],
-    closed: Collection[str],
-    approved: dict[str, Any],
-    currency: str,
-    this_month: str,
+    rows: list[Row], approved: dict[str, Any], currency: str, this_month: str
 ) -> Iterator[Hold]:
     """A month that is under way has too few jobs for a share, and nothing bills it yet."""
     lines, unpaid = [], {}
-    for row in (row for row in rows if row["month"] < this_month and row["month"] not in closed):
+    for row in (row for row in rows if row["month"] < this_month):
         month, whole, part = row["month"], Decimal(row["amount"]), Decimal(row["unpaid_amount"])
-        if part - Decimal(approved.get(month, 0)) > whole * _MOST_UNPAID_SHARE:
+        news = min(part - Decimal(approved.get(month, 0)), Decimal(row["unsent_unpaid_amount"]))
+        if news > whole * _MOST_UNPAID_SHARE:
             lines.append(f"{month}: {part:,.2f} of {whole:,.2f} {currency}")
             unpaid[month] = str(part)
     if unpaid:
@@ -84,23 +89,26 @@ class Step(NamedTuple):
     valid_to: date
 
 
-def _scope(rate: Row) -> tuple[str, str]:
-    names = [rate["resource"], rate["project"], rate["host"], rate["gpu_model"], rate["condition"]]
-    return "rates", " for ".join(filter(None, names))
+def _scope(rate: Row) -> Key:
+    return "rates", " for ".join(filter(None, (rate[name] for name in ("resource", *_OF_A_SCOPE))))
 
 
-def _factor_of(project: Row) -> tuple[str, str]:
+def _hosts_of(score: Row) -> Key:
+    return "host_table", score["pattern"] or score["cpu_model"]
+
+
+def _factor_of(project: Row) -> Key:
     return "projects", f"the rate_factor of {project['project']}"
 
 
-def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, Any]]]:
+def _priced(version: Version) -> dict[Key, list[tuple[date, date, Any]]]:
     """For each thing that has a rate or a score, its spans of days with their values."""
     found = defaultdict(list)
     for row in version.rows["rates"]:
         found[_scope(row)].append((row["valid_from"], row["valid_to"], row["rate"]))
     for row in (row for row in version.rows["host_table"] if row["score_per_core"]):
         span = (row["valid_from"], row["valid_to"], row["score_per_core"])
-        found["host_table", row["pattern"] or row["cpu_model"]].append(span)
+        found[_hosts_of(row)].append(span)
     for row in (row for row in version.rows["projects"] if row["rate_factor"]):
         found[_factor_of(row)].append((date.min, date.max, row["rate_factor"]))
     for name in ("default", "reference"):
@@ -109,10 +117,15 @@ def _priced(version: Version) -> dict[tuple[str, str], list[tuple[date, date, An
     return {key: sorted(spans) for key, spans in found.items()}
 
 
-def _step(key: tuple[str, str], before: Any, after: tuple[date, date, Any]) -> Iterator[Step]:
+def _factor_between(one: Any, other: Any) -> Any:
+    low, high = sorted((one, other))
+    return high / low if low else math.inf if high else 1
+
+
+def _step(key: Key, before: Any, after: tuple[date, date, Any]) -> Iterator[Step]:
     first, last, value = after
     is_correction = key[0] in ("host_table", "settings") and before > _CREDIBLE_SCORE
-    if (value > before * _MOST_FACTOR or value * _MOST_FACTOR < before) and not is_correction:
+    if _factor_between(before, value) > _MOST_FACTOR and not is_correction:
         yield Step(*key, shown(before), shown(value), first, last)
 
 
@@ -125,12 +138,60 @@ def steps_within(version: Version) -> set[Step]:
     }
 
 
-def steps_between(before: Version, after: Version, *, is_accepted: bool) -> set[Step]:
+def _covers(wider: Row, row: Row, names: Iterable[str]) -> bool:
+    return all(
+        not wider[name] or fnmatchcase((row[name] or "").lower(), wider[name].lower())
+        if name in ("host", "pattern")
+        else wider[name] in (None, row[name])
+        for name in names
+    )
+
+
+def _forerunners(
+    before: Version, after: Version, worked: Worked
+) -> Iterator[tuple[Key, Row, list[Any]]]:
+    """Each row of a new scope, with the values that its work may have had until then."""
+    known, kept = _priced(before), _priced(after)
+    # A rate that makes work free is no slip.
+    for row in (row for row in after.rows["rates"] if row["rate"] and _scope(row) not in known):
+        yield (
+            _scope(row),
+            row,
+            [
+                old["rate"]
+                for old in before.rows["rates"]
+                if old["resource"] == row["resource"]
+                and (_covers(old, row, _OF_A_SCOPE) or _scope(old) not in kept)
+            ],
+        )
+    hosts = [row for row in after.rows["host_table"] if row["score_per_core"] and row["pattern"]]
+    hosts = [row for row in hosts if row["valid_from"] > date.min and _hosts_of(row) not in known]
+    months = worked() if hosts else {}
+    # A host that had no work before is new, and follows nothing.
+    for row in hosts:
+        if any(
+            month < row["valid_from"].isoformat()[:7] for month in months.get(row["pattern"], ())
+        ):
+            yield (
+                _hosts_of(row),
+                row | {"rate": row["score_per_core"]},
+                [
+                    old["score_per_core"]
+                    for old in before.rows["host_table"]
+                    if old["score_per_core"] and old["pattern"] and _covers(old, row, ["pattern"])
+                ],
+            )
+
+
+def steps_between(
+    before: Version, after: Version, worked: Worked, *, is_accepted: bool
+) -> set[Step]:
     """The values that were typed over others, for the same days."""
     earlier = _priced(before)
-    # A project's first rate of its own follows the general one, unless it makes the work free.
-    for row in (row for row in after.rows["rates"] if row["project"] and row["rate"]):
-        earlier.setdefault(_scope(row), earlier.get(_scope(row | {"project": None}), []))
+    for key, row, values in _forerunners(before, after, worked):
+        # It is in doubt only if it is far from them all.
+        for nearest in sorted(values, key=partial(_factor_between, row["rate"]))[:1]:
+            earlier.setdefault(key, []).append((row["valid_from"], row["valid_to"], nearest))
     for row in after.rows["projects"]:
         earlier.setdefault(_factor_of(row), [(date.min, date.max, Decimal(1))])
     # What was doubted itself has no standing.
@@ -145,12 +206,12 @@ def steps_between(before: Version, after: Version, *, is_accepted: bool) -> set[
     }
 
 
-def steep_steps(steps: set[Step], months_of_hosts: Callable[[], list[Row]]) -> Iterator[Hold]:
+def steep_steps(steps: set[Step], worked: Worked) -> Iterator[Hold]:
     # A row that both follows and replaces a value is one step.
     steps = {*{step[:5]: step for step in sorted(steps)}.values()}
     if not steps:
         return
-    worked = {row["pattern"]: row["months"] for row in months_of_hosts()}
+    months = worked()
     lines, spans = [], set[tuple[str, str]]()
     for step in sorted(steps):
         place = f"In {PLACES[step.table]}, " if step.table in PLACES else ""
@@ -158,7 +219,7 @@ def steep_steps(steps: set[Step], months_of_hosts: Callable[[], list[Row]]) -> I
         lines.append(f"{place}{step.subject} goes from {step.before} to {step.after}{since}")
         first, last = (day.isoformat()[:7] for day in (step.valid_from, step.valid_to))
         if step.table == "host_table":
-            spans |= {(m, m) for m in worked.get(step.subject, ()) if first <= m <= last}
+            spans |= {(m, m) for m in months.get(step.subject, ()) if first <= m <= last}
         else:
             spans.add((first, last))
     headline = (

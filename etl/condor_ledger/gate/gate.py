@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 from condor_ledger.books import Books
 from condor_ledger.errors import DamageError, LedgerError, UsageError
@@ -30,6 +30,8 @@ from condor_ledger.storage.memos import recall, remember
 MOST_LINES = 12
 # These are about the jobs and the ledger, and say nothing against the rules.
 _NOT_OF_THE_RULES = ("unpaid", "restore")
+_OF_SETTLED_MONTHS = ("change", "upgrade", "sent", "restore")
+Outlet = Literal["closed", "published", "mailed"]
 
 
 class HeldError(LedgerError):
@@ -162,7 +164,7 @@ class Gate:
             steps = {step for step in steps if step.valid_from.isoformat()[:7] > last}
         # Until something has left the site, the value that was typed over has no standing.
         if left and (before := accepted or self._version(self._numbers[0])):
-            steps |= distrust.steps_between(before, built, is_accepted=bool(accepted))
+            steps |= distrust.steps_between(before, built, self._worked, is_accepted=bool(accepted))
         return steps
 
     @cached_property
@@ -170,13 +172,14 @@ class Gate:
         """Those that the latest approval took back. The rules that they left under are lost."""
         last = [each for each in self._listed if each.topic in ("accept", "approve")][-1:]
         approvals = entries_in(self._books.warehouse, last, "approve")[-1:]
-        return [
-            month for each in approvals for month in each.details["released"].get("restore", ())
-        ]
+        months = {m for each in approvals for m in each.details["released"].get("restore", ())}
+        # A closing among them has also sent the corrections of the months before it.
+        last_closed = max(months & self._closed, default="")
+        return sorted(months | {month for month in self._closed if month < last_closed})
 
-    def _rows(self, model: str) -> list[dict[str, Any]]:
+    def _worked(self) -> dict[str, list[str]]:
         with self._books.queries() as queries:
-            return queries.rows(model)
+            return {row["pattern"]: row["months"] for row in queries.rows("host_table_months")}
 
     @cached_property
     def holds(self) -> list[Hold]:
@@ -190,29 +193,38 @@ class Gate:
             holds.append(self._hold_on("sent", "Against what was sent, today's build", moves, []))
         if built and built.entry.number != self._accepted:
             holds += [*self._upgrades(built), *self._changes(built)]
-            holds += distrust.steep_steps(
-                self._steps(built), lambda: self._rows("host_table_months")
-            )
+            holds += distrust.steep_steps(self._steps(built), self._worked)
         if scores := rows_of("high_scores", "host_totals"):
             holds += distrust.high_scores(scores, self._approved("score"))
         if charges:
             approved = self._approved("unpaid")
             holds += distrust.unpaid_charges(
-                charges, self._closed, approved, self._currency, books.config.this_month
+                charges, approved, self._currency, books.config.this_month
             )
         return holds
 
-    def holds_on(self, month: str, *, is_closing: bool = False) -> list[Hold]:
-        """A closing also books the changes to the closed months before it."""
-        months = [month, *(each for each in self._closed if is_closing and each < month)]
-        return [
-            hold
-            for hold in self.holds
-            if any(map(hold.concerns, months if hold.name != "step" else [month]))
-        ]
+    def _bars(self, hold: Hold, month: str, outlet: Outlet) -> bool:
+        if outlet == "published":
+            # APEL's months are in UTC, and reach into those next to the books' own.
+            months = {day[:7] for day in self._books.manifest.utc_months().get(month, ())}
+        elif outlet == "closed":
+            # It books the changes to closed months, and its reports show the figures of any earlier one.
+            earlier = self._closed if hold.name == "unpaid" else (span[0] for span in hold.spans)
+            months = {each for each in earlier if each < month}
+        else:
+            months = set()
+        return any(map(hold.concerns, {month, *months}))
 
-    def let_pass(self, month: str, outlet: str, *, is_closing: bool = False) -> None:
-        if holds := self.holds_on(month, is_closing=is_closing):
+    def holds_on(self, month: str, outlet: Outlet) -> list[Hold]:
+        return [hold for hold in self.holds if self._bars(hold, month, outlet)]
+
+    @property
+    def bar_to_erasure(self) -> Hold | None:
+        """An erasure fixes each job's VO and project, and does not reach what the ledger forgot."""
+        return next((hold for hold in self.holds if hold.name in _OF_SETTLED_MONTHS), None)
+
+    def let_pass(self, month: str, outlet: Outlet) -> None:
+        if holds := self.holds_on(month, outlet):
             texts = [hold.text(MOST_LINES) for hold in holds]
             raise HeldError(
                 "\n".join([f"{month} is held, and was not {outlet}.", *texts, way_on(holds[0])])
@@ -229,6 +241,7 @@ class Gate:
         """Needs the build lock, and a current build."""
         details = {
             "account": account,
+            "loads": self._books.manifest.last_loads,
             "shown": [hold.text() for hold in self.holds],
             "released": {hold.name: hold.released for hold in self.holds},
         }

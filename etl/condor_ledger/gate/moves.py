@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from condor_ledger.books import Books
 from condor_ledger.catalog.queries import QuerySession
 from condor_ledger.gate.versions import Version
-from condor_ledger.ledger.entries import list_entries
+from condor_ledger.ledger.entries import list_entries, read_entry
 from condor_ledger.ledger.index import read_index
 from condor_ledger.ledger.outlets import months_with
 from condor_ledger.sqlmodels.session import Row
@@ -206,9 +206,24 @@ def built_again(
         yield Side(warehouse, manifest, rows)
 
 
+def _loads_behind(warehouse: Warehouse, months: Collection[str]) -> dict[str, int]:
+    """How far the streams had been read when a figure of these months last left, or was approved."""
+    for series in reversed(list_entries(warehouse)):
+        is_outlet = series.topic == "close" or (
+            series.topic == "publish" and series.subject in months
+        )
+        for number in (
+            reversed(series.numbers) if is_outlet or series.topic in ("rules", "approve") else ()
+        ):
+            details = read_entry(warehouse, number).details
+            if "loads" in details or (is_outlet and "completes" not in details):
+                return dict(details.get("loads", {}))
+    return {}
+
+
 def without_newcomers(books: Books, moves: list[Move], old: Version, new: Version) -> list[Move]:
-    """A late job may come together with its new host or member. That moves nothing which was there."""
-    if not (moves and (loads := new.entry.details.get("earlier_loads"))):
+    """A late job may need a new host or member. Adding those moves nothing that has left the site."""
+    if not (moves and (loads := _loads_behind(books.warehouse, [move.month for move in moves]))):
         return moves
     files = read_index(books.warehouse, books.manifest, as_built=True).files
     calendar = books.manifest.calendar

@@ -52,8 +52,9 @@ def record_rules(books: Books) -> None:
         "digests": digests_of_rows(rows),
         "submit_hosts": hosts | {row["ce"]: row["submit_host"] for row in rows["submit_hosts"]},
     }
-    if heads := read_manifest(warehouse).heads:
-        details["earlier_loads"] = {stream: head.number for stream, head in heads.items()}
+    if not latest:
+        # An earlier release did not record the loads behind what it sent.
+        details["loads"] = read_manifest(warehouse).last_loads
     if not latest or latest.details["program"] != program_digest():
         details["moves_of_upgrade"] = _moves_of_upgrade(books, latest)
     warehouse.require_newest_format()

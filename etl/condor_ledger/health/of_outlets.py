@@ -66,7 +66,7 @@ def apel_findings(
     due = latest_due_month(config)
     for state in states:
         month, again = state.month, f"Run: condor-ledger export apel {state.month}"
-        if state.is_outdated and not gate.holds_on(month):
+        if state.is_outdated and not gate.holds_on(month, "published"):
             # A running month that is exported by hand is behind on most days.
             is_late = config.apel.nightly or month < this_utc_month()
             yield (finding if is_late else notice)("apel", month, state.lag, again)

@@ -47,7 +47,7 @@ class Erasures:
     def checked_heads(self, built: Manifest) -> dict[str, int]:
         """The last load of each stream that was held against the orders. No build takes in any other."""
         erased = self.rewritings[-1].details["heads"] if self.rewritings else {}
-        heads = {stream: head.number for stream, head in built.heads.items()}
+        heads = built.last_loads
         return {
             stream: max(erased.get(stream, 0), heads.get(stream, 0)) for stream in erased | heads
         }

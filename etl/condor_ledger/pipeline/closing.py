@@ -161,7 +161,7 @@ def close_month(
             prices = list(price_findings(config, queries, (window.first_day, window.last_day)))
         if not incomplete and (ties := [str(each) for each in prices if each.needs_attention]):
             raise IncompleteMonthError(month, ties)
-        Gate(books).let_pass(month, "closed", is_closing=True)
+        Gate(books).let_pass(month, "closed")
         _require_sound_files(warehouse, window)
         everyone = gather(config, warehouse, window, completeness, [None, *config.funders])
         details, lines = _frozen_lines(books, window)
@@ -173,7 +173,7 @@ def close_month(
         occasion = closing_occasion(config, month, listed[0]["caveats"], proof)
         statements = gather_statements(config, warehouse, window.period, occasion)
         files |= billing.to_attachments(config, month, statements)
-        details |= {"reports": listed, "version": __version__}
+        details |= {"reports": listed, "version": __version__, "loads": window.manifest.last_loads}
         details["code_digest"] = digest_of(window.manifest.table_rules)
         append_entry(
             warehouse, "close", month, note, details, lines | files | _rules_in_force(config)

@@ -19,7 +19,10 @@ from condor_ledger.text import decode_file
 
 _SUMMED = ("jobs", "core_hours", "cpu_hours", "gpu_hours", "hepspec_hours")
 # An erasure rewrites these.
-_ERASABLE: Any = {"users": True, "completeness": True, "groups": {"__all__": {"accounting_group"}}}
+_ERASABLE: Any = {
+    "completeness": {"problems", "accepted", "remarks"},
+    "groups": {"__all__": {"accounting_group"}},
+}
 
 
 def broken_closings(books: Books, last_number: float = math.inf) -> Iterator[str]:
@@ -84,7 +87,9 @@ def faults_of_report(books: Books, path: Path) -> tuple[str, list[str]]:
         faults.append(f"The closing has no report for {report.funder}")
     elif not faults:
         frozen = frozen_figures(warehouse, closing, report.funder)
-        ours, theirs = (each.model_dump(exclude=_ERASABLE) for each in (frozen, report))
+        is_erased = any(each.topic == "erase" for each in list_entries(warehouse))
+        unchecked = {"users": True} | (_ERASABLE if is_erased else {})
+        ours, theirs = (each.model_dump(exclude=unchecked) for each in (frozen, report))
         if unlike := [name for name in ours if ours[name] != theirs[name]]:
             faults.append(f"It differs from the frozen report in: {', '.join(unlike)}")
     return month, faults

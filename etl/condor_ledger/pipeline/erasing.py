@@ -9,12 +9,13 @@ from condor_ledger.books import Books
 from condor_ledger.erasure.names import Names
 from condor_ledger.erasure.rewrite import Erased
 from condor_ledger.errors import UsageError
+from condor_ledger.gate.gate import MOST_LINES, Gate
+from condor_ledger.gate.holds import Hold
 from condor_ledger.health.attempts import attempts_folder
 from condor_ledger.health.findings import Finding, finding
 from condor_ledger.health.news import told_path
 from condor_ledger.ledger.erasures import order_erasure, read_erasures
 from condor_ledger.ledger.pseudonyms import Pseudonyms
-from condor_ledger.ledger.sent_copies import SentCopies
 from condor_ledger.periods import add_months
 from condor_ledger.pipeline.building import Building
 from condor_ledger.pipeline.preview import changes_between, figures_of
@@ -45,10 +46,7 @@ def _erase(
     (building := Building(books, names=names)).build()
     done = Forgotten(building.erased or Erased(), key)
     # A load that came in meanwhile moves the totals by itself.
-    numbers = [
-        {stream: head.number for stream, head in m.heads.items()} for m in (built, books.manifest)
-    ]
-    if before and numbers[0] == numbers[1]:
+    if before and built.last_loads == books.manifest.last_loads:
         for row in [row for rows in changes_between(before, figures_of(books)) for row in rows][:1]:
             change = ", ".join(f"{name} {value}" for name, value in row.items())
             text = (
@@ -60,13 +58,20 @@ def _erase(
     return done
 
 
+def _bar_to_erasure(books: Books) -> Hold | None:
+    """Needs the build lock."""
+    if not Gate(books).is_current:
+        Building(books).build()
+    return Gate(books).bar_to_erasure
+
+
 def erase_person(books: Books, names: Sequence[str]) -> Forgotten:
     warehouse = books.warehouse
     with warehouse.lock("build"):
-        if SentCopies(books.config, warehouse).forgotten():
+        if hold := _bar_to_erasure(books):
             raise UsageError(
-                "The ledger is older than what was sent, and an erasure would not reach that. "
-                "Nothing was erased. First run: condor-ledger approve"
+                f"{hold.text(MOST_LINES)}\nAn erasure cannot be undone, so nothing was erased. "
+                f"First run: condor-ledger approve. If this is not right, {hold.remedy}."
             )
         key = _key(books)
         with warehouse.lock("alerts"):
@@ -83,7 +88,7 @@ def erase_old_jobs(books: Books) -> Forgotten | None:
         oldest_day = min(books.manifest.days, default=first_kept)
         if first_kept <= max(read_erasures(books.warehouse).before_month, oldest_day):
             return None
-        if SentCopies(books.config, books.warehouse).forgotten():
+        if _bar_to_erasure(books):
             return None
         require_sound_ledger(books)
         return _erase(books, "old jobs", _key(books), before_month=first_kept)

@@ -155,8 +155,12 @@ class _Job:
             )
         if not (written := self._statements()):
             return
-        # An address that the relay refused is corrected after the closing.
-        addresses = {row["project"]: row["emails"] for row in self.books.rules.rows["projects"]}
+        # An address can be corrected after the closing, and a project renamed.
+        rows = self.books.rules.rows
+        emails = {row["project"]: row["emails"] for row in rows["projects"]}
+        addresses = {
+            row["spelling"]: emails.get(row["project"], []) for row in rows["project_names"]
+        }
         for statement, paths in written.paths:
             subject = f"{statement.title}: your computing statement for {month}"
             notices = [notice.text for notice in wording.notices(statement)]
@@ -166,7 +170,13 @@ class _Job:
             name = f"the statement for {statement.project}"
             yield (
                 f"project:{statement.project}",
-                Mail(name, addresses.get(statement.project, []), subject, text, _mailed(paths)),
+                Mail(
+                    name,
+                    addresses.get(str(statement.project).lower(), []),
+                    subject,
+                    text,
+                    _mailed(paths),
+                ),
             )
         if written.finance_paths:
             subject, to = (

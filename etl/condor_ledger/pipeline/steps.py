@@ -84,7 +84,7 @@ def prepare(books: Books) -> None:
 def _publish_what_may_leave(books: Books) -> list[ApelExport]:
     gate = current_gate(books)
     try:
-        return publish_changes(books, lambda month: not gate.holds_on(month))
+        return publish_changes(books, lambda month: not gate.holds_on(month, "published"))
     finally:
         keep_copies(books)
 

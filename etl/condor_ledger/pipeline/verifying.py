@@ -28,6 +28,7 @@ from condor_ledger.ledger.erasures import read_erasures
 from condor_ledger.ledger.index import read_index, read_stored
 from condor_ledger.ledger.polls import lost_listings
 from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.ledger.sent_copies import SentCopies
 from condor_ledger.pipeline.confirming import broken_closings
 from condor_ledger.progress import Progress
 from condor_ledger.sqlmodels.graph import BUILD, daily_tables, stored_inputs, total_tables
@@ -98,6 +99,10 @@ def _check_ledger(books: Books, result: Verification) -> None:
     result.findings += map(damage_finding, audit.damage)
     if not audit.damage:
         result.findings += map(damage_finding, _forgeries(books))
+        if SentCopies(books.config, books.warehouse).forgotten():
+            result.remark(
+                "The ledger lacks things that were sent. See which with: condor-ledger status"
+            )
     try:
         if key_digest := not audit.damage and read_erasures(books.warehouse).key_digest:
             Pseudonyms.open(books.config, books.warehouse, key_digest)

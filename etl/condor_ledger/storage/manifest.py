@@ -88,6 +88,10 @@ class Manifest(BaseModel):
         names = self.days.keys() | other.days.keys()
         return {name for name in names if self.days.get(name) != other.days.get(name)}
 
+    @property
+    def last_loads(self) -> dict[str, int]:
+        return {stream: head.number for stream, head in self.heads.items()}
+
     def utc_months(self) -> dict[str, dict[str, Totals]]:
         """For each UTC month, the days that hold its jobs, with the totals of those."""
         months: dict[str, dict[str, Totals]] = {}

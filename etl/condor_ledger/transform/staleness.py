@@ -70,7 +70,7 @@ class Staleness:
 
 
 def _ledger_changes(warehouse: Warehouse, manifest: Manifest) -> list[str]:
-    built = {stream: head.number for stream, head in manifest.heads.items()}
+    built = manifest.last_loads
     waiting = [
         len(stream.journal(warehouse).numbers()) - built.get(str(stream), 0)
         for stream in streams_in(warehouse)

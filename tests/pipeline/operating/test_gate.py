@@ -135,8 +135,13 @@ def test_a_hold_outlives_the_tables_and_goes_with_its_edit_among_others(site):
             "resource,rate,project,valid_from\ncore_hours,0.10,,\ncore_hours,10,bio,2026-05-01\n",
             "core_hours for bio goes from 0.1 to 10 from 2026-05-01",
         ),
+        (
+            "rates.csv",
+            "resource,rate,host,valid_from\ncore_hours,0.10,,\ncore_hours,10,wn*,2026-05-01\n",
+            "core_hours for wn* goes from 0.1 to 10 from 2026-05-01",
+        ),
     ],
-    ids=["money", "payer", "keys", "currency", "own rate"],
+    ids=["money", "payer", "keys", "currency", "own rate", "rate of some hosts"],
 )
 def test_each_kind_of_move_is_held(site, name, text, words):
     site.write(name, text) if isinstance(text, str) else edit(site, *text)
@@ -152,6 +157,58 @@ def test_a_sound_site_sees_no_hold(site):
     site.cli("run")
     assert published(site) == {"2026-03": (2, 1025), "2026-04": (1, 1000), "2026-05": (1, 25)}
     assert site.cli("approve").out == "Nothing is held.\n"
+
+
+def test_a_late_jobs_host_can_be_added_later_and_not_be_rescored_once_it_has_left(site):
+    site.append("history", routed(3, host="wn3"))
+    assert "without a score" in site.cli("run", status=1).err
+    site.write("hosts.csv", HOSTS + "wn3,25\n")
+    site.cli("run")
+    assert published(site)["2026-03"] == (2, 1025)
+    site.write("hosts.csv", HOSTS + "wn3,30\n")
+    assert "2026-03: +0 jobs, +0.00 core-hours, +5.00 HEPSPEC" in site.cli("run", status=1).err
+
+
+def test_a_hosts_first_score_of_its_own_follows_that_of_its_pattern_unless_it_is_new(site):
+    site.write("hosts.csv", "host,score\nwn*,10\n")
+    site.cli("run")
+    site.append("history", routed(3, end=MAY, host="wn3"))
+    rows = "wn*,10,\nwn1,120,2026-05-01\nwn3,30,2026-05-01\n"
+    site.write("hosts.csv", f"host,score,valid_from\n{rows}")
+    told = site.cli("run", status=1).err
+    assert "wn1 goes from 10 to 120 from 2026-05-01" in told and "wn3 goes" not in told
+
+
+def test_a_held_figure_leaves_neither_in_a_later_report_nor_in_the_next_utc_month(site):
+    edit(site, 'site = "T2"', 'site = "T2"\ntimezone = "America/Chicago"')
+    site.write("hosts.csv", HOSTS + "wn3,2400\n")
+    # It ends on the last evening of May in Chicago.
+    site.append("history", routed(3, end=at("2026-06-01 02:00"), host="wn3"))
+    site.append("history", routed(4, end=at("2026-07-10 12:00")))
+    site.cli("run", status=1)
+    assert published(site).keys() == {"2026-03", "2026-04", "2026-07"}
+    assert "scores 2,400.00 in 2026-05" in site.cli("close", "2026-07", status=1).err
+    site.cli("close", "2026-04")
+
+
+def test_a_correction_that_no_project_pays_is_held(site):
+    site.append("history", job(3, cores=50, Owner="nobody"))
+    assert "2026-03: 5.00 of 15.00 EUR" in site.cli("run", status=1).err
+    assert "is held" in site.cli("close", "2026-04", status=1).err
+    site.write("members.csv", "project,user\nbio,alice\nchem,nobody\n")
+    site.cli("close", "2026-04")
+
+
+def test_no_erasure_fixes_a_held_edit_for_good(site):
+    members = (site.folder / "members.csv").read_text()
+    site.write("members.csv", members.replace("bio", "chem"))
+    edit(site, 'site = "T2"', 'site = "T2"\nretention.personal_months = 1')
+    site.cli("run", status=1)
+    assert "nothing was erased" in site.cli("forget", "alice", "--yes", status=2).err
+    site.write("members.csv", members)
+    site.cli("run", status=None)
+    assert held(site) == {}
+    assert site.rows("select distinct project, is_erased from jobs") == [("bio", True)]
 
 
 def test_what_we_distrust_is_held_until_it_is_approved_or_mended(site):
@@ -257,6 +314,19 @@ def test_taking_a_closing_back_releases_no_edit_that_it_did_not_show(site):
     assert held(site) == {}
 
 
+def test_a_correction_that_was_sent_is_not_reversed_unseen_after_a_restore(site):
+    shutil.copytree(site.warehouse, backup := site.folder / "backup")
+    site.write("rates.csv", RATES + "core_hours,0.06,,2026-03-31\ncore_hours,0.10,2026-04-01,\n")
+    site.approved("run")
+    site.cli("close", "2026-04")
+    shutil.rmtree(site.warehouse)
+    shutil.copytree(backup, site.warehouse)
+    site.write("rates.csv", RATES + "core_hours,0.10,,\n")
+    assert "The ledger lacks things that were sent" in site.cli("verify").err
+    site.approved("run")
+    assert "2026-03: +0 jobs, +0.00 core-hours, +4.00 EUR" in held(site)["sent"]
+
+
 def test_a_key_that_takes_published_work_back_is_held_without_nightly(site):
     edit(site, "nightly = true", "include_local = true")
     site.append("history", job(3))
@@ -282,13 +352,28 @@ def test_erasure_reaches_the_rules_the_statements_and_the_copies_and_no_digest(s
 def test_a_closed_months_statements_keep_their_bytes_and_go_to_todays_address(site, mailbox):
     site.cli("statement", "2026-03", "--out", "out")
     then = files_in(site.folder / "out")
-    site.write("projects.csv", "project,email,cost_centre\nbio,new@example.org,NEW\n")
+    site.write("projects.csv", "project,email,cost_centre,aliases\nlife,new@example.org,NEW,bio\n")
     # April is published, and would get another payer.
     site.approved("run")
     site.cli("statement", "2026-03", "--out", "out")
     assert len(then) == 6 and files_in(site.folder / "out") == then
     site.cli("monthly", "2026-03")
     assert [to for to, _ in mailbox.messages] == [["new@example.org"], ["finance@example.org"]]
+
+
+def test_statements_of_usage_alone_keep_their_bytes_once_there_are_rates(tmp_path):
+    site = Site(tmp_path)
+    site.configure('projects = "projects.csv"\n')
+    site.write("projects.csv", "project\nbio\n")
+    site.load(job(1, ProjectName="bio"))
+    site.cli("close", "2026-03", "--incomplete")
+    site.cli("statement", "2026-03", "--out", "out")
+    then = files_in(site.folder / "out")
+    site.write("rates.csv", RATES + "core_hours,0.10,2026-04-01,\n")
+    site.configure(site.config.read_text() + 'rates = "rates.csv"\n')
+    site.cli("rebuild")
+    site.cli("statement", "2026-03", "--out", "out")
+    assert then and files_in(site.folder / "out") == then
 
 
 def test_work_that_cannot_reach_the_portal_and_names_that_match_nothing_are_told(site):

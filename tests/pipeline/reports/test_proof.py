@@ -112,6 +112,10 @@ def test_a_report_is_confirmed_only_by_the_books_that_made_it(closed, tmp_path):
     figures["total"]["core_hours"] += 1
     site.write("inflated.json", json.dumps(figures))
     assert "total" in site.cli("verify", "--against", "inflated.json", status=1).err
+    figures = json.loads((site.folder / report).read_text())
+    figures["completeness"]["is_complete"] ^= True
+    site.write("whitewashed.json", json.dumps(figures))
+    assert "completeness" in site.cli("verify", "--against", "whitewashed.json", status=1).err
     assert "not a report's JSON" in site.cli("verify", "--against", "rates.csv", status=2).err
 
     lines = min(site.warehouse.glob("ledger/attachments/*-jobs.parquet"))

@@ -106,6 +106,7 @@ class PublishedKeys:
             writer.close()
         files = {name: buffer.getvalue().to_pybytes() for name, buffer in self._buffers.items()}
         details = {**details, "jobs_digest": jobs_digest(self._month)}
+        details["loads"] = self._month.manifest.last_loads
         entry = append_entry(warehouse, "publish", name, details=details, attachments=files)
         SentCopies(self._month.config, warehouse).keep()
         yield
