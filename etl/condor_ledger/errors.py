@@ -51,6 +51,13 @@ class DamageError(LedgerError):
         )
 
 
+class UndoneErasureError(DamageError):
+    def __init__(self, path: Path) -> None:
+        self.damage = f"{path} is from before an erasure"
+        self.next_step = "Erase it again with: condor-ledger rebuild && condor-ledger verify"
+        LedgerError.__init__(self, f"{self.damage}. {self.next_step}")
+
+
 def _account() -> str:
     """It need not be the one that typed the command, since root acts as the warehouse's owner."""
     try:

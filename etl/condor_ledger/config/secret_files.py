@@ -26,12 +26,13 @@ def _files_at(path: Path) -> Iterator[Path]:
         yield from sorted(path.iterdir())
 
 
-def require_private(path: Path, what: str) -> None:
+def require_private(path: Path, what: str, *, is_replaceable: bool = True) -> None:
     """Refuse this file, or the files in this folder, if others can read or write them."""
     if exposed := [str(file.absolute()) for file in _files_at(path) if _is_exposed(file)]:
+        advice = "Replace the secret if one may have read it, and run" if is_replaceable else "Run"
         raise UsageError(
-            f"{path} holds {what}, and is open to every account of this machine. Replace the "
-            f"secret if one may have read it, and run: {shlex.join(['chmod', 'o=', *exposed])}"
+            f"{path} holds {what}, and is open to every account of this machine. "
+            f"{advice}: {shlex.join(['chmod', 'o=', *exposed])}"
         )
 
 

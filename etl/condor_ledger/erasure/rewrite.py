@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -17,8 +19,8 @@ from condor_ledger.erasure.names import Names, with_common_names
 from condor_ledger.erasure.records import RecordEraser
 from condor_ledger.erasure.selection import ANY_TIME, JOB_KINDS, Selection
 from condor_ledger.ledger import reader
-from condor_ledger.ledger.entries import read_entry
-from condor_ledger.ledger.erasures import RECORDS, Erasures, Rewriting, erasures_in
+from condor_ledger.ledger.entries import entry_journal, read_entry
+from condor_ledger.ledger.erasures import RECORDS, Erasures, Rewriting, altered_records, erasures_in
 from condor_ledger.ledger.index import Index
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.loads import Stream
@@ -88,8 +90,12 @@ class Pass:
         self._built = read_manifest(warehouse)
         checked = {} if orders.open_orders else orders.checked_heads(self._built)
 
+        # What a backup from before an erasure has put back is erased as if it had just arrived.
+        altered = {} if index.extends_manifest else altered_records(warehouse, index.entries)
+        self._undone = {warehouse.root / path for path in altered if altered[path]}
+
         def is_new(row: dict[str, Any]) -> bool:
-            return bool(row["number"] > checked.get(row["stream"], 0))
+            return row["number"] > checked.get(row["stream"], 0) or self._is_undone(row)
 
         if not (trusts_build and all(part.is_present(warehouse) for part in self._built.parts())):
             self._built = Manifest()
@@ -102,6 +108,12 @@ class Pass:
         self._loads = list(filter(is_new, texts.to_pylist()))
         self._people: dict[str, int] = {}
         self._names = Names(self._pseudonyms, [])
+
+    def _record_of(self, load: dict[str, Any]) -> Path:
+        return Stream.named(load["stream"]).journal(self._warehouse).path(load["number"])
+
+    def _is_undone(self, load: dict[str, Any]) -> bool:
+        return bool(self._undone) and self._record_of(load) in self._undone
 
     def _selection(self, manifest: Manifest) -> Selection:
         selection = Selection(self._warehouse, manifest, self._rules)
@@ -146,7 +158,18 @@ class Pass:
         with self._selection(self._built) as selection:
             self._recognise(selection)
             is_ordered = self._orders.open_orders or self._has_named_paths
-            return bool(is_ordered or selection.column("has_erasable_records")[0])
+            is_undone = any(map(self._is_undone, self._loads))
+            return bool(is_ordered or is_undone or selection.column("has_erasable_records")[0])
+
+    def has_doubtful_jobs(self) -> bool:
+        """Whether only the key can show that some new job is not an erased person's."""
+        until = datetime.fromtimestamp(max(self._orders.people.values(), default=0), UTC).date()
+        return bool(self._orders.people) and any(
+            day <= until
+            for file in self._files
+            if file["kind"] in JOB_KINDS and file["kind"] != "queue"
+            for day in file["born_days"]
+        )
 
     def _rewritten(
         self, file: dict[str, Any], selection: Selection, eraser: RecordEraser, erased: Erased
@@ -203,7 +226,8 @@ class Pass:
     def _rewrite_entries(
         self, selection: Selection, eraser: RecordEraser, rewriting: Rewriting
     ) -> None:
-        """Only a new order needs this, since no closing or export has seen a later record unerased."""
+        """No closing or export has seen a later record unerased, so that needs none of this."""
+        is_new_order = bool(self._orders.open_orders)
         vos = selection.column("booked_vos")
         everyone = {name for name in eraser.accounts if name.lower() not in vos} | eraser.subjects
         staying = set(filter(None, selection.column("unexpired_names")))
@@ -212,7 +236,7 @@ class Pass:
             self._rules.config,
             rewriting,
             self._pseudonyms,
-            {name for name, until in self._people.items() if until == ANY_TIME},
+            {name for name, until in self._people.items() if until == ANY_TIME or not is_new_order},
             self._orders.before_month,
             eraser.groups,
             self._names,
@@ -222,7 +246,8 @@ class Pass:
         )
         for series in (each for each in self._index.series if each.topic != "erase"):
             for number in series.numbers:
-                entries.erase(read_entry(self._warehouse, number))
+                if is_new_order or entry_journal(self._warehouse).path(number) in self._undone:
+                    entries.erase(read_entry(self._warehouse, number))
 
     def carry_out(self) -> Erased:
         """Needs `writers_held`. The tables are still to be built afterwards."""
@@ -244,13 +269,15 @@ class Pass:
             selection.seek_mentions(self._names, in_ads=ANY_TIME in self._people.values())
             new_files = self._rewrite_files(selection, eraser, rewriting, erased)
             rewriting.days.update(selection.column("erased_days"))
-            if is_new_order:
+            if is_new_order or self._undone:
                 self._rewrite_entries(selection, eraser, rewriting)
             job_ids = selection.table("forgotten_job_ids")
         for load in self._loads:
             erase_load(
                 rewriting, Stream.named(load["stream"]), load["number"], self._names, new_files
             )
+            if self._is_undone(load):
+                rewriting.vouch_for(self._record_of(load).relative_to(warehouse.root).as_posix())
         # Records that have expired are told by their dates, and need no list.
         lines = eraser.dropped_lines.items() if self._people else ()
         mentions = pa.Table.from_pylist([{"ad_hash": h, "lines": n} for h, n in lines], _RECORDS)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from condor_ledger.config.model import Limits
-from condor_ledger.errors import DamageError
+from condor_ledger.errors import DamageError, UndoneErasureError
 from condor_ledger.ledger.entries import Entry, entry_journal, set_aside_paths
-from condor_ledger.ledger.erasures import checksums_of, erasures_in
+from condor_ledger.ledger.erasures import LOAD_RECORDS, altered_records
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.kinds import KINDS
 from condor_ledger.ledger.loads import Load, Stream, streams_in
@@ -29,9 +29,6 @@ class Audit:
         checksums |= {
             each.path: each.sha256 for entry in entries for each in entry.attachments.values()
         }
-        if not self.damage:
-            # A record and its file from before an erasure would vouch for each other.
-            checksums |= self._checksums_after_erasures(entries)
         paths = sorted(checksums.keys() - set_aside_paths(entries))
         self.files = len(paths)
         task = progress.task("checksums", "files")
@@ -47,6 +44,8 @@ class Audit:
 
         self.damage += filter(None, map_in_threads(check, paths, ResourceBudget(limits).threads))
         task.finish()
+        if not self.damage:
+            self._check_erased_records(entries)
 
     def _read(self, journal: Journal, at_least: int) -> Iterator[dict[str, Any]]:
         try:
@@ -76,26 +75,13 @@ class Audit:
                     )
         return checksums
 
-    def _checksums_after_erasures(self, entries: list[Entry]) -> dict[str, str]:
-        """Each rewritten file must be as its last erasure left it, which began from the one before."""
-        latest: dict[str, str] = {}
-        # An entry that was set aside may have been a link of the chain.
-        is_unbroken = not any(entry.kind == "lost" for entry in entries)
-        replaced = set_aside_paths(entries)
-        for entry in erasures_in(entries).rewritings if is_unbroken else ():
-            try:
-                changed = checksums_of(self._warehouse, entry)
-            except DamageError:
-                return {}
-            for path, checksums in changed.items():
-                if (
-                    latest.get(path, checksums["before"]) != checksums["before"]
-                    and path not in replaced
-                ):
-                    self.damage.append(
-                        DamageError(
-                            f"{self._warehouse.root / path} was changed between two erasures"
-                        )
-                    )
-                latest[path] = checksums["after"]
-        return {path: each for path, each in latest.items() if not path.startswith("ledger/queue/")}
+    def _check_erased_records(self, entries: list[Entry]) -> None:
+        altered = altered_records(self._warehouse, entries)
+        # An entry alone does not give the names back, which its erasure needs.
+        has_names = any(path.startswith(LOAD_RECORDS) for path in altered if altered[path])
+        for name, is_earlier_version in altered.items():
+            path = self._warehouse.root / name
+            if is_earlier_version and has_names:
+                self.damage.append(UndoneErasureError(path))
+            else:
+                self.damage.append(DamageError.of(path, "is not as the last erasure left it"))

@@ -8,6 +8,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from condor_ledger.errors import DamageError
-from condor_ledger.ledger.entries import Entry, entry_journal, read_entry
+from condor_ledger.ledger.entries import Entry, entry_journal, read_entries, read_entry
+from condor_ledger.ledger.erasures import altered_records
 from condor_ledger.ledger.index import read_load
 from condor_ledger.ledger.journal import Journal, record_bytes
 from condor_ledger.ledger.loads import Load, Stream
@@ -47,11 +49,21 @@ def inputs_of(warehouse: Warehouse, entries: Iterable[Entry]) -> dict[str, Any]:
     return {"set_aside_jobs": pa.concat_tables(named) if named else [], "set_aside_files": unnamed}
 
 
+def _alteration(warehouse: Warehouse, record: Path) -> bool | None:
+    """None if it is as its last erasure left it, or that cannot be told."""
+    with suppress(DamageError):
+        altered = altered_records(warehouse, read_entries(warehouse, "erase", "void"))
+        return altered.get(record.relative_to(warehouse.root).as_posix())
+    return None
+
+
 def readable_load(warehouse: Warehouse, stream: Stream, number: int) -> Load | None:
+    """One from before an erasure counts, since a build erases it again."""
     try:
-        return read_load(warehouse, stream, number)
+        load = read_load(warehouse, stream, number)
     except DamageError:
         return None
+    return None if _alteration(warehouse, stream.journal(warehouse).path(number)) is False else load
 
 
 def move_aside(warehouse: Warehouse, paths: Iterable[Path]) -> None:
@@ -99,6 +111,8 @@ def is_sound_entry(warehouse: Warehouse, number: int) -> bool:
     try:
         attachments = read_entry(warehouse, number).attachments.values()
     except DamageError:
+        return False
+    if _alteration(warehouse, entry_journal(warehouse).path(number)) is not None:
         return False
     return all(has_checksum(warehouse.root / each.path, each.sha256) for each in attachments)
 

@@ -18,7 +18,7 @@ from condor_ledger.storage.memos import recall, remember
 from condor_ledger.storage.warehouse import Warehouse
 
 EntryKind = (
-    Literal["void", "resolve", "erase", "lost"]
+    Literal["void", "resolve", "erase", "checked", "lost"]
     | Literal["rules", "accept", "approve"]
     | Literal["close", "seal", "publish", "month_end", "notice"]
 )

@@ -10,14 +10,22 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from condor_ledger.ledger.entries import Entry, append_entry, entry_journal, read_entries
+from condor_ledger.ledger.entries import (
+    Entry,
+    append_entry,
+    entry_journal,
+    list_entries,
+    read_entries,
+    read_entry,
+    set_aside_paths,
+)
 from condor_ledger.ledger.loads import streams_in
 from condor_ledger.storage.files import make_folder, sha256_of, sync, write_durably
 from condor_ledger.storage.manifest import Manifest
@@ -26,6 +34,7 @@ from condor_ledger.storage.staging import remove_abandoned_stages
 from condor_ledger.storage.warehouse import Warehouse
 
 CHECKSUMS, RECORDS = "checksums.json", "records.parquet"
+LOAD_RECORDS = "ledger/loads/"
 
 
 @dataclass
@@ -44,13 +53,10 @@ class Erasures:
     open_orders: list[Entry] = field(default_factory=list)
     rewritings: list[Entry] = field(default_factory=list)
 
-    def checked_heads(self, built: Manifest) -> dict[str, int]:
+    def checked_heads(self, built: Manifest, checks: Sequence[Entry] = ()) -> dict[str, int]:
         """The last load of each stream that was held against the orders. No build takes in any other."""
-        erased = self.rewritings[-1].details["heads"] if self.rewritings else {}
-        heads = built.last_loads
-        return {
-            stream: max(erased.get(stream, 0), heads.get(stream, 0)) for stream in erased | heads
-        }
+        known = [built.last_loads, *(e.details["heads"] for e in (*self.rewritings[-1:], *checks))]
+        return {name: max(each.get(name, 0) for each in known) for heads in known for name in heads}
 
 
 def erasures_in(entries: Iterable[Entry]) -> Erasures:
@@ -87,9 +93,48 @@ def order_erasure(warehouse: Warehouse, subject: str, key_digest: str, **details
     append_entry(warehouse, "erase", subject, details=details)
 
 
+def last_check(warehouse: Warehouse) -> list[Entry]:
+    checks = [each for each in list_entries(warehouse) if each.topic == "checked"]
+    return [read_entry(warehouse, each.last) for each in checks[-1:]]
+
+
+def record_check(warehouse: Warehouse, heads: dict[str, int]) -> None:
+    """These loads hold no erased person. The tables know that too, but may be lost with the key."""
+    if not any(entry.details["heads"] == heads for entry in last_check(warehouse)):
+        warehouse.require_newest_format()
+        append_entry(warehouse, "checked", "loads", details={"heads": heads})
+
+
 def checksums_of(warehouse: Warehouse, entry: Entry) -> dict[str, dict[str, str]]:
     """For each file that the entry changed, its checksum `before` and `after`."""
     return dict(json.loads(entry.read_attachment(warehouse, CHECKSUMS)))
+
+
+def _record_versions(warehouse: Warehouse, entries: Sequence[Entry]) -> dict[str, list[str]]:
+    """For each record of a load or an entry that was rewritten, its checksums from first to last.
+
+    A record vouches for its files, so both together can be put back as they were before an erasure.
+    """
+    versions: dict[str, list[str]] = {}
+    # An entry that was set aside may have been a later erasure.
+    if read_entries(warehouse, "lost"):
+        return versions
+    replaced = set_aside_paths(entries)
+    for entry in erasures_in(entries).rewritings:
+        for path, checksums in checksums_of(warehouse, entry).items():
+            if path.startswith((LOAD_RECORDS, "ledger/entries/")) and path not in replaced:
+                versions.setdefault(path, []).extend((checksums["before"], checksums["after"]))
+    return versions
+
+
+def altered_records(warehouse: Warehouse, entries: Sequence[Entry]) -> dict[str, bool]:
+    """Those that are not as their last erasure left them, and whether each is an earlier version."""
+    found = {
+        path: (sha256_of(warehouse.root / path), versions)
+        for path, versions in _record_versions(warehouse, entries).items()
+        if (warehouse.root / path).is_file()
+    }
+    return {path: now in known for path, (now, known) in found.items() if now != known[-1]}
 
 
 def _waiting_path(warehouse: Warehouse, path: str, checksum: str) -> Path:
@@ -125,6 +170,11 @@ class Rewriting:
             write_durably(_waiting_path(self.warehouse, path, after), content)
             self.checksums[path] = {"before": before, "after": after}
         return after
+
+    def vouch_for(self, path: str) -> None:
+        """A record that was looked at again is right as it is, unless it was staged."""
+        checksum = sha256_of(self.warehouse.root / path)
+        self.checksums.setdefault(path, {"before": checksum, "after": checksum})
 
     def commit(self, details: dict[str, Any], records: bytes) -> None:
         attachments = {CHECKSUMS: json.dumps(self.checksums, indent=1).encode(), RECORDS: records}

@@ -29,7 +29,7 @@ class Pseudonyms:
         path = key_path(config, warehouse)
         # The ledger's own key is closed to others with the warehouse.
         if config.retention.key_file:
-            require_private(path, "the key of the pseudonyms")
+            require_private(path, "the key of the pseudonyms", is_replaceable=False)
         return cls(path.read_bytes().strip()) if path.exists() else None
 
     @classmethod

@@ -23,7 +23,13 @@ from condor_ledger.health.attempts import (
 from condor_ledger.health.findings import finding
 from condor_ledger.ledger.closings import closings_in
 from condor_ledger.ledger.entries import list_entries
-from condor_ledger.ledger.erasures import end_erasure, erasures_in, put_in_place, writers_held
+from condor_ledger.ledger.erasures import (
+    end_erasure,
+    erasures_in,
+    put_in_place,
+    record_check,
+    writers_held,
+)
 from condor_ledger.ledger.index import Index, read_index
 from condor_ledger.ledger.outlets import months_with
 from condor_ledger.ledger.rule_versions import latest_version
@@ -99,7 +105,11 @@ class Building:
         from condor_ledger.erasure.rewrite import Pass
 
         found = Pass(self.books, index, self.names, trusts_build=not self.from_scratch)
-        return found if found.is_due() else None
+        if found.is_due():
+            return found
+        if found.has_doubtful_jobs():
+            record_check(self.books.warehouse, {s: head.number for s, head in index.heads.items()})
+        return None
 
     def _erase(self) -> Index:
         """Returns the index of the ledger as it is then."""

@@ -14,7 +14,7 @@ from condor_ledger.gate.holds import Hold
 from condor_ledger.health.attempts import attempts_folder
 from condor_ledger.health.findings import Finding, finding
 from condor_ledger.health.news import told_path
-from condor_ledger.ledger.erasures import order_erasure, read_erasures
+from condor_ledger.ledger.erasures import last_check, order_erasure, read_erasures
 from condor_ledger.ledger.pseudonyms import Pseudonyms
 from condor_ledger.periods import add_months
 from condor_ledger.pipeline.building import Building
@@ -22,6 +22,7 @@ from condor_ledger.pipeline.preview import changes_between, figures_of
 from condor_ledger.pipeline.verifying import require_sound_ledger
 from condor_ledger.storage.files import write_durably
 from condor_ledger.storage.manifest import read_manifest
+from condor_ledger.transform.staleness import Staleness
 
 
 @dataclass
@@ -41,7 +42,7 @@ def _erase(
     """Needs the build lock. An order cannot be taken back, so the caller has checked the files."""
     built = read_manifest(books.warehouse)
     is_whole = built.tables and all(part.is_present(books.warehouse) for part in built.parts())
-    before = figures_of(books) if is_whole else None
+    before = figures_of(books) if is_whole and books.staleness() == Staleness() else None
     order_erasure(books.warehouse, subject, key.key_digest, **order)
     (building := Building(books, names=names)).build()
     done = Forgotten(building.erased or Erased(), key)
@@ -105,5 +106,5 @@ def replace_lost_key(books: Books) -> Forgotten:
             books,
             "a new key",
             key,
-            heads_of_lost_key=orders.checked_heads(read_manifest(warehouse)),
+            heads_of_lost_key=orders.checked_heads(read_manifest(warehouse), last_check(warehouse)),
         )

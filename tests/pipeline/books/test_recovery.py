@@ -110,6 +110,66 @@ def test_a_lost_key_fails_verify_and_a_new_one_brings_nobody_back(erased):
     assert erased.value("select count(*) from jobs") == 5
 
 
+def test_a_new_key_spares_stored_jobs_though_the_tables_went_with_the_old_one(erased):
+    restore(erased)
+    (erased.warehouse / "ledger/pseudonyms.key").unlink()
+    erased.append("history", job(4, Owner="bob", end=APRIL + 60))
+    erased.cli("run", status=1)
+    erased.cli("forget", "--new-key", "--yes")
+    assert erased.by_cluster("is_erased") == {1: False, 2: True, 3: False, 4: True}
+
+
+def test_a_void_that_waited_for_a_new_key_is_not_blamed_on_the_erasure(erased):
+    (erased.warehouse / "ledger/pseudonyms.key").unlink()
+    flip(erased.warehouse / "ledger/job/ap/00000002-0001.parquet")
+    assert "forget --new-key" in erased.cli("void", "ap:2", status=1).err
+    erased.cli("forget", "--new-key", "--yes")
+    assert erased.rows(OPEN_HOLES) == [("ap:2:voided", 1, "2026-04", "2026-04")]
+
+
+@pytest.fixture(scope="module")
+def with_an_old_backup(tmp_path_factory):
+    """March was closed, the ledger was copied, and then Bob was forgotten."""
+    site = Site(tmp_path_factory.mktemp("old-backup") / "site")
+    site.configure(ONE_SOURCE)
+    site.append("history", job(1, Args="for bob"), job(2, Owner="bob"), job(3, end=APRIL))
+    site.cli("run")
+    site.cli("close", "2026-03")
+    shutil.copytree(site.warehouse / "ledger", site.folder / "backup")
+    site.cli("forget", "bob", "--yes")
+    return site
+
+
+@pytest.mark.parametrize("has_tables", [True, False])
+def test_a_backup_from_before_an_erasure_is_erased_again(with_an_old_backup, tmp_path, has_tables):
+    site = with_an_old_backup.copy(tmp_path)
+    owners = site.by_cluster("owner")
+    shutil.copytree(site.folder / "backup", site.warehouse / "ledger", dirs_exist_ok=True)
+    if not has_tables:
+        restore(site)
+    complaint = site.cli("verify", status=1).err
+    assert "condor-ledger rebuild" in complaint
+    assert "void" not in complaint
+    site.cli("rebuild")
+    site.cli("verify")
+    assert site.by_cluster("owner") == owners
+    assert files_with("bob", site.warehouse) == []
+
+
+def test_an_entry_from_before_an_erasure_can_be_voided(with_an_old_backup, tmp_path):
+    site = with_an_old_backup.copy(tmp_path)
+    for name in ("entries", "attachments"):
+        shutil.copytree(
+            site.folder / "backup" / name, site.warehouse / "ledger" / name, dirs_exist_ok=True
+        )
+    assert "condor-ledger void entry/3" in site.cli("verify", status=1).err
+    site.cli("void", "entry/3", status=1)
+    site.cli("approve")
+    site.cli("verify")
+    assert files_with("bob", site.warehouse / "ledger") == []
+    assert site.rows("select month from closings") == [("2026-03",)]
+
+
 @pytest.fixture(scope="module")
 def two_months(tmp_path_factory):
     """One load has three jobs of March and two of April. A second has one more."""
