@@ -70,6 +70,8 @@ def test_a_dash_is_a_rate_of_zero(read, zero):
         (Pledge, "vo,hepspec\nTotal,5\na,1", "Total a"),
         (Pledge, "vo,hepspec,valid_from\na,1,\nTotal,5,2026-04-01", "a Total"),
         (HostScore, "host,score,cores\na,80,8\nTotal,10,99", "a"),
+        (HostScore, "host,score\nsum,8\na,10", "sum a"),
+        (Rate, "name,resource,rate,project\nTotal,core_hours,1,a\nTotal,,1,", "a"),
     ],
 )
 def test_only_a_real_total_is_skipped(read, model, table, names):
@@ -91,6 +93,14 @@ def test_only_a_real_total_is_skipped(read, model, table, names):
         (Project, 'project,title,notes\na,A,"one,\ntwo ""3"""'),
         (Project, "```csv\nproject,title\n####\na,A\n```"),
         (Pledge, "vo,hepspec,share,ratio\na,1,20%,#DIV/0!"),
+        (Pledge, "vo,hepspec,unit\na,1,HS23"),
+        (Pledge, "vo,hepspec,year,valid_from,valid_to\na,1,2026,2026-04-01,2027-03-31"),
+        (Rate, "ticket,resource,rate\n#4711,core_hours,1\n# 4712,gpu_hours,1\n#old,gpu_hours,2"),
+        (Rate, "resource,rate,project,department\ncore_hours,1,bio,Biology"),
+        (Rate, "resource,rate,note\ncore_hours,1,2026"),
+        (Rate, "resource,rate,project\ncore_hours,0,4711"),
+        (Rate, "Resource,Rate (USD)\ncore_hours,1"),
+        (Rate, "Resource,Price [$/h]\ncore_hours,1"),
     ],
 )
 def test_remarks_pass(read, model, table):
@@ -114,6 +124,22 @@ def test_remarks_pass(read, model, table):
         (Project, "project,cost_centre\na,#####", "is a spreadsheet's error"),
         (Project, "project,cost_centre\na,1.44012E+11", "cost_centre '1.44012E+11' was rounded"),
         (Project, "project;cost_centre\na;1,44012E+11", "was rounded"),
+        (Funding, "project,account,percent\na,1.44012E11,60", "was rounded"),
+        (Funding, "project,account,percent\na,A,60%\na,B,0.4", "can be 0.4% or 40%"),
+        (Rate, "id,resource,rate\n1,core_hours,1\n#2,gpu_hours,1", "line 3: #2 can be a number"),
+        (Rate, "resource,rate,note\ncore_hours,0,05", "rate can be 0 or 0,05"),
+        (Rate, "resource,rate,project\ncore_hours,0,05", "rate can be 0 or 0,05"),
+        (Allocation, "project,unit,amount,comment\na,money,12,000", "can be 12 or 12,000"),
+        (HostScore, "host,score,Logical CPUs\na,80,8", "Did you mean cores?"),
+        (Pledge, "vo,hepspec,Period start\na,1,2026-01-01", "Did you mean valid_from?"),
+        (Pledge, "vo,hepspec,unit\na,1,kHS06", "unknown column 'unit'"),
+        (Pledge, "vo,hepspec,Year\na,1,2026", "unknown column 'Year'"),
+        (Rate, "resource,rate,department\ncore_hours,1,Physics", "Did you mean project?"),
+        (Member, "project,name,accounting_group\na,ann,lab", "Did you mean user?"),
+        (Rate, "Resource,Rate (EUR)\ncore_hours,1", "is in EUR, and billing.currency is USD"),
+        (Rate, "Resource,Rate (ct/h)\ncore_hours,1", "is in ct, and"),
+        (Rate, "resource,rate,valid_to\ncore_hours,1,31/12/99", "can be in 1999 or 2099"),
+        (ManualCharge, "month,project,amount,reason\n2026.1,a,5,Fee", "January or October"),
         (Project, "project\n2-Sep", "was turned into a date"),
         (Member, "project,user\n=A2,ann", "is a formula without its result"),
         (Member, "project,user,accounting_group\na,NULL,lab", "user 'NULL' can be a name"),
@@ -169,6 +195,12 @@ def test_a_month_as_spreadsheets_write_it(read, month):
 def test_a_credit_as_accountants_write_it(read, amount):
     text = f'month,project,amount,reason\n2026-03,bio,"{amount}",Outage\nTotal,,"{amount}",\n'
     assert [charge.amount for charge in read(ManualCharge, text)] == [D("-1207.20")]
+
+
+def test_addresses_with_and_without_names(read):
+    cell = '"Lee, Ann <a@example.org>; b@example.org, c@example.org<c@example.org>"'
+    (project,) = read(Project, f"Project,E-Mail Address\nbio,{cell}")
+    assert project.addresses == ["a@example.org", "b@example.org", "c@example.org"]
 
 
 def test_percentages_and_factors(read):

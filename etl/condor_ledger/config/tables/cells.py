@@ -44,7 +44,7 @@ _ERROR = re.compile(
     r"#[\u00a1\u00bf]?(REF|BEZUG|RIF|VERW|DIV/0|VALUE|VALEUR|VALORE?|WERT|WAARDE|NAME|NAAM|NOME?"
     r"|NOMBRE|NUM|ZAHL|NULL?|SPILL|CALC|FIELD|ERROR)[!?]|#N/[ABD]|#NV|Err:\d{3}|#{3,}"
 )
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.I)
+_ROUNDED = re.compile(r"\d([.,]\d+E\+?|E\+)\d+", re.I)
 _NAME_AS_DAY = re.compile(r"\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 
 
@@ -59,12 +59,13 @@ class Kind(Enum):
 
 
 class Context(NamedTuple):
-    """What a cell's reading can depend on. The last two are what the table's other cells show."""
+    """What a cell's reading can depend on. The last three are what the table's other cells show."""
 
     delimiter: str | None
     currency: str | None
     decimal_mark: str | None
     day_order: str | None
+    has_percent_signs: bool
 
 
 class StoredNumber(str):
@@ -254,11 +255,15 @@ def _day(cell: str, info: ValidationInfo) -> date:
         )
     if not readings:
         raise ValueError(f"{cell!r} is not a day of the calendar. Write it like 2026-03-31.")
-    return readings.pop()
+    if (day := readings.pop()).year < 2000 and not re.search(r"\d{4}", cell):
+        raise ValueError(f"{cell!r} can be in {day.year} or {day.year + 100}. Write the full year.")
+    return day
 
 
 def _month(cell: str, info: ValidationInfo) -> date:
     """Its first day, unless one is given. A spreadsheet may show a month as Mar-26."""
+    if re.fullmatch(r"\d{4}[.,]1", cell):
+        raise ValueError(f"{cell!r} can be January or October. Write it like 2026-10.")
     words = " ".join(re.split(r"[\s,./-]+", cell))
     for layout in ("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%B %y", "%Y%m"):
         with suppress(ValueError):
@@ -283,7 +288,11 @@ def _signed_amount(cell: str, info: ValidationInfo) -> Decimal:
 
 
 def _percent(cell: str, info: ValidationInfo) -> Decimal:
-    return _factor(cell.removesuffix("%").rstrip() if cell.endswith("%") else cell, info)
+    if cell.endswith("%"):
+        return _factor(cell.removesuffix("%").rstrip(), info)
+    if 0 < (value := _factor(cell, info)) <= 1 and context_of(info).has_percent_signs:
+        raise ValueError(f"{cell!r} can be {value}% or {value:.0%}. Write it with its % too.")
+    return value
 
 
 def _factor(cell: str, info: ValidationInfo) -> Decimal:

@@ -2,26 +2,32 @@
 
 import re
 
-from condor_ledger.config.tables.cells import clean
+from condor_ledger.config.tables.cells import clean, currencies_in
 from condor_ledger.config.tables.delimited import Record
 from condor_ledger.config.tables.rows import Row
 from condor_ledger.text import suggestion
 
 _LONGEST_HEADER = 200
-_NOTE_WORDS = r"(note|comment|remark|description|explanation|reason|justification|memo)s?"
+NOTE_WORDS = r"(note|comment|remark|description|explanation|reason|justification|memo)s?"
+PERIODS = r"(.*_)?(year|fy|quarter|period)"
+_NAME = r"(full_|first_|last_|real_|display_|sur)?name"
 # Columns that describe a row, and cannot be meant to change what it does.
 _NOTE = re.compile(
-    rf"{_NOTE_WORDS}([_\W\d].*)?|.*_{_NOTE_WORDS}|kommentar|bemerkung(en)?|notiz|commentaires?"
-    r"|(full_|first_|last_|real_|display_|sur)?name|label|title|e?_?mail(_address)?|contact|phone"
+    rf"{NOTE_WORDS}([_\W\d].*)?|.*_{NOTE_WORDS}|kommentar|bemerkung(en)?|notiz|commentaires?"
+    rf"|{_NAME}|label|title|e?_?mail(_address)?|contact|phone"
     r"|pi|department|source|ref(erence)?|ticket|url|link|id|no\.?|nr\.?|row|index|unnamed:_\d+|#"
     r"|(approved|added|changed|updated|modified|entered|requested)_by|(last_)?(updated|modified)"
 )
+# Remarks that may be meant to narrow a row, unless the table has the column that does.
+_STAND_INS = {"user": _NAME, "project": r"department|pi"}
+_MONEY_WITH_UNIT = re.compile(r"(rate|price|amount) ?[(\[](.*?)( ?(/|per) ?h(our|r)?)?[)\]]", re.I)
 # Other names for a column, which must not be passed over in any table.
 _SYNONYMS = {
-    "cores": r"n?(um_?)?(cpus?|threads|slots|cores?)|total_?cpus",
-    "valid_from": r"(start(s|ing)?|begins?|since|from|effective|as_of)(_?(date|day|from|on))?"
-    r"|date_(from|start)|(first|start)_day",
-    "valid_to": r"(ends?|until|to|through|expires|expiry|expiration)(_?(date|day|on))?"
+    "cores": r"(.*_|n|num|v|total)?(cpus|threads|slots|cores|procs?|processors)"
+    r"|n?(um_?)?(cpu|core|thread)(_count)?",
+    "valid_from": r"(period_|pledge_)?(start(s|ing)?|begins?|since|from|effective|as_of)"
+    r"(_?(date|day|from|on))?|date_(from|start)|(first|start)_day",
+    "valid_to": r"(period_|pledge_)?(ends?|until|to|through|expires|expiry|expiration)(_?(date|day|on))?"
     r"|(valid|effective)_?(until|to|through|till)|date_(to|end)|last_day",
     "type": r"benchmark",
     "score": r".*(hs_?06|hs_?23|hep_?spec|hep_?score|si2k|factor|scaling).*",
@@ -34,7 +40,10 @@ _SYNONYMS = {
 
 
 def _plain(cell: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", clean(cell[:_LONGEST_HEADER]))
+    written = clean(cell[:_LONGEST_HEADER])
+    if money := _MONEY_WITH_UNIT.fullmatch(written):
+        written = money[1]
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written)
     return re.sub(r"[\s_-]+", "_", spaced.lower().strip("#*: ") or spaced)
 
 
@@ -60,6 +69,8 @@ def _is_harmless(name: str, values: set[str], position: int, currency: str | Non
         return {value.upper() for value in values} <= {(currency or "").upper()} or (
             not currency and len(values) == 1
         )
+    if name in ("unit", "units"):
+        return all(re.fullmatch(r"(?i)(hs|hep-?spec|hep-?score) ?(06|23)?", v) for v in values)
     is_row_number = not name and position == 0 and all(map(str.isdigit, values))
     return is_row_number or not values
 
@@ -77,16 +88,32 @@ def header_fault(
     for position, name in enumerate(names):
         if name in known and names.count(name) > 1:
             return f"the column {name} stands twice. Keep one."
-        if name in known or _NOTE.fullmatch(name):
-            continue
         written = clean(header.cells[position][:_LONGEST_HEADER])
+        if name in known:
+            money = _MONEY_WITH_UNIT.fullmatch(written)
+            if (
+                money
+                and money[2]
+                and (currency or "").upper() not in currencies_in(f"1 {money[2]}")
+            ):
+                return (
+                    f"the column {written!r} is in {money[2]}, and billing.currency is "
+                    f"{currency or 'not set'}. Give it in that currency, and call it {name}."
+                )
+            continue
+        others = _STAND_INS if (is_note := _NOTE.fullmatch(name)) else _SYNONYMS
+        meant = next((m for m in missing if re.fullmatch(others.get(m, m), name)), name)
+        if is_note and (meant == name or not values[position]):
+            continue
         is_part = any(name in other.split("_") or other in name.split("_") for other in missing)
-        meant = next((m for m in missing if re.fullmatch(_SYNONYMS.get(m, m), name)), name)
         hint = suggestion(meant, missing)
         is_similar = is_part or hint.startswith("Did")
+        is_beside_dates = re.fullmatch(PERIODS, name) and {"valid_from", "valid_to"} <= {*names}
         is_refused = model.refused_headers and re.fullmatch(model.refused_headers, name)
         if is_similar or (
-            is_refused and not _is_harmless(name, values[position], position, currency)
+            is_refused
+            and not is_beside_dates
+            and not _is_harmless(name, values[position], position, currency)
         ):
             subject = (
                 f"unknown column {written!r}" if name else f"column {position + 1} has no name"

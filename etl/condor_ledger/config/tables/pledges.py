@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import field_validator
 
 from condor_ledger.config.tables.cells import Number
+from condor_ledger.config.tables.header import PERIODS
 from condor_ledger.config.tables.rows import DatedRow
 from condor_ledger.config.tables.spreadsheet import read_table
 
@@ -16,6 +17,7 @@ _HIGHEST_PLEDGE = 1e9
 class Pledge(DatedRow):
     table_name = "the pledge table"
     sheet = "pledges"
+    refused_headers = f"units?|{PERIODS}"
 
     vo: str
     # A rate: the benchmark score that is to be at work at every hour.

@@ -27,7 +27,7 @@ class Project(Row):
     other_headers: ClassVar[dict[str, str]] = {
         "cost_center": "cost_centre",
         "alias": "aliases",
-        "mail": "email",
+        **dict.fromkeys(("mail", "mail_address", "email_address"), "email"),
     }
 
     project: str
@@ -58,7 +58,10 @@ class Project(Row):
     @classmethod
     def _are_addresses(cls, cell: str) -> str:
         # A mail program copies an address as: Name <address>.
-        found = re.findall(r"<([^<>]*)>", cell) or _listed(cell.replace("mailto:", ""), r"[;,|\s]")
+        words = _listed(cell.replace("mailto:", ""), r'[;,|\s"]|(?=<)')
+        if "<" in cell:
+            words = [word.strip("<>") for word in words if "<" in word or "@" in word]
+        found = list(dict.fromkeys(words))
         return ";".join(check_addresses(found, "a@example.org;b@example.org"))
 
 

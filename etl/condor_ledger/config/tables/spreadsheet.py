@@ -24,7 +24,7 @@ from condor_ledger.config.tables.delimited import (
     header_among,
     split_table,
 )
-from condor_ledger.config.tables.header import column_names, header_fault, is_header
+from condor_ledger.config.tables.header import NOTE_WORDS, column_names, header_fault, is_header
 from condor_ledger.config.tables.rows import SHEET_NAMES, Draft, Row
 from condor_ledger.config.tables.totals import without_totals
 from condor_ledger.errors import UsageError
@@ -109,9 +109,11 @@ def _rows(
     grid: Grid, model: type[AnyRow], origin: str, currency: str | None, date_order: str | None
 ) -> list[AnyRow]:
     names = column_names(model, grid.header.cells)
-    records = list(_data_records(grid))
+    records = list(_data_records(grid, starts_with_remark=names[0] not in model.columns()))
     if fault := header_fault(model, grid.header, records, currency):
         raise RowError(grid.header.line, fault)
+    if grid.delimiter == ",":
+        _refuse_split_numbers(model, names, records)
     null_words = _null_words(model, names, records)
     drafts = [_draft(model, names, record, null_words) for record in records]
     context = Context(
@@ -119,22 +121,33 @@ def _rows(
         currency,
         _settled(model, drafts, Kind.NUMBER, _decimal_mark),
         date_order or _settled(model, drafts, Kind.DAY, cell_readers.day_order),
+        any(draft.cells.get("percent", "").endswith("%") for draft in drafts),
     )
     kept = without_totals(model, drafts, context)
     return [_validated(model, draft, origin, context) for draft in kept]
 
 
-def _data_records(grid: Grid) -> Iterator[Record]:
+def _data_records(grid: Grid, *, starts_with_remark: bool) -> Iterator[Record]:
     header = [clean(cell).lower() for cell in grid.header.cells]
     while not header[-1]:
         header.pop()
     width, indent = len(grid.header.cells), header.index(next(filter(None, header)))
-    for record in grid.rows:
+    records = list(grid.rows)
+    has_bare_numbers = any(clean(record.cells[0]).isdecimal() for record in records)
+    for record in records:
         cells = [clean(cell) for cell in record.cells]
         is_divider = not "".join(cells).strip("#`")
         is_comment = any(
             cell.startswith("#") and not cell_readers.is_error(cell) for cell in cells[: indent + 1]
         )
+        if starts_with_remark and not indent and re.fullmatch(r"#\d+", cells[0]) and any(cells[1:]):
+            if has_bare_numbers:
+                raise RowError(
+                    record.line,
+                    f"{cells[0]} can be a number, or begin a comment. Remove the #, "
+                    "or put a space after it for a comment.",
+                )
+            is_comment = False
         is_header_again = [cell.lower() for cell in cells[: len(header)]] == header
         if is_divider or is_comment or is_header_again:
             continue
@@ -147,6 +160,21 @@ def _data_records(grid: Grid) -> Iterator[Record]:
                 f"Quote any value that holds {grid.delimiter!r}.",
             )
         yield record
+
+
+def _refuse_split_numbers(model: type[Row], names: list[str], records: list[Record]) -> None:
+    """An unquoted 0,05 or 12,000 spills into the next column, which may take it without complaint."""
+    kinds = model.columns()
+    for record in records:
+        for (name, cell), (after, spilt) in pairwise(zip(names, record.cells, strict=False)):
+            is_whole = kinds.get(name) is Kind.NUMBER and re.fullmatch(r"-?\d{1,3}", cell.strip())
+            is_suspect = re.fullmatch(NOTE_WORDS, after) or (name, cell) == ("rate", "0")
+            if is_whole and is_suspect and re.fullmatch(r"\d{1,3}|0\d+", spilt):
+                raise RowError(
+                    record.line,
+                    f"{name} can be {cell} or {cell},{spilt}. Write it with a decimal point, "
+                    "and without a comma.",
+                )
 
 
 def _null_words(model: type[Row], names: list[str], records: list[Record]) -> dict[str, bool]:

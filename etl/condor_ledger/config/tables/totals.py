@@ -13,7 +13,7 @@ from condor_ledger.config.tables.rows import Draft, Row
 _TOTAL = re.compile(
     r"((grand|sub) ?-?)?(totals?|sum)|summe|gesamt(ergebnis)?|total g[e\u00e9]n[e\u00e9]ral"
 )
-_MAY_BE_CALLED_TOTAL = ("project", "vo", "user", "accounting_group")
+_MAY_BE_CALLED_TOTAL = ("project", "vo", "user", "accounting_group", "name", "account", "reason")
 
 
 def _is_label(text: str) -> bool:
@@ -40,6 +40,8 @@ def _is_total(model: type[Row], draft: Draft, is_a_sum: bool, is_footer: bool) -
     label = next((name for name in words if cells[name] == draft.first_cell), None)
     if label is None:
         return not words
+    if label == "host" and model.is_filled(cells):
+        return is_a_sum or is_footer
     if label not in _MAY_BE_CALLED_TOTAL or not model.is_filled(cells):
         return True
     if len(cells) == 1:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.parsers import expat
 from zipfile import ZipFile
@@ -23,9 +24,14 @@ _MOST_ELEMENTS = 2_000_000
 _MOST_CELLS = 2_000_000
 # Spreadsheets keep this many digits of a number.
 _DIGITS = 15
+_LONGEST_FORMAT = 255
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 _NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _ZEROS = re.compile(r"0[0 ./-]*")
+_TEXT = r'(?:"[^"]*"|\\.)*'
+_BETWEEN_TEXTS = re.compile(rf"({_TEXT})(.*?[0#]) *({_TEXT})")
+# A format can show a number in another unit than that of its column.
+_SCALE = re.compile(r" *(\u00a2|(ct|cents?|p|k|khs\d\d|mio|tsd)\b).*", re.I)
 
 
 class Sheet(NamedTuple):
@@ -94,12 +100,22 @@ def _chosen_sheet(book: Any, names: Sequence[str], other_names: Collection[str])
     return first
 
 
+@lru_cache
+def _parts_of(number_format: str) -> list[str]:
+    """The text before the digits, their layout, and the text after them."""
+    parts = _BETWEEN_TEXTS.fullmatch(number_format.partition(";")[0])
+    return [re.sub(r'["\\]', "", part) for part in parts.groups()] if parts else [""] * 3
+
+
 def _number(value: float, number_format: str) -> str:
     exact = Decimal(f"{value:.{_DIGITS}g}")
     if "%" in re.sub(r'"[^"]*"|\\.', "", number_format):
         return f"{(exact * 100).normalize():f}%"
     digits = f"{exact:f}" if abs(exact) < 10**_DIGITS else f"{exact:E}"
-    return StoredNumber(digits, _as_shown(digits, re.sub(r'["\\]', "", number_format)))
+    before, layout, after = _parts_of(number_format[:_LONGEST_FORMAT])
+    if _SCALE.fullmatch(after):
+        return f"{digits} {after.strip()}"
+    return StoredNumber(digits, f"{before}{_as_shown(digits, layout)}{after}".strip())
 
 
 def _as_shown(digits: str, layout: str) -> str:
