@@ -54,10 +54,14 @@ class PricingSession(QuerySession):
         ]
         self.offer("conditions", rows)
         self.offer("billing_settings", rules.rows["billing_settings"])
+        self._rate_table = rules.config.rates
+
+    def require_usable_conditions(self) -> None:
+        """They may name the site's own columns, so the manifest must follow today's rules."""
         if self._lines and self._fault_of(self._lines):
             sql = next(sql for sql in self._lines if self._fault_of([sql]))
             raise UsageError(
-                f"{rules.config.rates}, line {self._lines[sql]}: the condition cannot be used: "
+                f"{self._rate_table}, line {self._lines[sql]}: the condition cannot be used: "
                 f"{self._fault_of([sql])}. What was read is stored. Correct the line, and run again."
             )
 
@@ -114,6 +118,7 @@ def price_days(
     schema = database.arrow_schema(stored_types(PRICED_DAYS))
     pieces = [schema.empty_table()]
     with PricingSession(warehouse, manifest, rules) as session:
+        session.require_usable_conditions()
         for names in months:
             session.supply_values("listed_days", map(date.fromisoformat, names))
             pieces.append(session.table(PRICED_DAYS).cast(schema))
@@ -131,6 +136,7 @@ def in_order(priced: pa.Table) -> pa.Table:
 
 def price_queue(warehouse: Warehouse, manifest: Manifest, rules: Rules) -> pa.Table:
     with PricingSession(warehouse, manifest, rules) as session:
+        session.require_usable_conditions()
         session.supply_values("listed_days", [])
         session.supply("priced_runs", session.table("queued_runs"))
         return session.table(PRICED_DAYS).select(list(stored_types(PRICED_QUEUE)))

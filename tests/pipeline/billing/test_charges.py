@@ -108,12 +108,17 @@ def test_a_month_with_a_change_of_lab_and_of_rate_then_a_late_job_and_a_correcte
         ("", "(no project)", "2.00"),
     ]
 
+    # Prices are no part of the jobs, so no day is derived for them.
+    campus.tables(rates=RATES.replace("0.03,", "0.025,"))
+    assert "build:" not in campus.cli("run", status=1).err
+    campus.tables(rates=RATES)
+
     campus.append("history", on(11, 10, "bob", 0.5), on("05", 11, "bob", 100, month="04"))
     campus.cli("run")
     files = sorted(campus.warehouse.glob("derived/parts/jobs/*/*"))
     campus.tables(rates=RATES.replace("0.03,", "0.025,"))
     assert "a change to the rate table" in campus.cli("statement", "2026-04", status=2).err
-    assert "build:" not in campus.approved("run").err
+    campus.approved("run")
     assert sorted(campus.warehouse.glob("derived/parts/jobs/*/*")) == files
     campus.cli("close", "2026-04")
     campus.cli("statement", "2026-04")

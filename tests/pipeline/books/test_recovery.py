@@ -89,6 +89,19 @@ def test_the_tables_come_back_after_an_erasure(erased, command, mishap):
     assert erased.value("select count(*) from ads where ad like '%bob%'") == 0
 
 
+def test_a_rate_on_a_new_column_of_the_site_stops_no_build_after_an_erasure(erased):
+    erased.write("rates.csv", "resource,rate,condition\ncore_hours,1,\ncore_hours,3,tier = 2\n")
+    column = 'columns.tier = {attribute = "Tier", type = "integer"}\n'
+    erased.configure(f'{ONE_SOURCE}{column}rates = "rates.csv"\nbilling.currency = "EUR"\n')
+    erased.append("history", job(4, end=APRIL + 60, Tier=2))
+    erased.cli("run", status=None)
+    april = "select sum(amount) from charges where month = '2026-04'"
+    assert erased.value(april) == 1 + 3
+    restore(erased)
+    erased.cli("rebuild", status=None)
+    assert erased.value(april) == 1 + 3
+
+
 def test_a_lost_key_fails_verify_and_a_new_one_brings_nobody_back(erased):
     (bob,) = erased.row("select owner from jobs where cluster_id = 2")
     assert "No key is lost" in erased.cli("forget", "--new-key", "--yes", status=2).err

@@ -69,7 +69,11 @@ def test_the_name_is_in_no_byte_and_every_figure_stands(planted, tmp_path):
             site.warehouse / "ledger" / path,
             dirs_exist_ok=True,
         )
-    assert "was changed" in site.cli("verify", status=1).err
+    assert "is from before an erasure" in site.cli("verify", status=1).err
+    site.cli("rebuild", status=None)
+    assert files_with(NAME, site.warehouse / "ledger/reject") == []
+    assert site.by_cluster("owner = 'zorro'")[1] is False
+    site.cli("verify")
 
 
 def test_a_subject_goes_and_a_shared_account_stays(site):
