@@ -20,6 +20,8 @@ class Knowledge:
     doubts: set[str] = field(default_factory=set)
     damaged_files: dict[str, bytes] = field(default_factory=dict)
     _judged_jobs: int = 0
+    # The jobs that were lost since `last_read`.
+    _lost_since: set = field(default_factory=set)
     # Whether the per-job folder has held every job since the first read.
     folder_is_witness: bool = True
 
@@ -38,7 +40,10 @@ class Knowledge:
         self.last_seen = in_history[-1] if in_history else None
         readable = {*in_history, *in_folder}
         self.loads[load_id] = readable - self.jobs
-        for job in set(schedd.finished[self._judged_jobs :]) - self.jobs - in_damaged_files:
+        lost = set(schedd.finished[self._judged_jobs :]) - self.jobs - in_damaged_files
+        self._lost_since |= lost
+        # A restore can bring the last job back, which takes back a break that was seen.
+        for job in self._lost_since if self.last_read in in_history else lost:
             if reason := self._why_invisible(job, schedd, joins_up):
                 self.invisible[job] = reason
         self._judged_jobs = len(schedd.finished)
@@ -60,7 +65,7 @@ class Knowledge:
             self.doubts.add("tear")
         # A break is settled only by a job that came after it.
         if in_history and (is_continued or in_history[-1].cluster > self.last_read.cluster):
-            self.last_read = in_history[-1]
+            self.last_read, self._lost_since = in_history[-1], set()
 
     def _earliest_bound(self, schedd, job):
         """The end of the newest job written before it. A job that ended earlier came late."""

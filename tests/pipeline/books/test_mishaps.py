@@ -49,6 +49,17 @@ def test_every_command_declares_a_history_that_was_restored_from_a_backup(ten_jo
     assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 20)
 
 
+@pytest.mark.parametrize(("last_back", "holes"), [(10, []), (9, ["gap"])])
+def test_an_emptied_history_is_a_hole_until_its_last_job_is_back(ten_jobs, last_back, holes):
+    site = ten_jobs
+    site.write("spool/history", "")
+    site.cli("run", status=1)
+    assert open_holes(site) == ["gap"]
+    site.write("spool/history", history(*jobs(1, last_back), *jobs(11, 15)))
+    site.cli("run", status=None)
+    assert (open_holes(site), site.value("select count(*) from jobs")) == (holes, 15)
+
+
 def test_a_damaged_rotation_stays_a_hole_until_a_whole_copy_is_read(ten_jobs):
     site, whole = ten_jobs, history(*jobs(11, 200)).encode()
     old = (site.folder / "spool/history").rename(site.folder / "spool/history.20260310T130000")
