@@ -283,8 +283,7 @@ class Pass:
         mentions = pa.Table.from_pylist([{"ad_hash": h, "lines": n} for h, n in lines], _RECORDS)
         records = pa.concat_tables([mentions, job_ids], promote_options="default")
         if rewriting.checksums or is_new_order:
-            heads = {stream: head.number for stream, head in self._index.heads.items()}
-            details = {"heads": heads, "records": dict(erased.records)}
+            details = {"heads": self._index.last_loads, "records": dict(erased.records)}
             rewriting.commit(details, bytes(encode(records)))
         erased.files = len(rewriting.checksums)
         erased.remains = {*eraser.remains, *(f"the VO {name}" for name in self._vo_names)}

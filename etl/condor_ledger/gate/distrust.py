@@ -89,6 +89,16 @@ class Step(NamedTuple):
     valid_to: date
 
 
+class Newcomer(NamedTuple):
+    """A row of a new scope, with the values that its work may have had until then."""
+
+    key: Key
+    valid_from: date
+    valid_to: date
+    value: Any
+    former_values: list[Any]
+
+
 def _scope(rate: Row) -> Key:
     return "rates", " for ".join(filter(None, (rate[name] for name in ("resource", *_OF_A_SCOPE))))
 
@@ -147,58 +157,58 @@ def _covers(wider: Row, row: Row, names: Iterable[str]) -> bool:
     )
 
 
-def _forerunners(
-    before: Version, after: Version, worked: Worked
-) -> Iterator[tuple[Key, Row, list[Any]]]:
-    """Each row of a new scope, with the values that its work may have had until then."""
-    known, kept = _priced(before), _priced(after)
+def _new_rates(
+    before: Version, after: Version, known: Collection[Key], kept: Collection[Key]
+) -> Iterator[Newcomer]:
     # A rate that makes work free is no slip.
     for row in (row for row in after.rows["rates"] if row["rate"] and _scope(row) not in known):
-        yield (
-            _scope(row),
-            row,
-            [
-                old["rate"]
-                for old in before.rows["rates"]
-                if old["resource"] == row["resource"]
-                and (_covers(old, row, _OF_A_SCOPE) or _scope(old) not in kept)
-            ],
-        )
+        values = [
+            old["rate"]
+            for old in before.rows["rates"]
+            if old["resource"] == row["resource"]
+            and (_covers(old, row, _OF_A_SCOPE) or _scope(old) not in kept)
+        ]
+        yield Newcomer(_scope(row), row["valid_from"], row["valid_to"], row["rate"], values)
+
+
+def _new_scores(
+    before: Version, after: Version, known: Collection[Key], worked: Worked
+) -> Iterator[Newcomer]:
     hosts = [row for row in after.rows["host_table"] if row["score_per_core"] and row["pattern"]]
     hosts = [row for row in hosts if row["valid_from"] > date.min and _hosts_of(row) not in known]
     months = worked() if hosts else {}
-    # A host that had no work before is new, and follows nothing.
     for row in hosts:
-        if any(
-            month < row["valid_from"].isoformat()[:7] for month in months.get(row["pattern"], ())
-        ):
-            yield (
-                _hosts_of(row),
-                row | {"rate": row["score_per_core"]},
-                [
-                    old["score_per_core"]
-                    for old in before.rows["host_table"]
-                    if old["score_per_core"] and old["pattern"] and _covers(old, row, ["pattern"])
-                ],
-            )
+        first, last = row["valid_from"], row["valid_to"]
+        # A host that had no work before is new, and follows nothing.
+        if any(month < first.isoformat()[:7] for month in months.get(row["pattern"], ())):
+            values = [
+                old["score_per_core"]
+                for old in before.rows["host_table"]
+                if old["score_per_core"] and old["pattern"] and _covers(old, row, ["pattern"])
+            ]
+            yield Newcomer(_hosts_of(row), first, last, row["score_per_core"], values)
 
 
 def steps_between(
     before: Version, after: Version, worked: Worked, *, is_accepted: bool
 ) -> set[Step]:
     """The values that were typed over others, for the same days."""
-    earlier = _priced(before)
-    for key, row, values in _forerunners(before, after, worked):
+    earlier, later = _priced(before), _priced(after)
+    newcomers = [
+        *_new_rates(before, after, earlier, later),
+        *_new_scores(before, after, earlier, worked),
+    ]
+    for new in (new for new in newcomers if new.former_values):
         # It is in doubt only if it is far from them all.
-        for nearest in sorted(values, key=partial(_factor_between, row["rate"]))[:1]:
-            earlier.setdefault(key, []).append((row["valid_from"], row["valid_to"], nearest))
+        nearest = min(new.former_values, key=partial(_factor_between, new.value))
+        earlier.setdefault(new.key, []).append((new.valid_from, new.valid_to, nearest))
     for row in after.rows["projects"]:
         earlier.setdefault(_factor_of(row), [(date.min, date.max, Decimal(1))])
     # What was doubted itself has no standing.
     doubted = {(step.table, step.subject, step.after) for step in steps_within(before)}
     return {
         step
-        for key, spans in _priced(after).items()
+        for key, spans in later.items()
         for first, last, value in spans
         for since, until, old in earlier.get(key, ())
         if since <= last and first <= until and (is_accepted or (*key, shown(old)) not in doubted)

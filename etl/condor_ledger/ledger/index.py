@@ -46,6 +46,10 @@ class Index:
         return self.series[-1].last if self.series else 0
 
     @property
+    def last_loads(self) -> dict[str, int]:
+        return {stream: head.number for stream, head in self.heads.items()}
+
+    @property
     def voided(self) -> list[str]:
         """A damaged load that still has sound files loses only the others."""
         voids = (

@@ -108,7 +108,7 @@ class Building:
         if found.is_due():
             return found
         if found.has_doubtful_jobs():
-            record_check(self.books.warehouse, {s: head.number for s, head in index.heads.items()})
+            record_check(self.books.warehouse, index.last_loads)
         return None
 
     def _erase(self) -> Index:
