@@ -71,6 +71,9 @@ def test_a_dash_is_a_rate_of_zero(read, zero):
         (Pledge, "vo,hepspec,valid_from\na,1,\nTotal,5,2026-04-01", "a Total"),
         (HostScore, "host,score,cores\na,80,8\nTotal,10,99", "a"),
         (HostScore, "host,score\nsum,8\na,10", "sum a"),
+        (HostScore, "host,score\na,8\nb,10\nsum,18", "a b"),
+        (HostScore, "host,score,type\na,10,HS06\nsum,8,HS06", "a sum"),
+        (HostScore, "host,score,valid_from\na,10,\nsum,8,2026-04-01", "a sum"),
         (Rate, "name,resource,rate,project\nTotal,core_hours,1,a\nTotal,,1,", "a"),
     ],
 )
@@ -145,6 +148,7 @@ def test_remarks_pass(read, model, table):
         (Member, "project,user,accounting_group\na,NULL,lab", "user 'NULL' can be a name"),
         (Member, "project,user,accounting_group,valid_to\na,nan,lab,nan", "can be a name"),
         (Pledge, "vo,hepspec\na,1\nb,2\nTotal,5", "line 4: Total can be a name or a total"),
+        (HostScore, "host,score\na,10\nsum,8", "line 3: sum can be a name or a total"),
         (Project, 'project,title\na,"A\nb,B\n', "line 2: a quote"),
         (Project, 'project,title\na,"A\nb,"B"\n', "line 2: a quote"),
         (Rate, "resource,rate\ngpu_hours,\u20ac -", "billing.currency is USD"),

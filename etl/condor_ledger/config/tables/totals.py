@@ -13,7 +13,16 @@ from condor_ledger.config.tables.rows import Draft, Row
 _TOTAL = re.compile(
     r"((grand|sub) ?-?)?(totals?|sum)|summe|gesamt(ergebnis)?|total g[e\u00e9]n[e\u00e9]ral"
 )
-_MAY_BE_CALLED_TOTAL = ("project", "vo", "user", "accounting_group", "name", "account", "reason")
+_MAY_BE_CALLED_TOTAL = (
+    "project",
+    "vo",
+    "user",
+    "accounting_group",
+    "name",
+    "account",
+    "reason",
+    "host",
+)
 
 
 def _is_label(text: str) -> bool:
@@ -40,8 +49,9 @@ def _is_total(model: type[Row], draft: Draft, is_a_sum: bool, is_footer: bool) -
     label = next((name for name in words if cells[name] == draft.first_cell), None)
     if label is None:
         return not words
-    if label == "host" and model.is_filled(cells):
-        return is_a_sum or is_footer
+    # One row may stand for many hosts, so their total need not be the sum of the rows.
+    if label == "host" and (is_a_sum or (is_footer and not draft.first_cell.islower())):
+        return True
     if label not in _MAY_BE_CALLED_TOTAL or not model.is_filled(cells):
         return True
     if len(cells) == 1:
