@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 from support.pool import COLLECTOR
 from support.site import Site
@@ -111,6 +112,12 @@ def test_a_workload_that_is_polled_through_a_restart_has_no_missing_job(pool, si
         lambda: is_done_after("run") and not pool.queued("ap1", 'Case == "queue-load"'),
         "all has run",
     )
+    # The counters come from the collector, whose ad of the schedd is some seconds old.
+    is_later = ("-schedd", "ap1.example.org", "-af", f"MyCurrentTime > {int(time.time())}")
+    pool.wait_until(
+        lambda: pool.on("ap1", "condor_status", *is_later).strip() == "true",
+        "the schedd has sent new counters",
+    )
     site.cli("run")
     ours = f"where cluster_id in ({survivor}, {short})"
     assert site.value(f"select count(*) from jobs {ours}") == 7
@@ -121,4 +128,5 @@ def test_a_workload_that_is_polled_through_a_restart_has_no_missing_job(pool, si
     flags = site.rows(f"select global_job_id, unnest(flags) from jobs {ours}")
     found = {flag for job, flag in flags if flag != "lost_run" or job not in may_be_lost}
     assert found == {"schedd_restart"}
-    assert site.value("select max(unseen_jobs) from schedd_counters") == 0
+    # At least the survivor left between two readings of the new daemon's counters.
+    assert site.row("select sum(left_jobs) > 0, max(unseen_jobs) from schedd_counters") == (True, 0)
