@@ -43,6 +43,8 @@ class ReadResult:
     has_rotated: bool = False
     # Failures that cost part of the input, and do not hold its cursor back.
     errors: list[str] = field(default_factory=list)
+    # Whether it failed as a whole, and so says nothing of its place.
+    has_failed: bool = False
     # Whether something else deleted files since the last read. The input then cannot prove
     # that a gap in the history lost nothing.
     was_thinned: bool = False

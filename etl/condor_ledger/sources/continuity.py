@@ -95,7 +95,10 @@ class Continuity:
         return frozenset(pc.list_flatten(keys).to_pylist())
 
     def judge(self, source_input: Input, context: ReadContext, result: ReadResult) -> None:
-        """Put the verdict in `result`, in place of what the reader concluded from its cursor."""
+        """Put the verdict in `result`, in place of what the reader concluded from its cursor.
+
+        Ask once all inputs are read and the load's files are written.
+        """
         name = source_input.name
         if name not in _LAST_JOB_IN:
             return
@@ -103,7 +106,6 @@ class Continuity:
         predecessors = self._predecessors(name, start, result)
         if not (result.lost_place or predecessors):
             return
-        context.writer.finish()
         jobs = self._jobs_read(name)
         # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
         if predecessors := _of_same_history(predecessors, jobs, source_input):
@@ -209,7 +211,8 @@ class Continuity:
         is_new = pc.field("kind") == "job"
         is_later = pc.field("record_date") > newest_date
         if is_newness_known:
-            is_later |= is_new & (pc.field("record_date") >= newest_date - _DATE_TOLERANCE_SECONDS)
+            is_recent = pc.field("record_date") >= newest_date - _DATE_TOLERANCE_SECONDS
+            is_later |= is_new & (is_recent | self._came_through_folder())
         is_first = pc.field("global_job_id") == (gap.before_job_id or "")
 
         def first_that(condition: pc.Expression) -> Job | None:
@@ -218,6 +221,15 @@ class Continuity:
 
         gap.before_job_id, gap.before_date = first_that(is_new | is_later) or (None, None)
         gap.later_job_id, _ = first_that(is_later) or (None, None)
+
+    def _came_through_folder(self) -> pc.Expression:
+        """An unbroken per-job folder shows that a job was written since the last read, even if it
+        ended long before.
+        """
+        if self._load.folder_read_since in (None, self._load.load_id):
+            return pc.scalar(False)
+        brought = self._jobs_read("per_job_dir")["global_job_id"].combine_chunks()
+        return pc.field("global_job_id").isin(brought)
 
     def _newest_date_read(self, gap: Gap) -> int:
         """The latest end of a job that earlier runs read. No job ends after it was read."""

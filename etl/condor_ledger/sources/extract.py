@@ -156,7 +156,7 @@ def _load(
             cache_folder = warehouse.derived / "seen" / stream.folder_name
             with closing(LoadWriter(config, warehouse, load, known, task.advance)) as writer:
                 budget = ResourceBudget(config.limits)
-                results = []
+                reads = []
                 for each in inputs:
                     context = ReadContext(
                         name=each.name,
@@ -169,40 +169,43 @@ def _load(
                         find_load=partial(find_load, warehouse),
                         awaited_files=continuity.awaited_files,
                     )
-                    results.append(_read(each, context, continuity))
+                    reads.append((each, context, _read(each, context)))
                 writer.finish()
+            for each, context, result in reads:
+                if not result.has_failed:
+                    continuity.judge(each, context, result)
+                _record(result, each, load)
             load.late_bounds = continuity.late_bounds()
             load.finished_date = time.time()
             journal.commit(number, load.model_dump(mode="json"))
-        for result in results:
+        for _, _, result in reads:
             _after_commit(result, load)
     task.finish()
     return load
 
 
-def _read(source_input: Input, context: ReadContext, continuity: Continuity) -> ReadResult:
+def _read(source_input: Input, context: ReadContext) -> ReadResult:
     """Read one input into the load. Its failure costs the other inputs nothing."""
-    load = context.load
-    load.inputs.append(source_input.description)
     try:
-        result = source_input.read(context)
+        return source_input.read(context)
     except DamageError:
         raise
     except LedgerError as error:
-        result = ReadResult(context.cursor, errors=[str(error)])
-    else:
-        continuity.judge(source_input, context, result)
+        return ReadResult(context.cursor, errors=[str(error)], has_failed=True)
+
+
+def _record(result: ReadResult, source_input: Input, load: Load) -> None:
+    load.inputs.append(source_input.description)
     load.errors += result.errors
-    if result.cursor or context.name in load.cursors:
-        load.cursors[context.name] = result.cursor
+    if result.cursor or source_input.name in load.cursors:
+        load.cursors[source_input.name] = result.cursor
     if result.was_thinned:
-        load.thinned_inputs.append(context.name)
+        load.thinned_inputs.append(source_input.name)
     load.gaps += filter(None, [result.lost_place, *result.gaps])
     load.whole_files += result.whole_files
     load.has_rotated |= result.has_rotated
     if result.history_held_seconds is not None:
         load.history_held_seconds = result.history_held_seconds
-    return result
 
 
 def _after_commit(result: ReadResult, load: Load) -> None:

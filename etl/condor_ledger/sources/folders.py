@@ -177,7 +177,9 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
     history_alone = load.records_read + load.already_known
     folder.read(_PER_JOB_NAME, is_untrusted=False)
     history_alone -= load.already_known
-    result.was_thinned &= not deletes_files
+    # Only our receipt explains files that are gone. A folder that was replaced has an older one.
+    if deletes_files and receipt and receipt.deleted_files >= before.get("deleted_files", 0):
+        result.was_thinned = False
     if not before and deleting_load and deleting_load.stream != load.stream:
         before, result.is_continued = deleting_load.cursors[context.name], True
     last_before = last_job_in(before)

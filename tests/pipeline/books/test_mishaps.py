@@ -22,6 +22,11 @@ def write_per_job_files(site, ads):
         site.write(f"per-job/history.{ad['ClusterId']}.0", body(ad))
 
 
+def finish(site, *ads):
+    site.append("spool/history", *ads)
+    write_per_job_files(site, ads)
+
+
 def open_holes(site, month="2026-03"):
     touches = f"'{month}' between coalesce(first_month, '') and coalesce(last_month, '9')"
     return [kind for (kind,) in site.rows(f"select kind from holes where is_open and {touches}")]
@@ -158,8 +163,7 @@ def test_a_ledger_that_was_restored_after_per_job_files_were_deleted(site, has_h
 def test_after_such_a_restore_only_a_history_with_all_those_jobs_closes_the_gap(site, kept):
     site.configure(HISTORY + 'per_job_dir = "per-job"\ndelete_per_job_files = true\n')
     for first in (1, 6):
-        site.append("spool/history", *jobs(first, first + 4))
-        write_per_job_files(site, jobs(first, first + 4))
+        finish(site, *jobs(first, first + 4))
         site.cli("run")
         if first == 1:
             backup = shutil.copytree(site.warehouse, site.folder / "backup")
@@ -170,6 +174,38 @@ def test_after_such_a_restore_only_a_history_with_all_those_jobs_closes_the_gap(
     site.cli("run", status=int(kept < 10))
     assert site.value("select count(*) from jobs") == kept + 5
     assert len(open_holes(site)) == (kept < 10)
+
+
+@pytest.fixture
+def emptied_folder(site):
+    """Jobs 1 to 3 were read from the history and from per-job files, which the run deleted."""
+    site.configure(HISTORY + 'per_job_dir = "per-job"\ndelete_per_job_files = true\n')
+    finish(site, *jobs(1, 3))
+    site.cli("run")
+    return site
+
+
+def test_a_late_job_that_the_unbroken_folder_also_brought_closes_a_gap(emptied_folder):
+    site = emptied_folder
+    site.write("spool/history", "")
+    site.cli("run", status=1)
+    finish(site, job(4, end=NOON - DAY))
+    site.cli("run")
+    # Another tool takes these jobs' files, so the folder will never hold a job that ended later.
+    site.append("spool/history", *jobs(5, 8))
+    site.cli("run")
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 8)
+
+
+@pytest.mark.parametrize("end", [NOON - DAY, NOON + 600])
+def test_a_folder_that_was_lost_with_the_history_closes_no_gap(emptied_folder, end):
+    site = emptied_folder
+    finish(site, *jobs(4, 5))
+    site.write("spool/history", "")
+    shutil.rmtree(site.folder / "per-job")
+    finish(site, job(6, end=end))
+    site.cli("run", status=1)
+    assert (open_holes(site), site.value("select count(*) from jobs")) == (["gap"], 4)
 
 
 def test_a_clock_that_was_a_year_ahead_does_not_hide_a_later_failure(site):
