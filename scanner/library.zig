@@ -1,12 +1,20 @@
-//! The functions that classads/scanner.py calls. Each returns false or null when memory runs out.
+//! The functions that classads/library.py declares. A scanner's return false or null when memory runs out.
 
 const std = @import("std");
 const allocator = @import("column.zig").allocator;
 const names = @import("names.zig");
 const Scanner = @import("scanner.zig").Scanner;
+const strides = @import("strides.zig");
 
 /// A failed bounds check prints its cause and ends the process, before the load is committed.
 pub const panic = std.debug.simple_panic;
+
+/// Counts the newlines, and tells in the same pass whether all bytes are ASCII.
+export fn survey(data: [*]const u8, size: usize, is_ascii: *bool) usize {
+    const found = strides.survey(data[0..size]);
+    is_ascii.* = found.is_ascii;
+    return found.lines;
+}
 
 export fn scanner_new() ?*Scanner {
     const scanner = allocator.create(Scanner) catch return null;

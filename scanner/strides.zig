@@ -37,3 +37,29 @@ pub inline fn leadingDigits(data: *const [size]u8) usize {
     // Between the point and the 0 there is only the slash.
     return @min(first(strideAt(data, 0) -% all('.') > all('9' - '.')), size - 1);
 }
+
+pub const Survey = struct { lines: usize = 0, is_ascii: bool = true };
+
+pub fn survey(data: []const u8) Survey {
+    var found = Survey{};
+    var rest = data;
+    var joined = all(0);
+    // A byte can count to 255.
+    while (rest.len >= 128 * size) : (rest = rest[128 * size ..]) {
+        var counts = all(0);
+        for (0..128) |step| {
+            // The processor's own guesses stop at each page.
+            @prefetch(rest.ptr + step * size + 4096, .{});
+            const stride = strideAt(rest[0 .. 128 * size], step * size);
+            counts -%= @select(u8, stride == all('\n'), all(255), all(0));
+            joined |= stride;
+        }
+        found.lines += @reduce(.Add, @as(@Vector(size, u16), counts));
+    }
+    found.is_ascii = std.ascii.isAscii(@reduce(.Or, joined));
+    for (rest) |byte| {
+        found.lines += @intFromBool(byte == '\n');
+        found.is_ascii &= std.ascii.isAscii(byte);
+    }
+    return found;
+}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
-import numpy as np
 import pyarrow as pa
 
 from condor_ledger.classads import limits
+from condor_ledger.classads.library import Survey, survey
 
 BLOCK_BYTES = 16 * 2**20
 # How much of an oversized record is kept to show what it was.
@@ -39,6 +39,8 @@ class Block:
     problems: list[str | None] | None = None
     # A banner that was cut short swallows the first line of the next record.
     previous_banner: bytes = b""
+    # Saves checking that it is UTF-8.
+    is_known_as_ascii: bool = False
 
     @classmethod
     def of(cls, records: list[Record], origin: str) -> "Block":
@@ -79,12 +81,6 @@ def blocks_of(records: Iterable[Record], origin: str) -> Iterator[Block]:
             waiting, size = [], 0
     if waiting:
         yield Block.of(waiting, origin)
-
-
-def count_lines(data: bytes | memoryview) -> int:
-    octets = np.frombuffer(data, np.uint8)
-    pieces = (octets[start : start + 2**18] for start in range(0, len(octets), 2**18))
-    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def read_into(stream: Readable, room: memoryview) -> int:
@@ -134,8 +130,7 @@ class BannerSplitter:
                 data = self.unfinished[:end]
                 block = Block(data, self._origin, self.lines + 1, previous_banner=self._banner)
                 self._banner = bytes(data[-EXCERPT_BYTES:-1]).rpartition(b"\n")[2]
-                self._advance(end)
-                yield block
+                yield replace(block, is_known_as_ascii=self._advance(end).is_ascii)
         if is_finished:
             yield from self._leftover()
 
@@ -148,10 +143,12 @@ class BannerSplitter:
         self.unfinished = room[: kept + size]
         return size > 0
 
-    def _advance(self, size: int) -> None:
+    def _advance(self, size: int) -> Survey:
+        passed = survey(self.unfinished[:size])
         self.offset += size
-        self.lines += count_lines(self.unfinished[:size])
+        self.lines += passed.lines
         self.unfinished = self.unfinished[size:]
+        return passed
 
     def _skip_oversized(self) -> Block:
         block = Block.of(

@@ -15,6 +15,8 @@ from condor_ledger.text import decode
 
 
 def in_utf8(block: Block) -> Block:
+    if block.is_known_as_ascii:
+        return block
     bounds = pa.py_buffer(np.array([0, len(block.data)], np.int64))
     try:
         buffers = [None, bounds, pa.py_buffer(block.data)]

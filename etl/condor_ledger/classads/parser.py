@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from condor_ledger.classads import torn
-from condor_ledger.classads.blocks import Block, Record, blocks_of, count_lines
+from condor_ledger.classads.blocks import Block, Record, blocks_of
 from condor_ledger.classads.fields import FIELDS, Field
 from condor_ledger.classads.inspection import Inspection, in_utf8
+from condor_ledger.classads.library import survey
 from condor_ledger.classads.name_order import KnownNames
 from condor_ledger.classads.scanner import Scan, Scanner
 from condor_ledger.classads.secrets import Scrubber
@@ -64,7 +65,7 @@ class _Source:
             return Block(b"", block.origin)
         return replace(
             block.part(records, None, end, None),
-            first_line=block.first_line + count_lines(block.data[:end]),
+            first_line=block.first_line + survey(block.data[:end]).lines,
             previous_banner=b"" if block.ends else self.banner_before(records).encode(),
         )
 

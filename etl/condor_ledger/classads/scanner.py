@@ -1,11 +1,9 @@
-"""Calls the compiled scanner, whose source is in scanner/ at the top of the checkout."""
+"""Has the compiled scanner read a block, and takes its columns into Arrow."""
 
 import ctypes
 import weakref
 from collections.abc import Sequence
-from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_uint8, c_void_p
-from functools import cache
-from pathlib import Path
+from ctypes import byref, c_size_t, c_void_p
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +11,11 @@ import pyarrow as pa
 
 from condor_ledger.classads.blocks import Block
 from condor_ledger.classads.fields import COPIED_FROM_MACHINE, Field
+from condor_ledger.classads.library import library
 from condor_ledger.classads.secrets import SECRET_HINTS, Scrubber
 from condor_ledger.classads.syntax import Role, role_of
-from condor_ledger.errors import LedgerError
 from condor_ledger.text import decode
 
-_TEXT = (c_char_p, c_size_t)
-_ARGUMENTS = {
-    "add_field": (*_TEXT, c_bool, c_bool),
-    "add_hint": _TEXT,
-    "begin": (c_void_p, c_size_t, c_void_p, c_size_t, *_TEXT, c_void_p, c_size_t),
-    "run": (POINTER(c_void_p), POINTER(c_size_t)),
-    "learn": (*_TEXT, c_uint8),
-    "measure": (c_void_p, c_size_t),
-    "copy": (c_void_p, c_size_t),
-}
 _OUTPUTS = {
     # One row for each record. Lines and offsets count from the start of the block.
     "ad": pa.string(),
@@ -61,22 +49,6 @@ class Scan(NamedTuple):
     fields: list[pa.Array]
 
 
-@cache
-def _library() -> ctypes.CDLL:
-    try:
-        library = ctypes.CDLL(str(Path(__file__).with_name("scanner.bin")))
-    except OSError as error:
-        raise LedgerError(
-            f"The compiled scanner cannot be loaded: {error}. Install condor-ledger again."
-        ) from error
-    library.scanner_new.restype = c_void_p
-    library.scanner_free.argtypes = [c_void_p]
-    for name, arguments in _ARGUMENTS.items():
-        function = getattr(library, f"scanner_{name}")
-        function.argtypes, function.restype = [c_void_p, *arguments], c_bool
-    return library
-
-
 class Scanner:
     """For one thread at a time. It keeps its memory, and the names that it has met."""
 
@@ -84,11 +56,11 @@ class Scanner:
         self._scrubber = scrubber
         self._types = [*_OUTPUTS.values(), *(field.type for field in fields)]
         self.name_bytes = 0
-        if not (handle := _library().scanner_new()):
+        if not (handle := library().scanner_new()):
             raise MemoryError
         self._handle = handle
         # At exit, another thread may still be scanning.
-        weakref.finalize(self, _library().scanner_free, handle).atexit = False
+        weakref.finalize(self, library().scanner_free, handle).atexit = False
         for field in fields:
             name = field.attribute.encode()
             self._call("add_field", name, len(name), field.kind == "number", field.is_evaluated)
@@ -96,7 +68,7 @@ class Scanner:
             self._call("add_hint", hint.encode(), len(hint))
 
     def _call(self, function: str, *arguments: object) -> None:
-        if not getattr(_library(), f"scanner_{function}")(self._handle, *arguments):
+        if not getattr(library(), f"scanner_{function}")(self._handle, *arguments):
             raise MemoryError
 
     def scan(self, block: Block) -> Scan:

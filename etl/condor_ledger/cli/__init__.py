@@ -14,6 +14,8 @@ def main() -> None:
 
     # NumPy's linear algebra is never used, and would start more threads than `limits` allows.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator would hand back pages that the next block needs, and the kernel clear them anew.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10000")
     # Looking for garbage less often saves a tenth of a second, most of it during the imports.
     gc.set_threshold(300_000)
     from condor_ledger.cli.ending import reporting_errors

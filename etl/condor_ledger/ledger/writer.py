@@ -221,3 +221,5 @@ class LoadWriter:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        # The build that follows needs the memory.
+        pa.default_memory_pool().release_unused()

@@ -75,7 +75,7 @@ def test_an_unfinished_record_waits_for_its_banner(schedd):
 
 def test_rotation_in_the_middle_of_a_read(schedd, monkeypatch):
     schedd.append(LIVE, *(job(n) for n in range(3, 20)))
-    real_count, calls = blocks.count_lines, []
+    real_count, calls = blocks.survey, []
 
     def rotating_count(data):
         calls.append(data)
@@ -86,7 +86,7 @@ def test_rotation_in_the_middle_of_a_read(schedd, monkeypatch):
         return real_count(data)
 
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 2000)
-    monkeypatch.setattr(blocks, "count_lines", rotating_count)
+    monkeypatch.setattr(blocks, "survey", rotating_count)
     schedd.cli("run")
     schedd.cli("run")
     assert clusters(schedd) == list(range(1, 22))
