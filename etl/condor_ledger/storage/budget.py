@@ -108,4 +108,4 @@ class ResourceBudget:
     @property
     def batch_jobs(self) -> int:
         """How many jobs are derived together. More than this would be no quicker."""
-        return min(self._free_bytes // _DERIVED_JOB_BYTES, 180_000)
+        return min(self._free_bytes // _DERIVED_JOB_BYTES, 280_000)

@@ -20,6 +20,8 @@ from condor_ledger.transform.machines import SPAN_TABLES
 from condor_ledger.transform.session import BuildSession
 
 _LEAST_WORKER_JOBS = 50_000
+# Larger batches of whole days are no quicker, and the workers' memory can peak at the same moment.
+_MOST_WORKER_JOBS = 180_000
 
 
 def _estimated_jobs(session: BuildSession, days: Collection[date]) -> dict[date, float]:
@@ -76,7 +78,7 @@ def deriving(session: BuildSession, days: Collection[date]) -> Iterator[Iterator
 
     pool = ThreadPoolExecutor(workers)
     try:
-        yield pool.map(derive, _cut(jobs_on, share.batch_jobs, workers))
+        yield pool.map(derive, _cut(jobs_on, min(share.batch_jobs, _MOST_WORKER_JOBS), workers))
     finally:
         pool.shutdown(cancel_futures=True)
         # Handing their memory back takes a while.
