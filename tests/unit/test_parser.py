@@ -17,6 +17,7 @@ from condor_ledger.classads.fields import Field
 from condor_ledger.classads.formats import streams
 from condor_ledger.classads.formats.recognition import read_blocks
 from condor_ledger.classads.formats.streams import as_utf8
+from condor_ledger.classads.library import survey
 from condor_ledger.classads.parser import Parser
 from support.ads import Raw, body, job, record
 from support.site import RECORDED
@@ -237,3 +238,20 @@ def test_unsorted_records_that_start_with_any_name_are_no_torn_writes():
     shuffles[0].sort(key=lambda line: not line.startswith("ClusterId"))
     texts = ["\n".join([*shuffled, ""]) for shuffled in shuffles]
     assert parse_all("***\n".join([*texts, ""]).encode())["ad"].to_pylist() == texts
+
+
+@pytest.mark.parametrize("size", [0, 1, 4095, 4096, 4097, 3 * 4096 + 77])
+def test_a_survey_counts_every_line_and_misses_no_byte_outside_ascii(size):
+    mixed = bytes(random.Random(size).choices(b"\na = 1", k=size))
+    for data in (mixed, b"\n" * size):
+        assert survey(data) == (data.count(b"\n"), True)
+    for place in range(size - 1, -1, -61):
+        assert not survey(mixed[:place] + b"\xfc" + mixed[place + 1 :]).is_ascii
+
+
+def test_a_byte_that_is_no_utf8_is_mended_in_a_later_block_too(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 2**13)
+    text = "".join(record(job(n, Owner="müller" if n == 30 else "alice")) for n in range(1, 41))
+    splitter = blocks.BannerSplitter(io.BytesIO(text.encode("latin-1")), "f")
+    table = pa.concat_tables(map(Parser().parse, splitter.blocks(is_finished=True)))
+    assert table["owner"].to_pylist() == ["alice"] * 29 + ["müller"] + ["alice"] * 10
