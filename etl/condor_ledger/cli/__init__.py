@@ -12,6 +12,9 @@ def main() -> None:
 
         sys.exit(hook.main(sys.argv[2:]))
 
+    # Python has no stream for a descriptor that the caller closed.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     # NumPy's linear algebra is never used, and would start more threads than `limits` allows.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's allocator would hand back pages that the next block needs, and the kernel clear them anew.

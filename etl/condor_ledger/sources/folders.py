@@ -33,6 +33,10 @@ _RESTORED = (
     "restored from a backup. Restore a later backup if there is one"
 )
 _DELETED_UNREAD = "per-job files that could not be read were deleted. Check their permissions"
+_REPLACED = (
+    "the per-job folder is not the one from which we last deleted files, and unread ones may have "
+    "gone with the old one. To move it, use mv or cp -a"
+)
 _CUT_SHORT = "the file is empty or ends in the middle of a line; its disk may have been full"
 
 
@@ -168,7 +172,17 @@ def _load_of(receipt: Receipt, context: ReadContext) -> Load | None:
     return load if load and load.started_date == receipt.started_date else None
 
 
-def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -> ReadResult:
+def _cause_of_loss(folder: _Folder, before: Cursor, *, deletes_files: bool) -> str | None:
+    """Why files may have gone unread since the cursor `before`."""
+    if not set(before.get("failed", ())) <= set(folder.names):
+        return _DELETED_UNREAD
+    is_replaced = deletes_files and before.get("deleted_files") and folder.result.was_thinned
+    return _REPLACED if is_replaced else None
+
+
+def read_per_job_dir(
+    path: Path, context: ReadContext, *, deletes_files: bool, has_history: bool
+) -> ReadResult:
     receipt = read_receipt(path)
     deleting_load = receipt and _load_of(receipt, context)
     folder = _Folder(path, context, limits.RECORD_BYTES)
@@ -193,8 +207,12 @@ def read_per_job_dir(path: Path, context: ReadContext, *, deletes_files: bool) -
         # A history that was itself restored looks unbroken, and must not close that gap.
         if history_alone < receipt.deleted_files - before.get("deleted_files", 0):
             load.thinned_inputs.append("history")
-    elif not set(before.get("failed", ())) <= set(folder.names):
-        result.gaps.append(gap_between(context.name, last_before, last_job, _DELETED_UNREAD))
+    elif cause := _cause_of_loss(folder, before, deletes_files=deletes_files):
+        # Until a job follows, no history could close the gap, and its own read tells of any loss.
+        if folder.span.last or not has_history:
+            result.gaps.append(gap_between(context.name, last_before, folder.span.last, cause))
+        else:
+            result.was_thinned = True
     is_broken = result.gaps or result.was_thinned
     load.folder_read_since = (not is_broken and before.get("read_since")) or load.load_id
     result.cursor |= {

@@ -24,7 +24,11 @@ def inputs_of(config: Config, stream: Stream) -> list[Input]:
 def _file_inputs(source: Source) -> list[Input]:
     readers: dict[str, Callable[[Path, ReadContext], ReadResult]] = {
         "history": read_history,
-        "per_job_dir": partial(read_per_job_dir, deletes_files=source.delete_per_job_files),
+        "per_job_dir": partial(
+            read_per_job_dir,
+            deletes_files=source.delete_per_job_files,
+            has_history=bool(source.history),
+        ),
         "epochs": read_history,
         "hook_dir": read_hook_dir,
     }

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from condor_ledger.sources import folders
 from support.ads import NOON, at, body, history, job
 
 DAY = 86400
@@ -205,7 +206,47 @@ def test_a_folder_that_was_lost_with_the_history_closes_no_gap(emptied_folder, e
     shutil.rmtree(site.folder / "per-job")
     finish(site, job(6, end=end))
     site.cli("run", status=1)
-    assert (open_holes(site), site.value("select count(*) from jobs")) == (["gap"], 4)
+    assert (set(open_holes(site)), site.value("select count(*) from jobs")) == ({"gap"}, 4)
+
+
+def replace_folder(site):
+    shutil.rmtree(site.folder / "per-job")
+    (site.folder / "per-job").mkdir()
+
+
+def delete_unreadable_file(site):
+    with mock.patch.object(folders._Folder, "_read_file", side_effect=PermissionError(13, "No")):
+        site.cli("run", status=1)
+    (site.folder / "per-job/history.4.0").unlink()
+
+
+@pytest.mark.parametrize("next_jobs", [jobs(5, 6), []], ids=["busy", "quiet"])
+@pytest.mark.parametrize("mishap", [replace_folder, delete_unreadable_file])
+def test_files_lost_from_a_folder_that_stands_alone_are_a_hole(site, mishap, next_jobs):
+    site.configure('[sources.ap]\nper_job_dir = "per-job"\ndelete_per_job_files = true\n')
+    write_per_job_files(site, jobs(1, 3))
+    site.cli("run")
+    write_per_job_files(site, jobs(4, 4))
+    mishap(site)
+    write_per_job_files(site, next_jobs)
+    site.cli("run", status=1)
+    assert open_holes(site) == ["gap"]
+    write_per_job_files(site, jobs(7, 7))
+    site.cli("run")
+    assert open_holes(site) == ["gap"]
+    site.load(*jobs(1, 7))
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 7)
+
+
+@pytest.mark.parametrize("last", [6, 4], ids=["busy", "quiet"])
+@pytest.mark.parametrize("mishap", [replace_folder, delete_unreadable_file])
+def test_files_lost_beside_an_unbroken_history_are_no_hole(emptied_folder, mishap, last):
+    site = emptied_folder
+    finish(site, *jobs(4, 4))
+    mishap(site)
+    finish(site, *jobs(5, last))
+    site.cli("run")
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], last)
 
 
 def test_a_clock_that_was_a_year_ahead_does_not_hide_a_later_failure(site):

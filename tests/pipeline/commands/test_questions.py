@@ -12,7 +12,7 @@ import duckdb
 import pytest
 
 import condor_ledger
-from support.ads import Raw, at, job
+from support.ads import Raw, at, history, job
 from support.site import COMMAND
 
 HOSTILE = "=1+1 \x1b[31m[red] '); drop view jobs; -- ../ü"
@@ -89,6 +89,13 @@ def test_a_terminal_gets_bars_and_the_list_of_views_and_a_log_gets_lines(recorde
     log = recorded.process("run").err
     assert "ap1: done, 0 records\n" in log
     assert "\x1b" not in log
+
+
+def test_a_command_works_with_its_output_closed(site):
+    site.write("history", history(job(1)))
+    site.configure("")
+    site.process("import", "history", preexec_fn=lambda: os.closerange(1, 3))
+    assert site.value("select count(*) from jobs") == 1
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["hook", "--help"]])
