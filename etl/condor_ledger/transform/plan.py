@@ -35,11 +35,15 @@ class Plan:
             return set(session.column("job_days")) | closings.days_of(closings.closings_in(entries))
         news = session.index.entries_after(built)
         days = days_of_changed_ads(session) if self._has_new_records else set()
-        days |= closings.days_of(closings.closings_in(news)) | rewritten_days(news)
+        closed = closings.closings_in(news)
+        days |= closings.days_of(closed) | rewritten_days(news)
+        # A closing that was taken back after a restore may not know all of its month's days.
+        months = {entry.subject for entry in closed}
         days |= {
             date.fromisoformat(name)
             for name, day in built.days.items()
-            if not all(part.is_present(session.warehouse) for part in day.parts.values())
+            if name[:7] in months
+            or not all(part.is_present(session.warehouse) for part in day.parts.values())
         }
         has_same_table = (
             rule_digests(session.rules)["host_table"] == built.rule_digests["host_table"]

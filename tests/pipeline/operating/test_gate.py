@@ -299,6 +299,18 @@ def test_an_older_backup_contradicts_nothing_that_was_sent(site, mailbox):
     site.cli("verify", "--against", "monthly/2026-04/T2-2026-04.json")
 
 
+def test_a_closing_that_is_taken_back_is_adjusted_on_days_that_it_never_had(site):
+    shutil.copytree(site.warehouse, backup := site.folder / "backup")
+    site.cli("close", "2026-04")
+    shutil.rmtree(site.warehouse)
+    shutil.copytree(backup, site.warehouse)
+    site.append("history", job(3, cores=7, end=at("2026-04-20 12:00")))
+    site.approved("run")
+    site.cli("run", status=None)
+    late = site.rows("select month, cause, core_hours from adjustments")
+    assert late == [("2026-04", "late job", 7)]
+
+
 def test_taking_a_closing_back_releases_no_edit_that_it_did_not_show(site):
     shutil.copytree(site.warehouse, backup := site.folder / "backup")
     site.append("history", job(3, end=MAY))
