@@ -2,7 +2,7 @@
 jobs the break lies. A reader knows only its own cursor; this also knows the rest of the ledger.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ _READ_ELSEWHERE = (
     "this input does not reach back to the last job that {load_id} read from its schedd. "
     "After renaming or moving a source, run before its history rotates"
 )
+_LACKS_JOBS_AHEAD = "the history that came back lacks jobs that were read while a part was damaged"
+# In a cursor that stayed behind damage: the ids at which the reads past the damage ended.
+_JOBS_AHEAD = "jobs_ahead"
 
 
 class _Position(NamedTuple):
@@ -56,8 +59,21 @@ def _schedds_in(jobs: pa.Table) -> set[str]:
     return set(pc.unique(names).to_pylist())
 
 
-def _holds(jobs: pa.Table, job: Job) -> bool:
-    return bool(pc.any(pc.equal(jobs["global_job_id"], job.global_job_id)).as_py())
+def _holds(jobs: pa.Table, global_job_id: str) -> bool:
+    return bool(pc.any(pc.equal(jobs["global_job_id"], global_job_id)).as_py())
+
+
+def _missing_from(jobs: pa.Table, global_job_ids: Iterable[str]) -> list[str]:
+    return [each for each in global_job_ids if not _holds(jobs, each)]
+
+
+def _jobs_ahead(load: Load | None, name: str) -> list[str]:
+    return list(load.cursors.get(name, {}).get(_JOBS_AHEAD, [])) if load else []
+
+
+def _reaches(jobs: pa.Table, position: _Position) -> bool:
+    ahead = _jobs_ahead(position.load, position.input)
+    return not _missing_from(jobs, [position.job.global_job_id, *ahead])
 
 
 def _first_of(jobs: pa.Table) -> Job | None:
@@ -104,12 +120,15 @@ class Continuity:
             return
         start = self._starts.get(name)
         predecessors = self._predecessors(name, start, result)
-        if not (result.lost_place or predecessors):
+        ahead = _jobs_ahead(self._previous, name)
+        if not (result.lost_place or predecessors or ahead):
             return
         jobs = self._jobs_read(name)
+        if start and not result.lost_place and _missing_from(jobs, ahead):
+            result.lost_place = gap_between(name, start, _first_of(jobs), _LACKS_JOBS_AHEAD)
         # A rewound read passes the voided loads' jobs again. What they lost has its own hole.
         if predecessors := _of_same_history(predecessors, jobs, source_input):
-            if reached := [each.load for each in predecessors if _holds(jobs, each.job)]:
+            if reached := [each.load for each in predecessors if _reaches(jobs, each)]:
                 others = (load for load in reached if load is not self._previous)
                 self._load.continued_loads += (load.load_id for load in others)
                 result.lost_place = None
@@ -122,10 +141,12 @@ class Continuity:
             # Keeping the cursor makes the next read report the gap again, with a bound if it can.
             is_unsettled = bool(result.errors) or not gap.later_job_id
             if is_unsettled and name != "per_job_dir" and (start or not len(jobs)):
-                gap.later_job_id, gap.holds_cursor = None, True
                 # After a rewind, the place that went missing is not the one that we started from.
                 own = (p.load for p in predecessors if p.load is self._previous and p.input == name)
-                result.cursor = next((load.cursors[name] for load in own), context.cursor)
+                held = next((load.cursors[name] for load in own), context.cursor)
+                ahead = _still_ahead(ahead, gap, jobs, _LAST_JOB_IN[name](result.cursor))
+                result.cursor = held | {_JOBS_AHEAD: ahead} if ahead else held
+                gap.later_job_id, gap.holds_cursor = None, True
 
     def _predecessors(self, name: str, start: Job | None, result: ReadResult) -> list[_Position]:
         """The positions that this read has to reach, other than that of its own cursor."""
@@ -242,6 +263,19 @@ class Continuity:
         )
         dates = pc.min_element_wise(read["last_record_date"], read["finished_date"])
         return int(pc.max(dates).as_py() or 0)
+
+
+def _still_ahead(ahead: list[str], gap: Gap, jobs: pa.Table, last_read: Job | None) -> list[str]:
+    """Finding the place again will prove nothing, unless the jobs read past it are there too."""
+    missing = _missing_from(jobs, ahead)
+    if (
+        (gap.later_job_id or missing != ahead)
+        and last_read
+        and _holds(jobs, last_read.global_job_id)
+        and (gap.after_job_id or "").startswith(f"{_schedd_of(last_read)}#")
+    ):
+        return [*missing, last_read.global_job_id]
+    return ahead
 
 
 def _of_same_history(

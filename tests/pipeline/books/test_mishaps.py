@@ -82,6 +82,30 @@ def test_a_damaged_rotation_stays_a_hole_until_a_whole_copy_is_read(ten_jobs):
     assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 210)
 
 
+@pytest.mark.parametrize("name", ["ap", "renamed"])
+@pytest.mark.parametrize(("last_back", "holes"), [(12, ["gap"]), (15, ["gap"]), (18, [])])
+def test_a_history_that_is_back_must_hold_the_jobs_read_past_a_damaged_rotation(
+    ten_jobs, name, last_back, holes
+):
+    site, rotation = ten_jobs, "spool/history.20260310T130000.gz"
+    packed = gzip.compress(history(*jobs(1, 12)).encode())
+    site.write(rotation, packed[: len(packed) // 2])
+    for last in (15, 18):
+        site.write("spool/history", history(*jobs(13, last)))
+        site.cli("run", status=1)
+    spool = (site.folder / "spool").rename(site.folder / "unmounted")
+    site.cli("run", status=1)
+    spool.rename(site.folder / "spool")
+
+    site.write(rotation, packed)
+    site.write("spool/history", history(*jobs(13, last_back), *jobs(25, 30)))
+    site.configure(HISTORY.replace("sources.ap", f"sources.{name}"))
+    site.cli("run", status=None)
+    assert set(open_holes(site)) == set(holes)
+    site.load(*jobs(1, 30))
+    assert (open_holes(site), site.value("select count(*) from jobs")) == ([], 30)
+
+
 def test_an_import_that_was_cut_short_is_a_hole_until_it_is_accepted(site):
     packed = gzip.compress(history(*jobs(1, 200)).encode())
     site.cli("import", site.write("old.gz", packed[: len(packed) // 2]), status=1)
