@@ -414,7 +414,10 @@ class Schedule:
         stream, _, number = (load_id := random.choice(loads)).rpartition(":")
         if is_built := random.random() < 0.5:
             self._command("rebuild")
-        paths = sorted(self.site.warehouse.glob(f"ledger/job/{stream}/{int(number):08}-*"))
+        files = f"{stream}/{int(number):08}-*"
+        paths = sorted(self.site.warehouse.glob(f"ledger/job/{files}"))
+        # A job that was written onto a torn record can be a reject, and the load's only one.
+        paths = paths or sorted(self.site.warehouse.glob(f"ledger/reject/{files}"))
         if is_built and random.random() < 0.3:
             paths = [self.site.warehouse / f"ledger/loads/{stream}/{int(number):08}.json"]
         for path in paths:
