@@ -1,5 +1,6 @@
 """A real schedd refuses the jobs of a project that has spent its allocation."""
 
+import os
 import subprocess
 
 from condor_ledger.billing.limits import schedd_lines
@@ -44,7 +45,11 @@ def test_a_spent_project_is_refused_with_the_reason_until_its_top_up(pool, site)
             assert reason in refusal(claim), claim
         assert refusal("chem") == ""
         assert pool.queued("ap2", 'Case == "stays" && JobStatus == 2') == 1
-        (spent := pool.CHROOT / MAP[1:]).write_text("* /(/ \0broken")
+        spent = pool.CHROOT / MAP[1:]
+        (broken := spent.with_name("broken")).write_text("* /(/ \0broken")
+        # A schedd passes over a map that is dated in the same second as the one that it has.
+        os.utime(broken, (0, spent.stat().st_mtime + 1))
+        broken.replace(spent)
         pool.wait_until(lambda: not refusal("bio"), "a broken map blocks nobody")
         site.cli("run")
         pool.wait_until(lambda: refusal("bio"), "bio is refused again")

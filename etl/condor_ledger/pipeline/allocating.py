@@ -42,6 +42,10 @@ def _write_map(config: Config, text: str) -> None:
         temporary.write_text(text, encoding="utf-8")
         # The schedd has another account.
         os.chmod(temporary, 0o644)
+        # It keeps the old map if the new one is dated in the same second.
+        if path.exists():
+            changed_unix = max(temporary.stat().st_mtime, path.stat().st_mtime + 1)
+            os.utime(temporary, (changed_unix, changed_unix))
 
 
 def lift_limits(config: Config) -> None:

@@ -1,6 +1,8 @@
 """Allocations that overlap, act and are told of, and the share of awarded hosts."""
 
 import json
+import os
+import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal as D
 
@@ -118,8 +120,10 @@ def test_money_is_drawn_as_it_is_charged_and_queued_jobs_count_toward_the_limit(
     assert "The allocation of the project bio is used up." in spent.read_text()
     assert (spent.stat().st_mode & 0o777, spent.parent.stat().st_mode & 0o777) == (0o644, 0o755)
     campus.write("allocations.csv", "project,unit,amount\nbio,money,plenty\n")
+    # A schedd tells a new map by its second, so that must move on even if the clock has not.
+    os.utime(spent, (0, dated_unix := int(time.time()) + HOUR))
     campus.cli("poll", status=2)
-    assert "bio" not in spent.read_text()
+    assert ("bio" in spent.read_text(), spent.stat().st_mtime) == (False, dated_unix + 1)
 
 
 @pytest.fixture
