@@ -146,10 +146,12 @@ def year_of_polls(bench: Bench) -> None:
     ledger(site, "import", "year", "--source", "ap1")
     (site / "year").unlink()
     _poll_for_a_day(site, Bench(bench.folder, 20_000), 1)
-    ledger(site, "run")
+    # The listing has a fixed date, so the commands rightly find that it is old.
+    on_old_listing = partial(ledger, statuses=(0, 1))
+    on_old_listing(site, "run")
     later = Path(shutil.copytree(site, bench.site("polled-for-a-year"), dirs_exist_ok=True))
     _repeat_polls(later, 8760)
-    ledger(later, "run")
+    on_old_listing(later, "run")
     for command in (
         ["run"],
         ["poll"],
@@ -159,5 +161,7 @@ def year_of_polls(bench: Bench) -> None:
         ["rebuild"],
     ):
         times = 1 if command == ["rebuild"] else 3
-        ours, base = (median_seconds(partial(ledger, of, *command), times) for of in (later, site))
+        ours, base = (
+            median_seconds(partial(on_old_listing, of, *command), times) for of in (later, site)
+        )
         show_ratio(f"`{command[0]}` after a year of hourly polls", ours, base, "before them", 1.5)
