@@ -11,10 +11,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pypdf import PdfReader
 
 from condor_ledger.ledger.journal import record_bytes
 from support.ads import at, job
+from support.documents import pdf_pages
 from support.site import ROOT, Site
 
 
@@ -63,7 +63,7 @@ def test_an_auditor_gets_the_digest_and_the_figures_by_following_the_page(closed
     assert [(name, float(amount)) for name, amount in owed] == [('\'=x,"y"', 0.17), ("bio", 3)]
     assert not any(b"alice" in path.read_bytes() for path in tmp_path.iterdir())
     for pdf in ("sent/T2-2026-03.pdf", "sent/bio/bio-2026-03.pdf"):
-        text = "".join(page.extract_text() for page in PdfReader(closed.folder / pdf).pages)
+        text = "".join(pdf_pages((closed.folder / pdf).read_bytes()))
         assert digest in "".join(text.split())
 
 
