@@ -94,7 +94,9 @@ def _poll_for_a_day(site: Path, bench: Bench, hours: int) -> None:
     """A fifth of the jobs run. Each hour a twentieth leave, and as many come."""
     count, first = bench.million // 10, 10 * bench.million
     turnover = count // 20
-    ends = evenly(count + hours * turnover, END, (20 + hours) / 24)
+    # The last listing is of now, since an old one is a finding.
+    start = int(time.time()) - hours * HOUR
+    ends = evenly(count + hours * turnover, start, (20 + hours) / 24)
     records = [record for chunk in chunks(first, ends) for record in chunk.to_pylist()]
     random = np.random.default_rng(0)
     for hour in range(hours + 1):
@@ -102,7 +104,7 @@ def _poll_for_a_day(site: Path, bench: Bench, hours: int) -> None:
         with (site / "queue").open("w") as file:
             for place, record in listed:
                 file.write(
-                    _queued_ad(record, place < count // 5, END + hour * HOUR, random.random())
+                    _queued_ad(record, place < count // 5, start + hour * HOUR, random.random())
                 )
         ledger(site, "poll")
     (site / "history").write_text("".join(records[: hours * turnover]))
@@ -146,12 +148,10 @@ def year_of_polls(bench: Bench) -> None:
     ledger(site, "import", "year", "--source", "ap1")
     (site / "year").unlink()
     _poll_for_a_day(site, Bench(bench.folder, 20_000), 1)
-    # The listing has a fixed date, so the commands rightly find that it is old.
-    on_old_listing = partial(ledger, statuses=(0, 1))
-    on_old_listing(site, "run")
+    ledger(site, "run")
     later = Path(shutil.copytree(site, bench.site("polled-for-a-year"), dirs_exist_ok=True))
     _repeat_polls(later, 8760)
-    on_old_listing(later, "run")
+    ledger(later, "run")
     for command in (
         ["run"],
         ["poll"],
@@ -161,7 +161,5 @@ def year_of_polls(bench: Bench) -> None:
         ["rebuild"],
     ):
         times = 1 if command == ["rebuild"] else 3
-        ours, base = (
-            median_seconds(partial(on_old_listing, of, *command), times) for of in (later, site)
-        )
+        ours, base = (median_seconds(partial(ledger, of, *command), times) for of in (later, site))
         show_ratio(f"`{command[0]}` after a year of hourly polls", ours, base, "before them", 1.5)
