@@ -16,6 +16,13 @@ create macro unix_between(seconds, earliest_unix, latest_unix) as
             then valid_unix(seconds)
     end;
 
+-- In a later run the queue can still show the size of the run before, so it counts only up to the request.
+create macro least_held(provisioned, requested, is_rerun) as
+    case
+        when not is_rerun or provisioned <= requested then provisioned
+        when provisioned > requested then requested
+    end;
+
 create macro is_same_score(score, other) as coalesce(abs(score - other) <= 0.001 * other, false);
 
 -- A size of the slot, as the schedd copied it from the machine or $$() asked for it.

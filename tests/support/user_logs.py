@@ -145,7 +145,9 @@ def check_honest_books(site, recording, witnesses):
             last_seconds = later[-1].seconds if later else 0
             seen_seconds = 12 * min(max(len(later), 1), 2) * ("queue" in witnesses)
             assert wall_seconds >= last_seconds + seen_seconds - _EARLY_SECONDS
+        elif case == "lost-second-run":
+            assert is_estimated and flags == ["lost_run"]
         elif "epochs" in witnesses:
             # A killed shadow writes no epoch, and after a restart the count of shadows can hide a run.
-            assert not is_estimated or case.startswith(("shadow-killed", "restart-")), case
+            assert not is_estimated or case.endswith("-killed") or case.startswith("restart-"), case
         assert case != "regrouped" or group == "group_chem"

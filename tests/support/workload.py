@@ -48,11 +48,13 @@ DAEMON_LIST = MASTER SCHEDD JOB_ROUTER
 JOB_ROUTER_POLLING_PERIOD = 3
 JOB_ROUTER_ROUTE_NAMES = Far
 JOB_ROUTER_ROUTE_Far @=route
-  REQUIREMENTS Case == "routed-away" && NumShadowStarts > 0
+  REQUIREMENTS regexp("^routed-away", Case) && NumShadowStarts > 0
   UNIVERSE grid
   SET GridResource "condor ap2.example.org {pool.COLLECTOR}"
   SET Requirements true
   SET remote_requirements Machine == "wn2.example.org"
+  SET remote_RequestCpus 5
+  SET remote_RequestMemory 640
   DELETE UserLog
 @route
 """
@@ -222,7 +224,8 @@ class Workload:
             self.submit(case, 8, "interrupted")
         self.submit("gpu-then-cpu", 2, "interrupted", "request_gpus = 1", hosts=("wn1",))
         self.submit("gpu", 8, "plain", "request_gpus = 1", hosts=("wn1",))
-        self.submit("routed-away", 3, "interrupted", _FIRST_RUN_ONLY, hosts=("big",))
+        for case in ("routed-away", "routed-away-killed"):
+            self.submit(case, 3, "interrupted", _FIRST_RUN_ONLY, hosts=("big",))
         saves = ("checkpoint_exit_code = 85", "transfer_checkpoint_files = saved")
         self.submit("checkpointed", 10, "saving", *saves)
         self.submit("memory-retried", 4, "hungry", *self.memory_retry(), hosts=("wn3",))
@@ -231,12 +234,12 @@ class Workload:
             self.submit("cut-removed", 4, "gated")
             edited = "cores-raised|memory-raised|regrouped|held-edited-removed|gpu-then-cpu"
             evicted = "evicted|evicted-too|routed-away|checkpointed"
-            self.await_running(f"{edited}|{evicted}|removed|shadow-killed|cut.*")
+            self.await_running(f"{edited}|{evicted}|removed|.*-killed|cut.*")
             self.await_all("checkpointed", "time() - JobCurrentStartDate > 34")
             self.read_queue()
             for shadow in [*self.shadows("cut"), *self.shadows("cut-removed")]:
                 _cut_connections(shadow)
-            for shadow in self.shadows("shadow-killed"):
+            for shadow in [*self.shadows("shadow-killed"), *self.shadows("routed-away-killed")]:
                 os.kill(shadow, signal.SIGKILL)
             self.act("condor_vacate_job", evicted)
             self.act("condor_rm", "removed")
@@ -292,11 +295,12 @@ class Workload:
             self.submit("restart-second-run", 8, "gated")
             for case in ("restart", "restart-removed", "restart-evicted"):
                 self.submit(case, 8, "gated")
-            self.await_running("restart.*")
-            self.act("condor_vacate_job", "restart-second-run")
-            self.await_all("restart-second-run", "NumShadowStarts == 2")
-            self.submit("outage", 8, "gated")
             lease = f"job_lease_duration = {LEASE_SECONDS}"
+            self.submit("lost-second-run", 4, "gated", lease, _TWO_RUNS_ONLY, hosts=("big",))
+            self.await_running(".*")
+            self.act("condor_vacate_job", ".*-second-run")
+            self.await_all(".*-second-run", "NumShadowStarts == 2")
+            self.submit("outage", 8, "gated")
             for case in ("outage-past-lease", "outage-past-lease-removed"):
                 self.submit(case, 8, "gated", lease)
             self.submit("outage-last-run", 4, "gated", lease, _FIRST_RUN_ONLY, hosts=("big",))
@@ -308,7 +312,7 @@ class Workload:
             pool.await_schedd("ap1")
             self.await_reconnections(40)
             self.await_all("outage-past.*", "NumShadowStarts > 1")
-            self.act("condor_rm", "outage-last-run")
+            self.act("condor_rm", "outage-last-run|lost-second-run")
             self.await_running(".*")
             self.read_queue()
             self.act("condor_rm", "outage-past-lease-removed|restart-removed")
@@ -351,6 +355,7 @@ class Workload:
 
 
 _FIRST_RUN_ONLY = 'requirements = Machine == "big.example.org" && isUndefined(My.NumShadowStarts)'
+_TWO_RUNS_ONLY = 'requirements = Machine == "big.example.org" && My.NumShadowStarts =!= 2'
 _PIDFD_GETFD = 438
 
 
@@ -371,6 +376,7 @@ def _cut_connections(pid):
 if __name__ == "__main__":
     pool.select(int(sys.argv[1]))
     with FileLock(pool.LOCK), tempfile.TemporaryDirectory() as folder:
+        pool.control("build", timeout=900)
         try:
             Workload(1, Path(folder)).record()
         finally:

@@ -136,7 +136,7 @@ FIELDS = (
 
 # What a queue is asked for: all that decides a job's usage so far, and whose it is.
 _NOT_ASKED = re.compile(
-    r"my_type|(?!provisioned_memory).*(image|dag|_mib|_kib|_used|exit_|holds|last_hold).*|machine|name"
+    r"my_type|(?!provisioned_m|asked_m).*(image|dag|_mib|_kib|_used|exit_|holds|last_hold).*|machine|name"
     r"|(last_heard|daemon|hook|epoch_write|finished_hook)_date"
 )
 QUEUE_FIELDS = (

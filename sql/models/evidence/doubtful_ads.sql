@@ -10,7 +10,8 @@ select distinct on (ad_hash)
     user_cpu_seconds, system_cpu_seconds, cumulative_user_cpu_seconds, cumulative_system_cpu_seconds,
     cpus_provisioned, slot_cpus, slot_weight, request_cpus, original_cpus, matched_cpus,
     gpus_provisioned, assigned_gpus, request_gpus, provisioned_memory_mib, asked_memory_mib,
-    max_hosts, all_remote_hosts, remote_host, last_remote_host, last_remote_pool, machine_attributes,
+    max_hosts, all_remote_hosts, remote_host, remote_pool, last_remote_host, last_remote_pool,
+    machine_attributes,
     routed_to_job_id, routed_from_job_id, token_issuer, orig_token_issuer, starter_exit_status, unevaluated
 from slice_ads
 semi join doubtful_jobs using (ad_hash)

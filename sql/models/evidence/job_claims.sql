@@ -31,14 +31,37 @@ witnesses as (
         epochs.* exclude (ad_hash),
         seen,
         valid_seconds(weighted_wall_seconds / coalesce(nullif(slot_weight, 0), 1)) as slot_seconds,
-        greatest(newest_epoch.end_unix, valid_unix(vacate_date)) as left_slot_unix,
-        -- A router overwrites the times of the original with those of its copy, which ran elsewhere.
+        greatest(newest_epoch.end_unix, valid_unix(vacate_date), valid_unix(lease_date)) as left_slot_unix,
+        -- A router overwrites the original's times and size with those of its copy, which ran elsewhere.
         routed_to_job_id is not null and jobs.ran_here and coalesce(epoch_seconds, slot_seconds) is not null
         and (
             not has_exited and left_slot_unix is not null
             or left_slot_unix <= current_start_date
             and not agree(committed_seconds, jobs.end_unix - current_start_date)
         ) is true as is_routed_away,
+        case when is_routed_away and current_start_date > left_slot_unix then current_start_date end
+            as copy_start_date,
+        newest_epoch.is_last or is_routed_away and newest_epoch.end_unix >= left_slot_unix
+            - timing_tolerance_seconds() as has_last_epoch,
+        case
+            when copy_start_date is null then current_start_date
+            when has_last_epoch then newest_epoch.start_unix
+            when last_start_date <= left_slot_unix then last_start_date
+        end as own_start_date,
+        least(
+            first_epoch_unix,
+            case when not (is_routed_away and jobs.started_unix > left_slot_unix) then jobs.started_unix end
+        ) as own_started_unix,
+        -- The weighted time is too long if an earlier run had more cores.
+        greatest(
+            epoch_seconds,
+            left_slot_unix - own_start_date,
+            least(
+                coalesce(slot_seconds, 0),
+                least(left_slot_unix + unheard_run_seconds(), copy_start_date)
+                - coalesce(own_started_unix, jobs.queued_unix)
+            )
+        ) as own_wall_seconds,
         -- condor_rm -forcex writes the ad while the shadow lives, before its run is added.
         ads.job_status = 3 and not has_exited and not is_routed_away and remote_host is not null
         and shadow_birth_date between greatest(current_start_date, jobs.queued_unix) and jobs.end_unix
@@ -58,7 +81,7 @@ select
     * replace (
         has_exited and not is_routed_away as has_exited,
         case
-            when is_routed_away then greatest(epoch_seconds, slot_seconds)
+            when is_routed_away then own_wall_seconds
             when is_forced then coalesce(remote_wall_seconds, 0) + forced_end_unix - shadow_birth_date
             else remote_wall_seconds
         end as remote_wall_seconds,
@@ -70,20 +93,21 @@ select
             when is_forced then weighted_wall_seconds + slot_weight * (forced_end_unix - shadow_birth_date)
             else weighted_wall_seconds
         end as weighted_wall_seconds,
-        case when is_forced then forced_end_unix else vacate_date end as vacate_date,
         case
-            when not is_routed_away or current_start_date < left_slot_unix then current_start_date
-            else coalesce(newest_epoch.start_unix, last_start_date)
-        end as current_start_date,
-        least(
-            first_epoch_unix,
-            case when not (is_routed_away and started_unix >= left_slot_unix) then started_unix end
-        )
-            as started_unix,
+            when is_forced then forced_end_unix
+            when not is_routed_away then vacate_date
+            -- The queue hears of a lease only now and then, and a shadow that dies leaves no later date.
+            when own_start_date = own_started_unix then own_start_date + own_wall_seconds
+            else left_slot_unix
+        end as vacate_date,
+        own_start_date as current_start_date,
+        own_started_unix as started_unix,
+        case when copy_start_date is null or slot_cpus is null then cpus_provisioned end as cpus_provisioned,
+        case when copy_start_date is null then provisioned_memory_mib end as provisioned_memory_mib,
         case when not is_routed_away then job_starts end as job_starts,
         case when not is_routed_away then shadow_starts end as shadow_starts,
         case when not is_routed_away then user_cpu_seconds end as user_cpu_seconds,
         case when not is_routed_away then system_cpu_seconds end as system_cpu_seconds
     ),
-    case when newest_epoch.is_last or is_routed_away then newest_epoch end as last_epoch
+    case when has_last_epoch then newest_epoch end as last_epoch
 from witnesses

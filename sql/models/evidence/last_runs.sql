@@ -34,12 +34,16 @@ witnesses as (
                 end
             )
         end - last_start_unix as dated_seconds,
-        -- The life of the last shadow that ended, which can outlast the job's removal.
+        -- LastRemoteWallClockTime is that of the run before if the last shadow never ended.
+        not has_exited and last_epoch is null and vacate_date <= last_start_unix
+        and last_wall_seconds - (vacate_date - last_start_date)
+        between -timing_tolerance_seconds() and 5 * timing_tolerance_seconds()
+        and (attempts > 2 or remote_wall_seconds < 2 * last_wall_seconds) is true as is_last_run_unbooked,
+        -- The life of the last shadow, which can outlast the job's removal.
         case
             when last_wall_seconds between 0 and lifetime_seconds + unheard_run_seconds()
-                then last_wall_seconds
-        end
-            as shadow_seconds,
+                and not is_last_run_unbooked then last_wall_seconds
+        end as shadow_seconds,
         -- Checkpoints, another clock and repeated updates all move this one, so it can only second another.
         case
             when committed_seconds between 1 and lifetime_seconds then committed_seconds
@@ -47,6 +51,7 @@ witnesses as (
         (
             started_unix < least(first_epoch_unix, last_start_unix) - timing_tolerance_seconds()
             or lacks_an_epoch
+            or seen.was_running and seen.seen_unix < first_epoch_unix
         ) is true as shows_unrecorded_run,
         earlier_epochs + 1 < attempts and not (was_restarted and job_starts <= 1 and earlier_epochs = 0)
         or shows_unrecorded_run as has_unrecorded_run
@@ -70,6 +75,7 @@ proofs as (
             when agree(shadow_seconds, dated_seconds) then shadow_seconds
             when is_single_run and agree(remote_wall_seconds, dated_seconds) then remote_wall_seconds
             when agree(saved_seconds, dated_seconds) then saved_seconds
+            when is_single_run and agree(slot_seconds, dated_seconds) then dated_seconds
             when agree(shadow_seconds, saved_seconds) then shadow_seconds
             -- Some old versions left the wall time of a busy job at 0.
             when is_single_run and coalesce(remote_wall_seconds, 0) = 0 and user_cpu_seconds > 60
@@ -86,6 +92,7 @@ select
     is_single_run,
     shows_unrecorded_run,
     has_unrecorded_run,
+    is_last_run_unbooked,
     earlier_epochs,
     dated_seconds,
     shadow_seconds,
@@ -96,8 +103,18 @@ select
         -- The dates of the run before count where a restart cut the total, or the slot's time seconds them.
         case
             when last_start_date >= queued_unix and vacate_date <= last_start_unix
-                and (was_restarted or agree(slot_seconds, proven_seconds + vacate_date - last_start_date))
+                and (
+                    was_restarted or is_last_run_unbooked
+                    or agree(slot_seconds, proven_seconds + vacate_date - last_start_date)
+                )
                 then vacate_date - last_start_date
+        end,
+        -- No machine is large enough to give the earlier runs their weighted time in the time that is left.
+        case
+            when shows_unrecorded_run and slot_weight > 0 and slot_cpus > 0 and earlier_epochs = 0
+                and slot_seconds - shadow_seconds - timing_tolerance_seconds()
+                > greatest(remote_wall_seconds - shadow_seconds, 0) * most_cores_of_a_machine() / slot_cpus
+                then least(slot_seconds - shadow_seconds, last_start_unix - started_unix)
         end
     ) as proven_earlier_seconds
 from proofs

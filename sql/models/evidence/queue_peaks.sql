@@ -3,6 +3,14 @@
 -- A grid job and a CE job only mirror another job, and start afresh with the next.
 -- materialized: table
 -- unique: global_job_id, born_date, owner
+with sightings as (
+    select *, job_start_date < current_start_date is true as is_rerun
+    from departed_ads
+    semi join slice_job_ids using (global_job_id, born_date)
+    anti join voided using (load_id)
+    where peak_wall_seconds > 0 and routed_to_job_id is null and (job_universe is distinct from 9)
+)
+
 select
     global_job_id,
     born_date,
@@ -15,12 +23,9 @@ select
         shadow_starts: shadow_starts,
         start_unix: current_start_date,
         cpu_seconds: user_cpu_seconds + coalesce(system_cpu_seconds, 0),
-        cores: positive_count(cpus_provisioned),
-        gpus: valid_count(gpus_provisioned),
-        memory_mib: valid_mib(provisioned_memory_mib)
+        cores: positive_count(least_held(cpus_provisioned, request_cpus, is_rerun)),
+        gpus: valid_count(least_held(gpus_provisioned, request_gpus, is_rerun)),
+        memory_mib: valid_mib(least_held(provisioned_memory_mib, asked_memory_mib, is_rerun))
     }) as seen
-from departed_ads
-semi join slice_job_ids using (global_job_id, born_date)
-anti join voided using (load_id)
-where peak_wall_seconds > 0 and routed_to_job_id is null and (job_universe is distinct from 9)
+from sightings
 group by global_job_id, born_date, owner

@@ -13,8 +13,11 @@ with claims as (
         runs.final_attributes is not null as has_other_final_ad,
         final_score.scores[1] as final_claimed,
         final_site.last_site as final_site,
-        hardware
+        hardware,
+        assigned.gpu_model as assigned_gpu_model
     from runs
+    left join assigned_models as assigned
+        on assigned.ad_hash = runs.ad_hash and assigned.run_number = runs.run_number
     left join glidein_sites on glidein_sites.attributes_id = runs.attributes_id
     left join ad_scores as from_job on from_job.attributes_id = runs.attributes_id
     left join glidein_sites as final_site on final_site.attributes_id = runs.final_attributes_id
@@ -48,9 +51,13 @@ weighings as (
             as is_pool_odd,
         was_machine_heard and not is_pilot and not machine.has_glideins as can_machine_tell,
         can_machine_tell and hardware.named_cpu != machine.cpu_model as is_cpu_ruled_out,
-        can_machine_tell and hardware.gpu_model != machine.gpu_model as is_gpu_ruled_out,
+        -- On a host with one slot for each card, the machine's model is that of any one of them.
+        can_machine_tell and hardware.gpu_model != machine.gpu_model
+        and (hardware.gpu_model is distinct from assigned_gpu_model) as is_gpu_ruled_out,
+        can_machine_tell and starts_with(gpu_ids, 'MIG-') and assigned_gpu_model is null
+        and not contains(machine.gpu_model, 'MIG') as is_slice_ruled_out,
         -- No slot is larger than its machine.
-        can_machine_tell and not is_from_epoch and (
+        can_machine_tell and is_host_known and (
             node_cores > machine.size.cores or node_gpus > machine.size.gpus
             or node_memory_mib > machine.size.memory_mib
         ) as is_size_ruled_out
@@ -63,7 +70,7 @@ select
     weighings.* exclude (
         claimed_site, scores, claimed, was_machine_heard, has_other_final_ad, final_claimed, final_site,
         is_score_odd, agreed, is_score_ruled_out, is_site_ruled_out, is_pool_odd, hardware, can_machine_tell,
-        is_cpu_ruled_out, is_gpu_ruled_out, is_size_ruled_out
+        is_cpu_ruled_out, is_gpu_ruled_out, is_slice_ruled_out, is_size_ruled_out
     ) replace (
         case when is_size_ruled_out then least(node_cores, nullif(machine.size.cores, 0)) else node_cores end
             as node_cores,
@@ -79,6 +86,7 @@ select
     ) as cpu_model,
     coalesce(case when is_gpu_ruled_out is not true then hardware.gpu_model end, machine.gpu_model)
         as advertised_gpu_model,
+    starts_with(gpu_ids, 'MIG-') and is_slice_ruled_out is not true as is_gpu_slice,
     case
         when is_size_ruled_out then [
             'CpusProvisioned, GPUsProvisioned and MemoryProvisioned',
@@ -92,6 +100,8 @@ select
             then [
                 'GPUs_DeviceName', hardware.gpu_model, host || ' has ' || machine.gpu_model, 'as that model'
             ]
+        when is_slice_ruled_out
+            then ['AssignedGPUs', label(gpu_ids), host || ' has only whole cards', 'as ' || machine.gpu_model]
         when is_cpu_ruled_out
             then [
                 cpu_model_attribute, hardware.named_cpu, host || ' has ' || machine.cpu_model, 'as that model'

@@ -1,6 +1,7 @@
 -- One row per doubtful job, with the cores, GPUs, memory and nodes of its last run.
 -- The run's epoch decides. Without one, the Provisioned value stands unless two other records agree
--- on another. A request alone proves nothing, since it may have been raised for a run that never came.
+-- on another. Neither is less than the queue showed of that run.
+-- A request alone proves nothing, since it may have been raised for a run that never came.
 -- materialized: table
 -- unique: ad_hash
 with witnesses as (
@@ -17,10 +18,7 @@ with witnesses as (
         is true as is_assignment_old,
         positive_count(listed_count(all_remote_hosts)) as listed_nodes,
         node_count(job_universe, all_remote_hosts, max_hosts) as claimed_nodes,
-        case
-            when seen.start_unix = current_start_date and seen.was_running and last_epoch is null then seen
-        end
-            as seen_run
+        case when seen.was_running and seen.start_unix = last_start_unix then seen end as seen_run
     from job_claims
     join last_runs using (ad_hash)
 ),
@@ -31,7 +29,8 @@ votes as (
         case
             when not ran_here then null
             when copied_cores in (request_cpus, slot_weight) then case
-                when cpus_provisioned = request_cpus then greatest(copied_cores, positive_count(request_cpus))
+                when cpus_provisioned in (request_cpus, slot_weight)
+                    then greatest(copied_cores, positive_count(cpus_provisioned))
                 else copied_cores
             end
             when copied_cores is null and matched_cores = request_cpus then matched_cores
@@ -50,11 +49,12 @@ votes as (
             when not ran_here then null
             when matched_memory_mib >= asked_memory_mib and claimed_memory_mib < asked_memory_mib
                 then matched_memory_mib
-            -- It ran to its end in a slot that was far too small for it, and for what it asked.
-            when has_exited and claimed_memory_mib < asked_memory_mib and (
-                claimed_memory_mib < least_slot_memory_mib()
-                or used_memory_mib between 2 * claimed_memory_mib and asked_memory_mib
-            ) then valid_mib(asked_memory_mib)
+            -- Its slot was far too small for it, and for what it asked. Removed jobs can have outgrown one.
+            when claimed_memory_mib < asked_memory_mib and case
+                when claimed_memory_mib < least_slot_memory_mib()
+                    then has_exited or used_memory_mib > 2 * claimed_memory_mib
+                else has_exited and used_memory_mib between 2 * claimed_memory_mib and asked_memory_mib
+            end then valid_mib(asked_memory_mib)
         end as voted_memory_mib
     from witnesses
 ),
@@ -62,35 +62,32 @@ votes as (
 sizes as (
     select
         *,
-        coalesce(
-            last_epoch.node_cores,
-            greatest(
-                coalesce(
-                    voted_cores,
-                    cores_per_node(cpus_provisioned, slot_cpus, matched_cpus, request_cpus, original_cpus)
-                ),
-                -- The queue shows the values of the run before until the shadow has sent its own.
-                case when is_single_run then seen_run.cores end
-            )
+        greatest(
+            coalesce(
+                last_epoch.node_cores,
+                voted_cores,
+                cores_per_node(cpus_provisioned, slot_cpus, matched_cpus, request_cpus, original_cpus)
+            ),
+            seen_run.cores
         ) as known_cores,
-        coalesce(
-            last_epoch.node_gpus,
-            greatest(
-                coalesce(voted_gpus, gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus)),
-                case when is_single_run then seen_run.gpus end
-            )
+        greatest(
+            coalesce(
+                last_epoch.node_gpus, voted_gpus, gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus)
+            ),
+            seen_run.gpus
         ) as node_gpus,
-        coalesce(
-            last_epoch.slot_memory_mib,
-            greatest(
-                coalesce(voted_memory_mib, claimed_memory_mib),
-                case when is_single_run then seen_run.memory_mib end
-            )
+        -- An epoch that repeats the final ad's claim adds nothing to it.
+        greatest(
+            coalesce(
+                nullif(last_epoch.slot_memory_mib, claimed_memory_mib), voted_memory_mib, claimed_memory_mib
+            ),
+            seen_run.memory_mib
         ) as slot_memory_mib,
         coalesce(last_epoch.nodes, case when listed_nodes = max_hosts then listed_nodes end, claimed_nodes)
             as nodes,
         -- A job that is resized between its runs can keep its first Provisioned values.
-        not is_single_run and case
+        not is_single_run
+        and (seen_run.cores > cpus_provisioned or seen_run.gpus > gpus_provisioned) is not true and case
             when last_epoch is null then coalesce(matched_cores, original_cpus) is not null
             else (
                 last_epoch.provisioned is not distinct from {cores: cpus_provisioned, gpus: gpus_provisioned}

@@ -103,7 +103,11 @@ verdicts as (
         case when is_from_queue then seen_seconds else own_seconds end as wall_seconds,
         -- A schedd that is down for longer than the lease books nothing of the run.
         ran_here and not is_routed_away
-        and own_seconds <= coalesce(proven_seconds, 0) + proven_earlier_seconds + timing_tolerance_seconds()
+        and (
+            is_last_run_unbooked
+            or own_seconds
+            <= coalesce(proven_seconds, 0) + proven_earlier_seconds + timing_tolerance_seconds()
+        )
         and case
             when proven_seconds is null
                 then not has_exited and dated_seconds is null
@@ -123,7 +127,10 @@ verdicts as (
 select
     ad_hash,
     wall_seconds,
-    wall_seconds = coalesce(claimed_seconds, 0) and not was_restarted as is_as_booked,
+    case
+        when own_seconds = claimed_seconds or own_seconds > claimed_seconds and is_explained
+            then claimed_seconds
+    end as booked_seconds,
     last_end_unix,
     case
         when proven_seconds is not null then case
@@ -132,12 +139,13 @@ select
         when not has_lost_run
             then coalesce(shadow_seconds, case when dated_seconds <= wall_seconds then dated_seconds end)
     end as last_run_seconds,
-    has_lost_run or is_from_queue or is_impossible and whole_seconds is null
+    has_lost_run or is_last_run_unbooked or is_from_queue or is_impossible and whole_seconds is null
     or proven_seconds is null and (was_restarted and ran_here or earlier_epochs + 1 < attempts)
     or was_restarted and has_unrecorded_run
     -- A job that had just ended when its schedd died is given its end again after the outage.
     or was_restarted and shadow_starts > 1 and last_epoch is null and has_exited
     and saved_seconds < proven_seconds and not agree(saved_seconds, proven_seconds)
+    or is_routed_away and wall_seconds > left_slot_unix - started_unix + 5 * timing_tolerance_seconds()
     or is_forced and last_epoch is null and forced_end_unix < end_unix as is_uncertain,
     case
         when wall_seconds is null then 'absurd_wall_time'

@@ -17,7 +17,11 @@ select
             last_epoch.slot, case when is_forced then cut_text(remote_host, longest_identifier()) end,
             jobs.slot
         ) as slot,
-        case when last_epoch is null then jobs.pool else last_epoch.pool end as pool,
+        case
+            when last_epoch is not null then last_epoch.pool
+            when is_forced then label(remote_pool)
+            else jobs.pool
+        end as pool,
         coalesce(nullif(last_epoch.machine_attributes, ''), jobs.machine_attributes) as machine_attributes,
         concat(
             wall_flag || ' ',

@@ -23,7 +23,6 @@ jobs as materialized (
         sizes.node_memory_mib,
         has_unrecorded_run,
         saved_seconds,
-        claims.last_epoch is not null as is_from_epoch,
         claims.machine_attributes as final_attributes,
         -- Work is useful if it led to a success: the last run, and what checkpoints saved.
         jobs.outcome = 'succeeded' and not is_routed_away as is_useful
@@ -54,7 +53,7 @@ select
     pool,
     machine_attributes,
     case when final_attributes != machine_attributes then final_attributes end as final_attributes,
-    is_from_epoch,
+    true as is_host_known,
     case when is_useful then least(run_seconds, greatest(saved_seconds, last_run_seconds)) else 0 end
         as useful_seconds,
     -- An epoch is written moments before its run is booked, which is no missing run.
@@ -66,7 +65,7 @@ union all by name
 select
     earlier.*,
     false as is_last,
-    not earlier.is_estimated as is_from_epoch,
+    not earlier.is_estimated as is_host_known,
     case
         when is_useful then earlier.run_seconds * least(
             1, greatest(0, (saved_seconds - last_run_seconds) / nullif(earlier_seconds, 0))

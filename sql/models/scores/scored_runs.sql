@@ -4,17 +4,17 @@
 select
     runs.* exclude (
         end_day, pool, is_pilot, machine, from_job, score_dispute, gpu_ids, advertised_gpu_model,
-        is_from_epoch
+        assigned_gpu_model, is_gpu_slice, is_host_known
     ),
     case
         when runs.node_gpus = 0 then null
         -- A slice must never pass for the whole card.
-        when starts_with(runs.gpu_ids, 'MIG-') then coalesce(
-            assigned.gpu_model,
+        when is_gpu_slice then coalesce(
+            assigned_gpu_model,
             case when contains(advertised_gpu_model, 'MIG') then advertised_gpu_model end,
             concat_ws(' ', coalesce(from_table.gpu_model, advertised_gpu_model), 'MIG')
         )
-        else coalesce(from_table.gpu_model, assigned.gpu_model, advertised_gpu_model)
+        else coalesce(from_table.gpu_model, assigned_gpu_model, advertised_gpu_model)
     end as gpu_model,
     case
         when from_table.score is not null then 'table'
@@ -47,5 +47,3 @@ left join table_scores as from_table
     on (from_table.host is not distinct from runs.host)
     and (from_table.cpu_model is not distinct from runs.cpu_model)
     and from_table.end_day = runs.end_day and from_table.is_offsite = runs.is_offsite
-left join assigned_models as assigned
-    on assigned.ad_hash = runs.ad_hash and assigned.run_number = runs.run_number

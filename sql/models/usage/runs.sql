@@ -18,7 +18,7 @@ with all_runs as (
         slot,
         pool,
         machine_attributes,
-        has_epochs as is_from_epoch,
+        true as is_host_known,
         case when outcome = 'succeeded' then wall_seconds else 0 end as useful_seconds,
         false as is_estimated
     from final_ads

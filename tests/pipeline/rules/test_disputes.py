@@ -51,7 +51,13 @@ SECOND_RUN = {"JobStartDate": START - 2 * HOUR, "NumJobStarts": 2, "NumShadowSta
 SECOND_RUN |= {"RemoteWallClockTime": 2 * HOUR, "MachineAttrSlotWeight0": 2}
 FORCED = REMOVED | dict.fromkeys(("LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime"))
 FORCED |= {"RemoteWallClockTime": 0, "ShadowBday": START, "RemoteHost": "slot1@wn1.example.org"}
-CORRECTIONS = {"schedd_restart", "lost_run", "forced_removal", "mixed_nodes"}
+# It ran for an hour, and the router's copy then ran for half an hour in a slot of eight cores.
+ROUTED_AWAY = {"RoutedToJobId": "9.0", "CommittedTime": 0, "CpusProvisioned": 8}
+ROUTED_AWAY |= {"RemoteWallClockTime": 1800, "LastRemoteWallClockTime": 1800}
+ROUTED_AWAY |= {"JobStartDate": START - HOUR, "JobLastStartDate": START - HOUR}
+ROUTED_AWAY |= {"JobCurrentStartDate": NOON - 1800, "LastJobLeaseRenewal": START}
+ROUTED_AWAY |= {"CumulativeSlotTime": 2 * HOUR, "MachineAttrSlotWeight0": 2}
+CORRECTIONS = {"schedd_restart", "lost_run", "forced_removal", "mixed_nodes", "routed_away"}
 ROUTED = {"RoutedFromJobId": "1.0", "RoutedBy": "htcondor-ce"}
 TOKEN = {"orig_AuthTokenIssuer": "https://atlas/", "orig_AuthTokenSubject": "pilot"}
 PILOT = {"LastRemoteHost": "slot1_1@glidein_1@node17.far.net", "MachineAttrHEPSPEC060": None}
@@ -66,6 +72,7 @@ HONEST |= {
 
 # The edits to the final ad, the flag, and how the bill then differs from HONEST.
 # A name that starts with "epoch" also has the epoch of the job as it really ran.
+# One that starts with "running" was edited during its run, so its epoch has the edits too.
 CASES = {
     "honest": ({}, None, {}),
     "epoch honest": ({}, None, {}),
@@ -120,6 +127,63 @@ CASES = {
         None,
         {"core_hours": 9.5},
     ),
+    "more cores before, and a network fault": (
+        SECOND_RUN | {"CumulativeSlotTime": 10 * HOUR, "NumJobReconnects": 1},
+        None,
+        {"core_hours": 10},
+    ),
+    "GPUs before, which add weight": (
+        SECOND_RUN
+        | {"CumulativeSlotTime": 24 * HOUR, "GPUsProvisioned": 0, "RequestGPUs": 0}
+        | {"AssignedGPUs": "GPU-a"},
+        None,
+        {"core_hours": 4},
+    ),
+    "two runs before edited away": (
+        SECOND_RUN
+        | {"RemoteWallClockTime": HOUR, "CumulativeSlotTime": 5 * HOUR}
+        | {"NumJobStarts": 3, "NumShadowStarts": 3, "LastVacateTime": START - 60},
+        "disputed_wall_time",
+        {"core_hours": 5},
+    ),
+    "both wall times of a removed job lowered": (
+        HELD
+        | {"RemoteWallClockTime": 1, "LastRemoteWallClockTime": 1}
+        | {"CumulativeSlotTime": 2 * HOUR, "MachineAttrSlotWeight0": 2},
+        "disputed_wall_time",
+        {},
+    ),
+    "evicted, then its last run lost": (
+        SECOND_RUN
+        | REMOVED
+        | {"RemoteWallClockTime": HOUR, "JobLastStartDate": START - 2 * HOUR}
+        | {"LastVacateTime": START - HOUR},
+        "lost_run",
+        {},
+    ),
+    "routed away after its shadow died": (ROUTED_AWAY, "routed_away", {}),
+    "routed away after a restart": (ROUTED_AWAY | {"CumulativeSlotTime": 600}, "routed_away", {}),
+    "running, cores lowered": ({"CpusProvisioned": 1}, "disputed_cores", {}),
+    "running, GPUs edited away": (
+        {"GPUsProvisioned": 0, "RequestGPUs": 2, "AssignedGPUs": "GPU-a,GPU-b"},
+        "disputed_gpus",
+        {"gpus": 2},
+    ),
+    "running, made larger than its machine": (
+        {"CpusProvisioned": 64, "MachineAttrCpus0": 64, "RequestCpus": 64},
+        "disputed_hardware",
+        {"core_hours": 8},
+    ),
+    "running, start dates moved": (
+        {"JobStartDate": NOON - 60, "JobCurrentStartDate": NOON - 60},
+        None,
+        {},
+    ),
+    "the copy and the request lowered": (
+        {"MachineAttrCpus0": 1, "RequestCpus": 1, "MachineAttrSlotWeight0": 2},
+        "disputed_cores",
+        {},
+    ),
     "weight is no count of cores": (
         SECOND_RUN | {"CumulativeSlotTime": 9 * HOUR, "MachineAttrSlotWeight0": 4},
         None,
@@ -171,6 +235,16 @@ CASES = {
     ),
     "a run lost": (SECOND_RUN | {"RemoteWallClockTime": HOUR}, "lost_run", {}),
     "forced removal": (FORCED, "forced_removal", {}),
+    "forced removal, after a run in another pool": (
+        FORCED | {"LastRemotePool": "far.net"},
+        "forced_removal",
+        {},
+    ),
+    "forced removal in another pool": (
+        FORCED | {"RemotePool": "far.net", "RemoteHost": "slot1@n.far.net"},
+        "forced_removal",
+        {"is_offsite": True},
+    ),
     "forced removal, long after its worker was heard": (
         FORCED
         | {"EnteredCurrentStatus": NOON + DAY, "JobFinishedHookDone": NOON + DAY}
@@ -308,6 +382,9 @@ def books(tmp_path_factory):
         if name.startswith("epoch"):
             host = "unheard" if "score" in name else "wn1"
             epochs.append(epoch(ran, START, NOON, host, RemoteUserCpu=HOUR / 2))
+        if name.startswith("running"):
+            since = {"ShadowBday": START, "EnteredCurrentStatus": START, "RemoteUserCpu": HOUR / 2}
+            epochs.append(epoch(final, final["JobCurrentStartDate"], NOON, "wn1", **since))
     site.write("history", as_history(finals))
     site.write("epochs", history(*epochs))
     incoming = {"schedd": "ce1", "host": None, "queued": NOON - 5 * HOUR, "Owner": "pilot"} | TOKEN

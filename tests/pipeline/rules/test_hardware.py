@@ -59,7 +59,17 @@ def test_a_run_has_the_model_of_the_cards_that_it_was_given(site):
         job(6, host="listed1", **gpu, AssignedGPUs="MIG-x"),
         job(7, host="unheard", **gpu, MachineAttrGPUs_DeviceName0="T4"),
         job(8, host="plain", **gpu, MachineAttrGPUs_DeviceName0="T4"),
+        job(9, host="plain", **gpu, AssignedGPUs="MIG-made-up"),
+        job(10, host="by-card", **gpu, AssignedGPUs="GPU-a", MachineAttrGPUs_DeviceName0="A100"),
+        job(11, host="by-card", **gpu, AssignedGPUs="GPU-t", MachineAttrGPUs_DeviceName0="T4"),
     )
+    slots = [
+        machine("by-card", NOON + n * DAY, GPUs_DeviceName=model, **card(name, model))
+        | {"Name": f"slot{slot}@by-card.example.org"}
+        for slot, (name, model) in enumerate([("GPU-a", "A100"), ("GPU-t", "T4")], start=1)
+        for n in (-1, 1)
+    ]
+    site.cli("import", site.write("slots", long_form(*slots)))
     cards = card("GPU-a", "H100") | card("MIG-b-1", "A100 MIG 1g.5gb") | card("GPU-c", "L40S")
     heard(site, mixed=cards, plain={"GPUs_DeviceName": "H100"})
     view = "jobs join (select ad_hash, gpu_model from job_runs) using (ad_hash)"
@@ -72,6 +82,9 @@ def test_a_run_has_the_model_of_the_cards_that_it_was_given(site):
         6: ("A40 MIG", [], None),
         7: ("T4", [], None),
         8: ("H100", ["disputed_hardware"], None),
+        9: ("H100", ["disputed_hardware"], None),
+        10: ("A100", [], None),
+        11: ("T4", [], None),
     }
     site.cli("verify")
 
@@ -90,6 +103,12 @@ def test_memory_is_that_of_each_run_and_cannot_be_edited_away(site):
         job(4, **asked | {"MemoryProvisioned": 512, "RequestMemory": grown}),
         job(5, **asked | {"MemoryProvisioned": 512, "JobStatus": 3, "CompletionDate": 0}),
         job(6, **asked | {"MemoryProvisioned": 1e12}),
+        while_running := job(7, **asked | {"MemoryProvisioned": 512}),
+        epoch(while_running, NOON - HOUR, NOON, "wn1"),
+        twice := job(8, wall=3 * HOUR, NumJobStarts=2, JobCurrentStartDate=NOON - HOUR, **asked),
+        epoch(twice, NOON - 3 * HOUR, NOON - HOUR, "wn1", MemoryProvisioned=1),
+        epoch(twice, NOON - HOUR, NOON, "wn1"),
+        job(9, **asked | {"MemoryProvisioned": 1, "JobStatus": 3, "CompletionDate": 0}),
     )
     runs = (
         "(select ad_hash, list(memory_mib order by run_number) as sizes from job_runs group by 1)"
@@ -101,7 +120,18 @@ def test_memory_is_that_of_each_run_and_cannot_be_edited_away(site):
         4: ([512], []),
         5: ([512], []),
         6: ([8192], ["disputed_memory"]),
+        7: ([8192], ["disputed_memory"]),
+        8: ([8192, 8192], []),
+        9: ([8192], ["disputed_memory"]),
     }
+
+
+def test_an_earlier_run_without_an_epoch_is_not_held_against_the_last_host(site):
+    heard(site, wn1={"TotalGPUs": 0})
+    gpu_before = {"GPUsProvisioned": 0, "RequestGPUs": 0, "AssignedGPUs": "GPU-a"}
+    runs = {"NumJobStarts": 2, "JobCurrentStartDate": NOON - HOUR, "LastRemoteWallClockTime": HOUR}
+    site.load(job(1, wall=3 * HOUR, **runs | gpu_before))
+    assert site.row("select gpu_hours, flags, is_estimated from jobs") == (2, [], True)
 
 
 def test_a_resized_job_is_corrected_and_not_disputed(site):

@@ -1,10 +1,11 @@
 """Epochs share a job's time out among its runs, and never add to it."""
 
+from itertools import pairwise
 from random import Random
 
 import pytest
 
-from support.ads import NOON, epoch, job
+from support.ads import NOON, changed, epoch, job, long_form, running
 
 HOUR = 3600
 START = NOON - 10 * HOUR
@@ -59,6 +60,49 @@ def test_whole_duplicated_missing_and_late_epochs(scored):
     assert scored.rows(
         "select cpu_hours, outcome from job_runs where global_job_id like '%#1.0#%' order by run_number"
     ) == [(1, "interrupted"), (1, "interrupted"), (4, "succeeded")]
+
+
+def test_the_weighted_time_gives_the_cores_of_a_run_that_lacks_its_epoch(site):
+    weighted = {"MachineAttrSlotWeight0": 2, "CumulativeSlotTime": (8 + 1 + 6) * HOUR}
+    for missing in (0, 1):
+        final, runs = restarted(missing + 1, **weighted)
+        for before, run in pairwise(runs):
+            run["JobLastStartDate"] = before["JobCurrentStartDate"]
+        site.append("ads", final, *runs[:missing], *runs[missing + 1 :])
+    site.cli("import", "ads")
+    runs = "(select ad_hash, list(cores order by run_number) as sizes from job_runs group by 1)"
+    view = f"jobs join {runs} using (ad_hash)"
+    bill = ([4, 1, 2], 15, True)
+    assert site.by_cluster("sizes, core_hours, is_estimated", view) == {1: bill, 2: bill}
+
+
+def test_no_run_is_smaller_than_the_queue_showed_it(site):
+    site.configure(
+        'alerts.max_age_hours = 1e9\nsources.ap1 = {history = "history", queue = "queue"}'
+    )
+    size = {"RequestCpus": 8, "GPUsProvisioned": 2, "RequestGPUs": 2}
+    size |= {"MemoryProvisioned": 4096, "RequestMemory": 4096}
+    small = dict.fromkeys([*size, "CpusProvisioned"], 1)
+    again = {"NumJobStarts": 2, "JobStartDate": START, "queued": START}
+    first, second, shrunk = (
+        job(1, cores=8, **size),
+        *(job(n, cores=8, **size | again) for n in (2, 3)),
+    )
+    # The queue still shows the slot of the run before, beside the smaller request.
+    requests = {name: 1 for name in size if name.startswith("Request")}
+    listed = [running(ad, NOON - 600) for ad in (first, second, changed(shrunk, **requests))]
+    site.write("queue", long_form(*listed))
+    site.cli("poll")
+    site.write("queue", long_form(running(job(9, end=NOON + 2 * HOUR), NOON + HOUR + 60)))
+    edited = [changed(ad, **small) for ad in (first, second, shrunk)]
+    site.append("history", *edited)
+    site.load(epoch(edited[0], NOON - HOUR, NOON, "wn1", RemoteUserCpu=HOUR / 2))
+    site.cli("run")
+    assert site.by_cluster("cores, gpus, provisioned_memory_mib") == {
+        1: (8, 2, 4096),
+        2: (8, 2, 4096),
+        3: (1, 1, 1),
+    }
 
 
 def test_a_run_without_a_score_is_declared_unscaled(scored):
