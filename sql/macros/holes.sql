@@ -24,3 +24,7 @@ create macro unjoined_reason(ce, flags) as
         when ce is null then 'no CE routes to its schedd'
         else 'its CE ad has not arrived'
     end;
+
+-- An acceptance covers the hole that was shown, and not what it has swallowed since.
+create macro is_accepted_by(hole_id, widened_date, resolution) as
+    resolution.subject = hole_id and coalesce(resolution.entered_date >= widened_date, true);

@@ -12,7 +12,8 @@ from condor_ledger.storage import database
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
-_HOLE_TYPES = {"hole_id": "text", "until_at": "timestamp", "jobs": "bigint", "core_hours": "double"}
+_HOLE_TYPES = {"hole_id": "text", "until_at": "timestamp", "jobs": "bigint"}
+_HOLE_TYPES |= {"core_hours": "double", "widened_date": "double"}
 
 
 class QuerySession(Session):

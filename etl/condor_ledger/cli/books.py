@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from condor_ledger.books import Books
 from condor_ledger.errors import DamageError
-from condor_ledger.health.attempts import record_damage
+from condor_ledger.health.attempts import record_damage, record_unreadable_tables
 from condor_ledger.pipeline.opening import open_books
 from condor_ledger.progress import Progress
 from condor_ledger.storage.warehouse import Warehouse
@@ -39,4 +41,7 @@ def working_on(config: Path | None, **options: Any) -> Iterator[Books]:
             yield books
         except DamageError as error:
             record_damage(Warehouse(books.config.warehouse), error)
+            raise
+        except duckdb.Error as error:
+            record_unreadable_tables(Warehouse(books.config.warehouse), error)
             raise

@@ -27,6 +27,7 @@ from condor_ledger.cli.formats import WRITERS
 from condor_ledger.cli.options import ConfigOption
 from condor_ledger.cli.output import print_table, say, warn
 from condor_ledger.errors import UsageError
+from condor_ledger.health.attempts import record_unreadable_tables
 from condor_ledger.pipeline.opening import open_books
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import public_views
@@ -85,7 +86,7 @@ def _answer(books: Books, query: str, output_format: Format) -> None:
     site_views = read_site_views(config) if config.views else None
     with closing(open_views(books.warehouse, query, config.limits, site_views)) as views:
         stale = books.staleness()
-        for message in stale.problems + stale.warnings:
+        for message in stale.remarks_on_views:
             warn(message)
         remember_if_current(config, books.warehouse)
         try:
@@ -97,6 +98,7 @@ def _answer(books: Books, query: str, output_format: Format) -> None:
                     names, chain.from_iterable(iter(lambda: views.fetchmany(10_000), []))
                 )
         except duckdb.Error as error:
+            record_unreadable_tables(books.warehouse, error)
             raise UsageError(_explained(error, query)) from error
 
 

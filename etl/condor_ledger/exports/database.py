@@ -117,4 +117,4 @@ def export_database(
         except duckdb.Error as error:
             raise LedgerError(f"{path} was not written: {str(error).splitlines()[0]}") from error
     stale = books.staleness()
-    return DatabaseExport(tables, jobs, stale.problems + stale.warnings)
+    return DatabaseExport(tables, jobs, stale.remarks_on_views)

@@ -15,7 +15,8 @@ from pydantic import BaseModel, ValidationError
 
 from condor_ledger.errors import DamageError, LedgerError, UsageError, as_ledger_error
 from condor_ledger.health.findings import Finding, finding
-from condor_ledger.storage.files import make_folder, write_durably
+from condor_ledger.storage.files import has_checksum, make_folder, write_durably
+from condor_ledger.storage.manifest import read_manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 # Damage stays on record until this command passes, whichever command met it.
@@ -27,6 +28,8 @@ LOST_TABLES, WRONG_TABLES = "lost_tables", "wrong_tables"
 class Attempt(BaseModel):
     name: str
     began_date: float
+    # When the latest attempt began that ended well, or else the first one.
+    since_date: float | None = None
     # None while it is under way, and if it was killed.
     ended_date: float | None = None
     # The tasks of a DAG hold no lock between them, so only their time limit shows that they died.
@@ -69,11 +72,10 @@ def _write(warehouse: Warehouse, attempt: Attempt) -> None:
 
 
 def record_beginning(warehouse: Warehouse, name: str, *, is_of_dag: bool = False) -> None:
-    findings = earlier.findings if (earlier := read_attempt(warehouse, name)) else []
-    _write(
-        warehouse,
-        Attempt(name=name, began_date=time.time(), is_of_dag=is_of_dag, findings=findings),
-    )
+    now = time.time()
+    earlier = read_attempt(warehouse, name) or Attempt(name=name, began_date=now, since_date=now)
+    begun = {"began_date": now, "ended_date": None, "is_of_dag": is_of_dag}
+    _write(warehouse, earlier.model_copy(update=begun))
 
 
 def record_end(warehouse: Warehouse, name: str, findings: Iterable[Finding] = ()) -> None:
@@ -81,7 +83,9 @@ def record_end(warehouse: Warehouse, name: str, findings: Iterable[Finding] = ()
     if not (earlier or findings):
         return
     began = earlier.began_date if earlier and earlier.ended_date is None else now
-    _write(warehouse, Attempt(name=name, began_date=began, ended_date=now, findings=findings))
+    ended = Attempt(name=name, began_date=began, ended_date=now, findings=findings)
+    ended.since_date = (earlier.since_date if earlier and findings else None) or began
+    _write(warehouse, ended)
 
 
 def withdraw(warehouse: Warehouse, name: str, is_mended: Callable[[Finding], bool]) -> None:
@@ -94,13 +98,30 @@ def damage_finding(error: DamageError) -> Finding:
     return finding("damage", error.damage, f"{error.damage}.", error.next_step)
 
 
-def record_damage(warehouse: Warehouse, error: DamageError) -> None:
+def table_finding(text: str, kind: str = WRONG_TABLES) -> Finding:
+    return finding(kind, text, text, "Nothing is lost; run: condor-ledger rebuild")
+
+
+def _add_to_verify(warehouse: Warehouse, found: Finding) -> None:
     known = earlier.findings if (earlier := read_attempt(warehouse, VERIFY)) else []
-    record_end(warehouse, VERIFY, dict.fromkeys([*known, damage_finding(error)]))
+    record_end(warehouse, VERIFY, dict.fromkeys([*known, found]))
+
+
+def record_damage(warehouse: Warehouse, error: DamageError) -> None:
+    _add_to_verify(warehouse, damage_finding(error))
+
+
+def record_unreadable_tables(warehouse: Warehouse, error: Exception) -> None:
+    """The derived files that a query's error names, if they are indeed damaged."""
+    for part in read_manifest(warehouse).parts():
+        if part.path in str(error) and not has_checksum(warehouse.root / part.path, part.sha256):
+            _add_to_verify(warehouse, table_finding(f"{warehouse.root / part.path} is damaged."))
 
 
 def failure(name: str, cause: str) -> Finding:
     again = f"condor-ledger {name}" if name.isalpha() else name
+    # Without the flag it would close last month before its day.
+    again += " --scheduled" * (name == "monthly")
     return finding("failure", name, f"The last {name} {cause}", f"Mend that, and then run: {again}")
 
 

@@ -50,8 +50,8 @@ def month_findings(books: Books) -> Iterator[Finding]:
                 "month", month, f"The {waiting[0]} step of {month} is unfinished.", f"Run: {again}"
             )
     # Only a job that kept to its schedule can have missed a month.
-    if any(record.was_scheduled for record in begun.values()):
-        for month in set(months_between(add_months(max(begun), 1), due)) - closed:
+    if scheduled := [month for month, record in begun.items() if record.was_scheduled]:
+        for month in sorted(set(months_between(min(scheduled), due)) - closed):
             again = f"Run: condor-ledger monthly {month}"
             yield finding("month", month, f"The monthly job missed {month}.", again)
     for month in months_between(add_months(max(closed), 1), due) if closed else ():

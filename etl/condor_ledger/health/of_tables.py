@@ -16,9 +16,11 @@ from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.errors import UsageError
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.ledger.pseudonyms import Pseudonyms
+from condor_ledger.periods import Period
 from condor_ledger.reports.awards import award_of
 from condor_ledger.reports.figures import Award
 from condor_ledger.reports.numerals import amount
+from condor_ledger.reports.window import Window
 from condor_ledger.resources import constant
 from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import QUERIES
@@ -64,7 +66,7 @@ def price_findings(
 ) -> Iterator[Finding]:
     queries.supply_period(*days)
     for row in queries.rows("unpriced_totals")[:_MOST_OF_A_KIND]:
-        months = " to ".join(dict.fromkeys([row["first_month"], row["last_month"]]))
+        months = " to ".join(dict.fromkeys([row["months"][0], row["months"][-1]]))
         resource, quantity = row["resource"], row["quantity"]
         size = (
             f"{amount(quantity)} {resource}"
@@ -76,7 +78,7 @@ def price_findings(
         if row["is_refused"]:
             yield finding("rates", subject, text, "Let one rate apply.", fails_runs=True)
         else:
-            yield notice("unpriced", subject, text, "See the view unpriced_usage.")
+            yield notice("unpriced", subject, text, "See the view unpriced_usage.", row["months"])
 
 
 def _allocation_findings(config: Config, queries: QuerySession) -> Iterator[Finding]:
@@ -179,10 +181,16 @@ def _spellings(queries: QuerySession) -> Iterator[Finding]:
         )
 
 
-def _recent_awards(books: Books) -> dict[str, Award]:
+def _recent_days(books: Books) -> tuple[date, date]:
+    """The span of whole days from which a pace is taken. The books' first is seldom whole."""
+    today, day = books.manifest.calendar.today, timedelta(days=1)
+    opened = Window.of(Period.of_month(f"{today:%Y-%m}"), books.manifest).books_open_on or today
+    return max(opened + day, today - constant("pace_days") * day), today - day
+
+
+def _recent_awards(books: Books, first: date, last: date) -> dict[str, Award]:
     """Under a week says too little."""
-    config, last = books.config, books.manifest.calendar.today - timedelta(days=1)
-    first = last - timedelta(days=constant("pace_days") - 1)
+    config = books.config
     awards = {
         name: award_of(config, books.warehouse, books.manifest, name, first, last)
         for name, funder in config.funders.items()
@@ -202,12 +210,13 @@ def _work_out(books: Books, queries: QuerySession) -> OfTables:
         return found
     found.findings += [*check_findings(queries), *price_findings(config, queries, ALL_DAYS)]
     found.findings += [*_allocation_findings(config, queries), *_spellings(queries)]
+    first, last = _recent_days(books)
     if pledges:
         queries.supply("stored.pledge_table", as_stored("pledge_table", pledges))
-        queries.supply("pledge_span", queries.table("recent_span"))
+        queries.supply_row("pledge_span", first_day=first, last_day=last)
         queries.supply("delivered_days", queries.table("recent_work"))
         found.paces = queries.rows("pledge_paces")
-    found.awards = _recent_awards(books)
+    found.awards = _recent_awards(books, first, last)
     try:
         rules = books.rules
     except UsageError:

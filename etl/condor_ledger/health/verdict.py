@@ -19,6 +19,7 @@ from condor_ledger.health import attempts, of_outlets, of_sources
 from condor_ledger.health.findings import Finding, finding, notice
 from condor_ledger.health.news import was_told
 from condor_ledger.health.of_tables import of_tables
+from condor_ledger.ledger.streams import configured_streams, is_polled
 from condor_ledger.reports.figures import Award
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.warehouse import Warehouse
@@ -26,6 +27,7 @@ from condor_ledger.transform.staleness import BUILD_AGAIN, OF_OTHER_VERSION
 
 # A pledge that hovers at the threshold must not be news each night.
 _PLEDGE_MARGIN = 0.05
+_MEND_AND_RUN = f"{MEND_VIEW} Then run: condor-ledger run"
 
 
 @dataclass
@@ -122,7 +124,7 @@ def _add_tables(verdict: Verdict, books: Books, queries: QuerySession, remembers
     verdict.open_holes = [hole for hole in all_holes(queries) if hole["is_open"]]
     verdict.add(of_sources.hole_findings(verdict.open_holes, queries))
     verdict.add(
-        finding("view", name, fault_text(name, cause), MEND_VIEW, fails_runs=True)
+        finding("view", name, fault_text(name, cause), _MEND_AND_RUN, fails_runs=True)
         for name, cause in site_view_faults(books.warehouse).items()
     )
     found = of_tables(books, queries, remembers=remembers)
@@ -161,7 +163,9 @@ def judge(
     """
     config, verdict = books.config, Verdict()
     warehouse = Warehouse(config.warehouse.expanduser().resolve())
-    recorded = attempts.read_attempts(warehouse)
+    # No poll can clear the last one's failure once there is nothing to poll.
+    polls = any(is_polled(config, stream) for stream in configured_streams(config))
+    recorded = [each for each in attempts.read_attempts(warehouse) if polls or each.name != "poll"]
     for attempt in (each for each in recorded if each.name != caller):
         verdict.add(attempts.findings_of(warehouse, attempt, config.schedule.timeout_hours))
     # A load that comes in while a command is at work is that command's to build.

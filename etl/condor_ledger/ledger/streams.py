@@ -27,6 +27,15 @@ def configured_streams(config: Config, only: Sequence[str] = ()) -> list[Stream]
     return streams
 
 
+def is_polled(config: Config, stream: Stream) -> bool:
+    """Whether the stream has a queue, or is that of the machines."""
+    if stream.source == MACHINE_ADS:
+        return True
+    source = config.source(stream.source)
+    is_asked_remotely = source.queue is True and source.is_remote
+    return bool(source.queue) and bool(stream.schedd) == is_asked_remotely
+
+
 def configured_sources(config: Config) -> pa.Table:
     """The same streams, as the input of that name."""
     rows = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -16,15 +16,16 @@ from condor_ledger.exports.apel.export import export_apel
 from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
 from condor_ledger.gate.gate import Gate, HeldError
-from condor_ledger.health.attempts import attempting, record_end
+from condor_ledger.health.attempts import attempting, read_attempt, record_end
 from condor_ledger.health.mail import Mail, Send, send_through_relay
 from condor_ledger.ledger.month_ends import read_deliveries, read_month_ends, record_month_end
 from condor_ledger.ledger.pseudonyms import Pseudonyms
-from condor_ledger.periods import add_months, parse_month
+from condor_ledger.periods import Period, add_months, parse_month
 from condor_ledger.pipeline.building import keep_copies
 from condor_ledger.pipeline.closing import IncompleteMonthError, close_month
 from condor_ledger.pipeline.outlets import current_gate, send_to_apel
 from condor_ledger.reports.frozen import is_closed
+from condor_ledger.reports.window import Window
 from condor_ledger.reports.writing import write_reports
 from condor_ledger.storage.spare_room import reserve_room, using_room
 from condor_ledger.text import counted
@@ -46,6 +47,14 @@ class StepResult:
         self.is_finished = False
 
 
+def _was_on_by(books: Books, due: datetime) -> bool:
+    """Whether the schedule came by that day of this month, and has not ended well on a later one."""
+    if not ((attempt := read_attempt(books.warehouse, "monthly")) and attempt.since_date):
+        return False
+    since = datetime.fromtimestamp(attempt.since_date, due.tzinfo).date()
+    return due.date().replace(day=1) <= since <= due.date()
+
+
 def months_to_handle(
     books: Books,
     given: str | None,
@@ -57,7 +66,7 @@ def months_to_handle(
     """The month that was given, else last month and those that were left unfinished.
 
     A schedule begins last month only on its due day, so that switching one on closes nothing.
-    With `catches_up` it also makes up for a missed day, if it handled the month before.
+    With `catches_up` it also makes up for a missed day, if it was on by then.
     """
     if given:
         return [parse_month(given)]
@@ -66,7 +75,8 @@ def months_to_handle(
     now = now.astimezone(ZoneInfo(books.config.timezone))
     last = add_months(f"{now:%Y-%m}", -1)
     days_late = now.day - books.config.schedule.monthly_day
-    is_due = days_late == 0 or (days_late > 0 and catches_up and add_months(last, -1) in begun)
+    was_on = add_months(last, -1) in begun or _was_on_by(books, now - timedelta(days_late))
+    is_due = days_late == 0 or (days_late > 0 and catches_up and was_on)
     if not is_scheduled or (is_due and last not in begun):
         months.add(last)
     return sorted(months)
@@ -242,6 +252,11 @@ class _Job:
             result.fail(f"The relay refused {', '.join(refused)}. Correct the address.")
 
 
+def _precedes_books(books: Books, month: str) -> bool:
+    """Such a month is a slip of the hand, and is not tried again each day."""
+    return month < Window.of(Period.of_month(month), books.manifest).opening_month
+
+
 def _take_step(
     books: Books,
     month: str,
@@ -264,7 +279,8 @@ def _take_step(
             if step == "close":
                 raise
             result.fail(error)
-        if earlier is None or (result.is_finished and not was_finished):
+        is_new = earlier is None and (is_scheduled or not _precedes_books(books, month))
+        if is_new or (result.is_finished and not was_finished):
             finished = step if result.is_finished else None
             record_month_end(warehouse, month, finished=finished, is_scheduled=is_scheduled)
             keep_copies(books)

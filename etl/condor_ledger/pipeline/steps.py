@@ -21,12 +21,11 @@ from condor_ledger.health.of_outlets import UNSEEN
 from condor_ledger.health.verdict import Verdict, judge, judge_tables
 from condor_ledger.ledger.loads import Load, Stream
 from condor_ledger.ledger.outlets import latest_due_month
-from condor_ledger.ledger.streams import configured_streams
+from condor_ledger.ledger.streams import configured_streams, is_polled
 from condor_ledger.pipeline.allocating import lift_limits, mail_notices, write_limits
 from condor_ledger.pipeline.building import build, keep_copies
 from condor_ledger.pipeline.outlets import current_gate
 from condor_ledger.sources.extract import extract
-from condor_ledger.sources.polls.poll import is_polled
 from condor_ledger.sqlmodels.graph import remember_needs
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.text import counted
@@ -151,7 +150,11 @@ def tell_others(books: Books, verdict: Verdict, send: Send | None) -> list[str]:
 
     _tell_through(books, verdict, "metrics", measure)
     if send:
+        measured = verdict.of_kind("mail")
         _tell_through(books, verdict, "mail", mail)
+        # The metrics are all that is left to tell of the mail's failure.
+        if verdict.of_kind("mail") != measured:
+            _tell_through(books, verdict, "metrics", measure)
     return mailed
 
 

@@ -19,8 +19,9 @@ from condor_ledger.health.attempts import (
     attempting,
     damage_finding,
     record_damage,
+    table_finding,
 )
-from condor_ledger.health.findings import Finding, finding, notice
+from condor_ledger.health.findings import Finding, notice
 from condor_ledger.health.of_tables import check_findings
 from condor_ledger.ledger.audit import Audit
 from condor_ledger.ledger.column_check import column_fault
@@ -61,9 +62,7 @@ class Verification:
         return any(each.needs_attention for each in self.findings)
 
     def fail(self, text: str, kind: str = WRONG_TABLES) -> None:
-        self.findings.append(
-            finding(kind, text, text, "Nothing is lost; run: condor-ledger rebuild")
-        )
+        self.findings.append(table_finding(text, kind))
 
     def remark(self, text: str) -> None:
         self.findings.append(notice("unverified", text, text, ""))

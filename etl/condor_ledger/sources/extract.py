@@ -14,14 +14,14 @@ from condor_ledger.errors import DamageError, LedgerError, SourceError, UsageErr
 from condor_ledger.ledger.dedup import KnownRecords
 from condor_ledger.ledger.index import Index, find_load, read_index, read_load
 from condor_ledger.ledger.loads import Cursor, Load, Stream
-from condor_ledger.ledger.streams import EVERY_SCHEDD
+from condor_ledger.ledger.streams import EVERY_SCHEDD, is_polled
 from condor_ledger.ledger.writer import LoadWriter
 from condor_ledger.progress import Progress
 from condor_ledger.sources.base import Input, ReadContext, ReadResult
 from condor_ledger.sources.continuity import Continuity
 from condor_ledger.sources.imports import Files
 from condor_ledger.sources.inputs import inputs_of
-from condor_ledger.sources.polls.poll import is_polled, poll_stream
+from condor_ledger.sources.polls.poll import poll_stream
 from condor_ledger.sources.streams import discover, stored_schedds
 from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.manifest import read_manifest

@@ -5,7 +5,7 @@ import os
 from pydantic import BaseModel, ValidationError
 
 from condor_ledger.calendars import Calendar
-from condor_ledger.storage.files import write_durably
+from condor_ledger.storage.files import has_checksum, write_durably
 from condor_ledger.storage.warehouse import Warehouse
 
 
@@ -78,7 +78,8 @@ class Manifest(BaseModel):
     def holds(self, warehouse: Warehouse, table: str, inputs: str) -> bool:
         """Whether it has the table as these inputs give it."""
         part = self.tables.get(table)
-        return self.table_inputs.get(table) == inputs and (not part or part.is_present(warehouse))
+        is_sound = not part or has_checksum(warehouse.root / part.path, part.sha256)
+        return self.table_inputs.get(table) == inputs and is_sound
 
     def parts(self) -> list[Part]:
         daily = (part for day in self.days.values() for part in day.parts.values())

@@ -26,12 +26,15 @@ _TUNING = f"""set preserve_insertion_order = false;
 
 def _ledger_inputs(index: Index) -> dict[str, Rows]:
     closed = closings.closings_in(index.entries)
-    notes = {entry.subject: entry.note for entry in index.entries if entry.kind == "resolve"}
+    accepted = {entry.subject: entry for entry in index.entries if entry.kind == "resolve"}
     return {
         "load_index": index.loads,
         "file_index": index.files,
         "voided": [{"load_id": name} for name in index.voided],
-        "resolutions": [{"subject": subject, "note": note} for subject, note in notes.items()],
+        "resolutions": [
+            entry.model_dump(include={"subject", "note", "entered_date"})
+            for entry in accepted.values()
+        ],
         "closings": closings.closing_rows(closed, measures()),
         "billed_months": [{"month": e.subject} for e in closed if "currency" in e.details],
         "closed_months": [

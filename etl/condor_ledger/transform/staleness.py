@@ -7,10 +7,11 @@ from pathlib import Path
 from condor_ledger.catalog.file import is_catalog_current
 from condor_ledger.catalog.site_views import read_site_views
 from condor_ledger.config.model import Config
+from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.config.tables.vo_map import files_of_vo_map
 from condor_ledger.errors import UsageError
 from condor_ledger.ledger.entries import entry_journal, list_entries, read_entries
-from condor_ledger.ledger.index import BUILT_TOPICS
+from condor_ledger.ledger.index import BUILT_TOPICS, read_stored
 from condor_ledger.ledger.journal import Journal
 from condor_ledger.ledger.loads import streams_in
 from condor_ledger.storage import database
@@ -34,6 +35,7 @@ BUILD_AGAIN = (
     "Bring the tables up to date with: condor-ledger run (or rebuild, which reads no source)"
 )
 OF_OTHER_VERSION = "An older version built the tables, so new columns are NULL until a run."
+_OF_OLD_PLEDGES = f"The view pledges lacks a change to the pledge table. {BUILD_AGAIN}"
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Staleness:
     ledger_changes: list[str] = field(default_factory=list)
     rule_changes: list[str] = field(default_factory=list)
     is_of_other_version: bool = False
+    # Reports read that table anew, so only the view `pledges` is behind.
+    has_old_pledges: bool = False
 
     @property
     def text(self) -> str | None:
@@ -60,6 +64,10 @@ class Staleness:
     @property
     def warnings(self) -> list[str]:
         return [OF_OTHER_VERSION] if self.is_of_other_version else []
+
+    @property
+    def remarks_on_views(self) -> list[str]:
+        return self.problems + self.warnings + [_OF_OLD_PLEDGES] * self.has_old_pledges
 
     def refuse_for_bills(self) -> None:
         """A statement is sent as a bill, so it refuses what a report only declares."""
@@ -94,6 +102,16 @@ def _rule_changes(config: Config, manifest: Manifest) -> list[str]:
     return sorted({f"a change to {names.get(n, 'the configuration')}" for n in changed})
 
 
+def _has_old_pledges(config: Config, warehouse: Warehouse, manifest: Manifest) -> bool:
+    """A table that cannot be read is a finding of its own."""
+    with suppress(UsageError):
+        built = read_stored(warehouse, manifest, "pledge_table")
+        return pledge_rows(config.pledges, config.date_order) != (
+            built.to_pylist() if built else []
+        )
+    return False
+
+
 def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Staleness:
     is_of_other_version = manifest.code_digest != database.program_digest()
     # Without a file there is no configuration to compare, only the defaults.
@@ -102,6 +120,7 @@ def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Stale
         _ledger_changes(warehouse, manifest),
         _rule_changes(config, manifest) if can_compare_rules else [],
         is_of_other_version,
+        bool(can_compare_rules) and _has_old_pledges(config, warehouse, manifest),
     )
 
 
@@ -118,8 +137,8 @@ def _watched(config: Config, warehouse: Warehouse) -> list[Path]:
         ledger += ends_of(journal, max(journal.numbers(), default=0))
     views = [config.views, *config.views.glob("*.sql")] if config.views else []
     vo_map = files_of_vo_map(config.vo_map) if config.vo_map else []
-    tables = filter(None, [config.file, config.benchmarks.table, *config.billing_tables.values()])
-    return [warehouse.manifest, *ledger, *views, *vo_map, *tables]
+    tables = [config.file, config.benchmarks.table, config.pledges, *config.billing_tables.values()]
+    return [warehouse.manifest, *ledger, *views, *vo_map, *filter(None, tables)]
 
 
 def remember_if_current(config: Config, warehouse: Warehouse) -> None:

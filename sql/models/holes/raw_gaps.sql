@@ -1,22 +1,32 @@
 -- One row per gap, unless its own input has since shown that nothing was lost.
 -- materialized: table
 -- unique: gap_id
-with merged as (
+with reports as (
+    select
+        *,
+        finished_date - lag(finished_date) over (partition by gap_id order by number) > overdue_seconds()
+            as follows_pause
+    from gap_reports
+),
+
+merged as (
     select
         gap_id,
         arg_min(load_id, number) as load_id,
         min(number) as number,
         max(number) as last_number,
         min(finished_date) filter (report_id = gap_id) as finished_date,
+        -- While nobody read the input, a break that no job had followed may have swallowed more.
+        max(reports.finished_date) filter (follows_pause and unread_file is null) as widened_date,
         -- A broken place gains its later bound with time. A damaged file's neighbours rotate away.
         unnest(arg_max(
             struct_pack(
                 stream, source, input, cause, after_job_id, after_date, before_job_id, before_date,
                 later_job_id, holds_cursor, follows_load_id, unread_file, file_keys
             ),
-            case when unread_file is null then gap_reports.number else -gap_reports.number end
+            case when unread_file is null then reports.number else -reports.number end
         ))
-    from gap_reports
+    from reports
     group by gap_id
 ),
 

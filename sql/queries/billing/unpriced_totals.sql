@@ -4,8 +4,7 @@ select
     resource,
     cause,
     is_refused,
-    min(month) as first_month,
-    max(month) as last_month,
+    list(distinct month order by month) as months,
     sum(quantity order by quantity) as quantity,
     sum(core_hours order by core_hours) as core_hours
 from unpriced_usage

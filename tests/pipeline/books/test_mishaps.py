@@ -66,6 +66,24 @@ def test_an_emptied_history_is_a_hole_until_its_last_job_is_back(ten_jobs, last_
     assert (open_holes(site), site.value("select count(*) from jobs")) == (holes, 15)
 
 
+@pytest.mark.parametrize(("days_unread", "holes"), [(1, []), (18, ["gap"])])
+def test_an_acceptance_does_not_cover_what_a_gap_swallows_while_nobody_reads(
+    ten_jobs, days_unread, holes
+):
+    site = ten_jobs
+    site.write("spool/history", "")
+    site.cli("run", status=1)
+    site.cli("resolve", "ap:2:history", "--note", "emptied by hand")
+    site.append("spool/history", *jobs(30, 31))
+    later = time.time() + days_unread * DAY
+    with mock.patch.object(time, "time", lambda: later):
+        site.cli("run", status=len(holes))
+        assert open_holes(site) == holes
+        assert site.value("select is_open from gaps") == bool(holes)
+        site.cli("resolve", "ap:2:history", "--note", "the timer was off")
+    assert open_holes(site) == []
+
+
 def test_a_damaged_rotation_stays_a_hole_until_a_whole_copy_is_read(ten_jobs):
     site, whole = ten_jobs, history(*jobs(11, 200)).encode()
     old = (site.folder / "spool/history").rename(site.folder / "spool/history.20260310T130000")

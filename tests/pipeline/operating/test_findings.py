@@ -102,7 +102,10 @@ def kill_a_poll(site):
 
 
 def refuse_a_month(site):
-    site.cli("monthly", "2025-01", status=1)
+    lose_history(site)
+    site.cli("run", status=1)
+    site.cli("monthly", "2026-03", status=1)
+    site.cli("resolve", "ap:2:history", "--note", "nothing ran meanwhile")
 
 
 CAUSES = {
@@ -226,6 +229,76 @@ def test_damage_stays_a_finding_until_verify_passes(sound, mailbox, tmp_path):
     path.write_bytes(whole)
     site.cli("verify")
     site.cli("status")
+
+
+def test_usage_without_a_rate_is_news_again_in_each_further_month(sound, tmp_path):
+    site = sound.copy(tmp_path)
+    site.write("rates.csv", "resource,rate,valid_to\ncore_hours,0,2026-02-28\n")
+    assert "are not charged" in site.cli("run").err
+    site.append("history", job(2, end=NOON + 60))
+    assert "are not charged" not in site.cli("run").err
+    site.append("history", job(3, end=NOON + 30 * 86400))
+    assert "in 2026-03 to 2026-04 are not charged" in site.cli("run").err
+
+
+def test_the_metrics_tell_of_the_same_runs_mail(sound, mailbox, tmp_path):
+    site = sound.copy(tmp_path)
+    site.append("history", job(2, host="wn2"))
+    with mock.patch.object(mailbox, "unknown_addresses", {"admin@example.org"}):
+        site.cli("run", status=1)
+    assert 'kind="mail"' in (site.folder / "ledger.prom").read_text()
+    site.cli("run")
+    assert 'kind="mail"' not in (site.folder / "ledger.prom").read_text()
+
+
+def test_a_failed_poll_is_no_finding_once_nothing_is_polled(sound, tmp_path):
+    kill_a_poll(site := sound.copy(tmp_path))
+    site.cli("status", status=1)
+    site.configure(site.config.read_text().replace(', queue = "queue"', ""))
+    site.cli("run")
+    site.cli("status")
+
+
+def test_a_damaged_table_is_a_finding_once_it_is_met(sound, tmp_path):
+    site = sound.copy(tmp_path)
+    site.cli("run")
+    for pattern in ("priced_days-*", "jobs/*/*"):
+        (path,) = site.warehouse.glob(f"derived/parts/{pattern}")
+        path.write_bytes(bytes(path.stat().st_size))
+    site.cli("report", "2026-03", status=1)
+    assert f"{path} is damaged" in site.cli("status", status=1).out
+    site.cli("rebuild")
+    site.cli("status")
+
+
+def test_a_run_derives_a_damaged_small_table_again(sound, tmp_path):
+    site = sound.copy(tmp_path)
+    (path,) = site.warehouse.glob("derived/parts/priced_days-*")
+    path.write_bytes(bytes(path.stat().st_size))
+    site.cli("run")
+    assert site.value("select sum(quantity) from charges") == 1
+
+
+def test_a_query_says_that_the_pledges_are_not_built(sound, tmp_path):
+    site = sound.copy(tmp_path)
+    site.write("pledges.csv", "vo,hepspec\nbio,0.5\n")
+    assert "lacks a change to the pledge table" in site.cli("sql", "from pledges").err
+    site.cli("run")
+    assert site.cli("sql", "from pledges").err == ""
+
+
+def test_a_job_with_an_odd_date_does_not_slow_the_pace_of_a_pledge(site):
+    site.configure('pledges = "p.csv"\nsources.ap.history = "history"\nbenchmarks.default = 10\n')
+    site.write("p.csv", "vo,hepspec\nbio,10\n")
+    # The last job ends tonight, so that midnight may pass during the test.
+    midnight = (int(time.time()) // 86400 + 1) * 86400
+    days = [
+        job(n + 1, end=midnight - n * 86400 - 1, wall=86400, ProjectName="bio") for n in range(12)
+    ]
+    site.append("history", job(99, end=NOW - 300 * 86400), *days[::-1])
+    assert "falling behind" not in site.cli("run").err
+    site.write("p.csv", "vo,hepspec\nbio,20\n")
+    assert "falling behind" in site.cli("run").err
 
 
 def test_a_mistyped_pledge_table_brings_no_false_warning(site):

@@ -1,11 +1,13 @@
 """The month's end without Airflow, against a real relay."""
 
+import time
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 
 from condor_ledger.pipeline.monthly import months_to_handle
-from support.ads import NOON, history, job
+from support.ads import NOON, at, history, job
 from support.services import smtp_server
 
 COUNCIL, DEAN = "council@example.org", "dean@example.org"
@@ -83,6 +85,37 @@ def test_a_refused_month_is_named_in_status_and_tried_again(site, mailbox):
     assert [due(5), due(6), due(20)] == [["2026-03"], ["2026-03", "2026-06"], ["2026-03"]]
     site.cli("monthly", "2026-03")
     assert (due(20), recipients(mailbox)) == ([], [[COUNCIL, DEAN]])
+
+
+def test_a_missed_month_is_named_until_it_is_closed(site, mailbox):
+    set_up(site, mailbox)
+    for month in ("2026-03", "2026-05"):
+        site.cli("monthly", month, "--scheduled")
+    assert "The monthly job missed 2026-04" in site.cli("status", status=1).out
+    site.cli("monthly", "2026-04")
+    assert "missed 2026-04" not in site.cli("status", status=None).out
+
+
+def test_a_mistyped_month_is_refused_and_forgotten(site, mailbox):
+    set_up(site, mailbox)
+    assert "hold no job" in site.cli("monthly", "2025-03", status=1).err
+    site.cli("status")
+
+
+@pytest.mark.parametrize(("first_day", "months"), [(6, ["2026-03"]), (7, [])])
+def test_a_schedule_that_failed_on_its_first_due_day_makes_up_for_it(
+    site, mailbox, first_day, months
+):
+    set_up(site, mailbox)
+    sound = site.config.read_text()
+    site.configure(f"bogus = 1\n{sound}")
+    for day in (first_day, 8):
+        with mock.patch.object(time, "time", lambda day=day: at(f"2026-04-0{day} 03:00")):
+            site.cli("monthly", "--scheduled", status=2)
+    site.configure(sound)
+    assert "then run: condor-ledger monthly --scheduled" in site.cli("status", status=1).out
+    now = datetime(2026, 4, 9, tzinfo=UTC)
+    assert months_to_handle(site.open(), None, now, is_scheduled=True, catches_up=True) == months
 
 
 def test_each_pi_is_mailed_their_own_statement_once(site, mailbox):

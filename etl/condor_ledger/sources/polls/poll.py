@@ -20,15 +20,6 @@ Read = Callable[[Warehouse, Load], None]
 _LISTINGS = TimeoutLock(patience_seconds=20)
 
 
-def is_polled(config: Config, stream: Stream) -> bool:
-    """Whether the stream has a queue, or is that of the machines."""
-    if stream.source == MACHINE_ADS:
-        return True
-    source = config.source(stream.source)
-    is_asked_remotely = source.queue is True and source.is_remote
-    return bool(source.queue) and bool(stream.schedd) == is_asked_remotely
-
-
 def _cursors(warehouse: Warehouse, stream: Stream, number: int) -> dict[str, Cursor]:
     """The last load's. A voided one still holds the latest listing, and no date that counts."""
     if number == 1:
