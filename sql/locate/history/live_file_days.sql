@@ -1,7 +1,7 @@
 -- One row per live file of jobs and day on which some of them ended.
 with live_files as (select * from files where kind = 'job' and not is_voided),
 
--- A file knows only its days in UTC.
+-- A file knows only its days in UTC. Where the books change their zone, one can touch three of theirs.
 file_days as (
     select path, kind, columns_digest, rows, unnest(days)::timestamp as midnight from live_files
 ),
@@ -9,7 +9,7 @@ file_days as (
 book_days as (
     select distinct
         * exclude (midnight),
-        unnest([book_day(midnight), book_day(midnight + interval 86399 second)]) as day
+        unnest(days_of_run(midnight, midnight + interval 1 day)) as day
     from file_days
 )
 

@@ -125,6 +125,21 @@ def test_a_closed_month_keeps_its_bounds_when_the_zone_changes(site, zone, month
     site.cli("verify")
 
 
+@pytest.mark.parametrize(
+    "zones", [("America/Chicago", "Europe/Berlin"), ("Europe/Berlin", "America/Chicago")]
+)
+def test_no_job_is_lost_where_a_day_in_utc_touches_three_of_the_books(site, zones):
+    in_zone(site, zones[0])
+    firsts = [at(f"2026-{day} 00:30") for day in ("02-27", "03-30")]
+    ends = [first + hour * HOUR for first in firsts for hour in range(4 * 24)]
+    site.append("history", *(job(n, end=end, ProjectName="bio") for n, end in enumerate(ends, 1)))
+    site.cli("run")
+    site.cli("close", "2026-03", "--incomplete")
+    in_zone(site, zones[1])
+    site.cli("run")
+    assert site.row("select count(*), sum(core_hours) from jobs") == (len(ends), len(ends))
+
+
 def test_the_schedule_follows_the_zone_and_a_wrong_one_is_named(site):
     in_zone(site, "Europe/Berlin")
     site.cli("schedule", "systemd", "--out", "units")
