@@ -43,6 +43,7 @@ recorded_runs as (
         least(epochs.cpu_seconds, most_cpu_seconds(seconds)) as claimed_cpu_seconds,
         jobs.cpu_seconds as job_cpu_seconds,
         follows_unrecorded_run,
+        is_weighed_by_cores,
         coalesce(epochs.node_cores, jobs.node_cores) as node_cores,
         epochs.nodes,
         epochs.node_gpus,
@@ -62,6 +63,8 @@ recorded_totals as (
         ad_hash,
         sum(run_seconds order by start_unix) as recorded_seconds,
         sum(run_seconds * node_cores order by start_unix) as recorded_core_seconds,
+        bool_and(is_weighed_by_cores) as are_weighed_by_cores,
+        min(node_cores) as fewest_cores,
         min(start_unix) filter (follows_unrecorded_run) as resumed_unix
     from recorded_runs
     group by ad_hash
@@ -75,8 +78,11 @@ unrecorded_runs as (
             / unrecorded_seconds as weighted_cores,
         case
             when weighted_cores between 1 and most_cores_of_a_machine()
-                and abs(weighted_cores - node_cores) > 0.01
-                then weighted_cores
+                and abs(weighted_cores - node_cores) > 0.01 and are_weighed_by_cores is not false
+                -- The owner can lower the weighted time, and not the epochs.
+                then greatest(
+                    weighted_cores, case when earlier_epochs > 0 then least(fewest_cores, node_cores) end
+                )
             else node_cores
         end as mean_cores,
         coalesce(vacated_unix, resumed_unix, last_end_unix - ceil(last_run_seconds)::bigint)
@@ -100,7 +106,8 @@ estimated_runs as (
 ),
 
 all_runs as (
-    select * exclude (follows_unrecorded_run), false as is_estimated from recorded_runs
+    select * exclude (follows_unrecorded_run, is_weighed_by_cores), false as is_estimated
+    from recorded_runs
     union all by name
     select
         ad_hash,

@@ -34,7 +34,7 @@ select
     coalesce(
         case
             when cpus_provisioned < request_cpus and slot_cpus >= request_cpus
-                or is_rerun and slot_cpus = request_cpus and (cpus_provisioned is distinct from slot_weight)
+                or is_rerun and slot_cpus = request_cpus
                 then positive_count(slot_cpus)
         end,
         cores_per_node(cpus_provisioned, slot_cpus, null, request_cpus, original_cpus)
@@ -45,6 +45,7 @@ select
         when is_rerun and coalesce(gpus_provisioned, request_gpus) = 0 then 0
         else gpus_per_node(gpus_provisioned, assigned_gpus, request_gpus)
     end as node_gpus,
+    slot_weight = node_cores is true as is_weighed_by_cores,
     case when node_gpus > 0 then cut_text(assigned_gpus, longest_identifier()) end as gpu_ids,
     valid_mib(
         case

@@ -35,10 +35,12 @@ witnesses as (
             )
         end - last_start_unix as dated_seconds,
         -- LastRemoteWallClockTime is that of the run before if the last shadow never ended.
-        not has_exited and last_epoch is null and vacate_date <= last_start_unix
-        and last_wall_seconds - (vacate_date - last_start_date)
-        between -timing_tolerance_seconds() and 5 * timing_tolerance_seconds()
-        and (attempts > 2 or remote_wall_seconds < 2 * last_wall_seconds) is true as is_last_run_unbooked,
+        (
+            not has_exited and last_epoch is null and vacate_date <= last_start_unix
+            and last_wall_seconds - (vacate_date - last_start_date)
+            between -timing_tolerance_seconds() and 5 * timing_tolerance_seconds()
+            and (attempts > 2 or remote_wall_seconds < 2 * last_wall_seconds)
+        ) is true as is_last_run_unbooked,
         -- The life of the last shadow, which can outlast the job's removal.
         case
             when last_wall_seconds between 0 and lifetime_seconds + unheard_run_seconds()
@@ -111,7 +113,7 @@ select
         end,
         -- No machine is large enough to give the earlier runs their weighted time in the time that is left.
         case
-            when shows_unrecorded_run and slot_weight > 0 and slot_cpus > 0 and earlier_epochs = 0
+            when shows_unrecorded_run and slot_weight = slot_cpus and slot_cpus > 0 and earlier_epochs = 0
                 and slot_seconds - shadow_seconds - timing_tolerance_seconds()
                 > greatest(remote_wall_seconds - shadow_seconds, 0) * most_cores_of_a_machine() / slot_cpus
                 then least(slot_seconds - shadow_seconds, last_start_unix - started_unix)

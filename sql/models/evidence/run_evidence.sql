@@ -56,8 +56,8 @@ weighings as (
         and (hardware.gpu_model is distinct from assigned_gpu_model) as is_gpu_ruled_out,
         can_machine_tell and starts_with(gpu_ids, 'MIG-') and assigned_gpu_model is null
         and not contains(machine.gpu_model, 'MIG') as is_slice_ruled_out,
-        -- No slot is larger than its machine.
-        can_machine_tell and is_host_known and (
+        -- No slot is larger than its machine. An epoch may be of a startd that was not heard.
+        can_machine_tell and rests_on_final_ad and (
             node_cores > machine.size.cores or node_gpus > machine.size.gpus
             or node_memory_mib > machine.size.memory_mib
         ) as is_size_ruled_out

@@ -29,7 +29,7 @@ votes as (
         case
             when not ran_here then null
             when copied_cores in (request_cpus, slot_weight) then case
-                when cpus_provisioned in (request_cpus, slot_weight)
+                when cpus_provisioned = request_cpus or is_single_run and cpus_provisioned = slot_weight
                     then greatest(copied_cores, positive_count(cpus_provisioned))
                 else copied_cores
             end
@@ -76,12 +76,8 @@ sizes as (
             ),
             seen_run.gpus
         ) as node_gpus,
-        -- An epoch that repeats the final ad's claim adds nothing to it.
         greatest(
-            coalesce(
-                nullif(last_epoch.slot_memory_mib, claimed_memory_mib), voted_memory_mib, claimed_memory_mib
-            ),
-            seen_run.memory_mib
+            coalesce(last_epoch.slot_memory_mib, voted_memory_mib, claimed_memory_mib), seen_run.memory_mib
         ) as slot_memory_mib,
         coalesce(last_epoch.nodes, case when listed_nodes = max_hosts then listed_nodes end, claimed_nodes)
             as nodes,

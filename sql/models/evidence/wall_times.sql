@@ -136,6 +136,7 @@ select
         when proven_seconds is not null then case
             when wall_seconds = claimed_seconds and is_single_run then wall_seconds else proven_seconds
         end
+        when is_last_run_unbooked then greatest(wall_seconds - claimed_seconds, 0)
         when not has_lost_run
             then coalesce(shadow_seconds, case when dated_seconds <= wall_seconds then dated_seconds end)
     end as last_run_seconds,

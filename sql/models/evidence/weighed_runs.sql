@@ -23,6 +23,7 @@ jobs as materialized (
         sizes.node_memory_mib,
         has_unrecorded_run,
         saved_seconds,
+        claims.last_epoch is null and not is_last_run_unbooked as rests_on_final_ad,
         claims.machine_attributes as final_attributes,
         -- Work is useful if it led to a success: the last run, and what checkpoints saved.
         jobs.outcome = 'succeeded' and not is_routed_away as is_useful
@@ -53,7 +54,7 @@ select
     pool,
     machine_attributes,
     case when final_attributes != machine_attributes then final_attributes end as final_attributes,
-    true as is_host_known,
+    rests_on_final_ad,
     case when is_useful then least(run_seconds, greatest(saved_seconds, last_run_seconds)) else 0 end
         as useful_seconds,
     -- An epoch is written moments before its run is booked, which is no missing run.
@@ -65,7 +66,7 @@ union all by name
 select
     earlier.*,
     false as is_last,
-    not earlier.is_estimated as is_host_known,
+    false as rests_on_final_ad,
     case
         when is_useful then earlier.run_seconds * least(
             1, greatest(0, (saved_seconds - last_run_seconds) / nullif(earlier_seconds, 0))

@@ -4,7 +4,7 @@
 select
     runs.* exclude (
         end_day, pool, is_pilot, machine, from_job, score_dispute, gpu_ids, advertised_gpu_model,
-        assigned_gpu_model, is_gpu_slice, is_host_known
+        assigned_gpu_model, is_gpu_slice, rests_on_final_ad
     ),
     case
         when runs.node_gpus = 0 then null

@@ -18,7 +18,7 @@ with all_runs as (
         slot,
         pool,
         machine_attributes,
-        true as is_host_known,
+        not has_epochs as rests_on_final_ad,
         case when outcome = 'succeeded' then wall_seconds else 0 end as useful_seconds,
         false as is_estimated
     from final_ads

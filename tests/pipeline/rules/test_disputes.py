@@ -169,10 +169,28 @@ CASES = {
         "disputed_gpus",
         {"gpus": 2},
     ),
-    "running, made larger than its machine": (
+    "running on a startd that was not heard": (
         {"CpusProvisioned": 64, "MachineAttrCpus0": 64, "RequestCpus": 64},
-        "disputed_hardware",
-        {"core_hours": 8},
+        None,
+        {"core_hours": 64},
+    ),
+    "its shadow killed, and its wall time lowered": (
+        HELD | {"RemoteWallClockTime": 1, "LastVacateTime": None},
+        "disputed_wall_time",
+        {},
+    ),
+    "more cores before its lost run": (
+        SECOND_RUN
+        | REMOVED
+        | {"RemoteWallClockTime": HOUR, "JobLastStartDate": START - 2 * HOUR}
+        | {"LastVacateTime": START - HOUR, "CumulativeSlotTime": 4 * HOUR},
+        "lost_run",
+        {"core_hours": 4},
+    ),
+    "weighed by its memory, of which it had more before": (
+        SECOND_RUN | {"CumulativeSlotTime": 512_128 * HOUR, "MachineAttrSlotWeight0": 128},
+        None,
+        {"core_hours": 4},
     ),
     "running, start dates moved": (
         {"JobStartDate": NOON - 60, "JobCurrentStartDate": NOON - 60},

@@ -103,7 +103,7 @@ def test_memory_is_that_of_each_run_and_cannot_be_edited_away(site):
         job(4, **asked | {"MemoryProvisioned": 512, "RequestMemory": grown}),
         job(5, **asked | {"MemoryProvisioned": 512, "JobStatus": 3, "CompletionDate": 0}),
         job(6, **asked | {"MemoryProvisioned": 1e12}),
-        while_running := job(7, **asked | {"MemoryProvisioned": 512}),
+        while_running := job(7, **asked | {"MemoryProvisioned": 1}),
         epoch(while_running, NOON - HOUR, NOON, "wn1"),
         twice := job(8, wall=3 * HOUR, NumJobStarts=2, JobCurrentStartDate=NOON - HOUR, **asked),
         epoch(twice, NOON - 3 * HOUR, NOON - HOUR, "wn1", MemoryProvisioned=1),

@@ -63,17 +63,29 @@ def test_whole_duplicated_missing_and_late_epochs(scored):
 
 
 def test_the_weighted_time_gives_the_cores_of_a_run_that_lacks_its_epoch(site):
-    weighted = {"MachineAttrSlotWeight0": 2, "CumulativeSlotTime": (8 + 1 + 6) * HOUR}
-    for missing in (0, 1):
-        final, runs = restarted(missing + 1, **weighted)
+    def add(cluster, missing, weights, weighted_hours):
+        final, runs = restarted(cluster, MachineAttrSlotWeight0=2)
         for before, run in pairwise(runs):
             run["JobLastStartDate"] = before["JobCurrentStartDate"]
-        site.append("ads", final, *runs[:missing], *runs[missing + 1 :])
+        runs = [run | {"MachineAttrSlotWeight0": n} for run, n in zip(runs, weights, strict=True)]
+        del runs[missing]
+        site.append("ads", final | {"CumulativeSlotTime": weighted_hours * HOUR}, *runs)
+
+    add(1, 0, (4, 1, 2), 8 + 1 + 6)
+    add(2, 1, (4, 5, 2), 8 + 5 + 6)
+    # The first run's weight is not its cores, and the owner has lowered the next job's time.
+    add(3, 1, (24, 2, 2), 48 + 2 + 6)
+    add(4, 1, (4, 2, 2), 8 + 1 + 6)
     site.cli("import", "ads")
     runs = "(select ad_hash, list(cores order by run_number) as sizes from job_runs group by 1)"
-    view = f"jobs join {runs} using (ad_hash)"
-    bill = ([4, 1, 2], 15, True)
-    assert site.by_cluster("sizes, core_hours, is_estimated", view) == {1: bill, 2: bill}
+    assert site.by_cluster(
+        "sizes, core_hours, is_estimated", f"jobs join {runs} using (ad_hash)"
+    ) == {
+        1: ([4, 1, 2], 15, True),
+        2: ([4, 5, 2], 19, True),
+        3: ([4, 2], 16, True),
+        4: ([4, 2], 16, True),
+    }
 
 
 def test_no_run_is_smaller_than_the_queue_showed_it(site):
