@@ -26,7 +26,7 @@ select
     gap_id as hole_id,
     case when unread_file is null then 'gap' else 'unread_file' end as kind,
     stream as source,
-    widened_date,
+    widened_number,
     utc_time(case when after_date is not null then least(
         after_date, before_date, epoch(late_day),
         case when after_date > coalesce(read_date, finished_date) then previous_read_date end

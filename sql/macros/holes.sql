@@ -26,5 +26,5 @@ create macro unjoined_reason(ce, flags) as
     end;
 
 -- An acceptance covers the hole that was shown, and not what it has swallowed since.
-create macro is_accepted_by(hole_id, widened_date, resolution) as
-    resolution.subject = hole_id and coalesce(resolution.entered_date >= widened_date, true);
+create macro is_accepted_by(hole_id, widened_number, resolution) as
+    resolution.subject = hole_id and coalesce(resolution.load_number >= widened_number, true);

@@ -15,12 +15,32 @@ runs as (
     select *, true as is_running from stored.priced_queue
 ),
 
+spent_allowances as (
+    select month_of(end_day) as month, project, resource, allowance_id, sum(charged_seconds) as spent_seconds
+    from stored.priced_days
+    where allowance_id is not null and project is not null
+    group by all
+),
+
+-- Queued jobs get the free hours that their month has left.
+queued as (
+    select
+        *,
+        sum(charged_seconds) over (
+            partition by month, project, resource, allowance_id order by run_day, rate, allocation_hosts
+            rows unbounded preceding
+        ) - greatest(monthly_free_seconds - coalesce(spent_seconds, 0), 0) as unfree_so_far,
+        least(charged_seconds, greatest(unfree_so_far, 0)) as unfree_seconds
+    from (select *, month_of(end_day) as month from stored.priced_queue)
+    left join spent_allowances using (month, project, resource, allowance_id)
+),
+
 -- In seconds, or in money times 3600, both of which are exact.
 usage as (
     select project, resource as unit, run_day, allocation_hosts, is_running, used_seconds as wanted from runs
     union all
-    select project, 'money', run_day, allocation_hosts, true, price(charged_seconds, rate) * 3600
-    from stored.priced_queue
+    select project, 'money', run_day, allocation_hosts, true, price(unfree_seconds, rate) * 3600
+    from queued
     union all
     select
         project, 'money', run_day, allocation_hosts, false,

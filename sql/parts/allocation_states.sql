@@ -5,7 +5,11 @@ with spans as (
         {project: lower(project), unit: unit, host: host} as pool,
         counted_until,
         least(clock.last_day, valid_to) as as_of,
-        greatest(as_of - pace_days() + 1, valid_from, clock.first_day) as pace_from
+        greatest(
+            as_of - pace_days() + 1,
+            min(valid_from) over (partition by lower(project), unit, host),
+            clock.first_day
+        ) as pace_from
     from stored.allocations
     cross join allocation_clock as clock
 ),

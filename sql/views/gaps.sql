@@ -17,5 +17,5 @@ select
     resolutions.note,
     resolutions.note is null as is_open
 from stored.gaps
-left join stored.resolutions on is_accepted_by(gaps.gap_id, gaps.widened_date, resolutions)
+left join stored.resolutions on is_accepted_by(gaps.gap_id, gaps.widened_number, resolutions)
 where gaps.unread_file is null

@@ -30,5 +30,5 @@ select
     resolutions.note,
     resolutions.note is null as is_open
 from found
-left join stored.resolutions on is_accepted_by(found.hole_id, found.widened_date, resolutions)
+left join stored.resolutions on is_accepted_by(found.hole_id, found.widened_number, resolutions)
 order by from_at nulls first, hole_id, until_at

@@ -13,7 +13,7 @@ from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 
 _HOLE_TYPES = {"hole_id": "text", "until_at": "timestamp", "jobs": "bigint"}
-_HOLE_TYPES |= {"core_hours": "double", "widened_date": "double"}
+_HOLE_TYPES |= {"core_hours": "double", "widened_number": "bigint"}
 
 
 class QuerySession(Session):

@@ -22,19 +22,20 @@ def _accept(books: Books, hole_id: str, note: str) -> None:
         raise UsageError("The note is empty. Say why the hole is accepted; reports quote it.")
     books.require_rules()
     with books.queries() as queries:
-        kinds = {hole["hole_id"]: hole["kind"] for hole in all_holes(queries)}
+        hole = next((each for each in all_holes(queries) if each["hole_id"] == hole_id), {})
         # The hook's rejects and an owner's made-up CE jobs are no holes, and can be noted too.
-        is_known = hole_id in kinds or hole_id in queries.column("notable_ids")
+        is_known = hole or hole_id in queries.column("notable_ids")
     if not is_known:
         raise UsageError(
             f"There is no gap {hole_id!r}. Their ids are listed by: condor-ledger status"
         )
-    if kinds.get(hole_id) in SOURCE_KINDS:
+    if hole.get("kind") in SOURCE_KINDS:
         raise UsageError(
             f"{hole_id} is a source that is still to be read, which cannot be accepted. Mend it, "
             "remove it from the configuration, or close the month with --incomplete."
         )
-    append_entry(books.warehouse, "resolve", hole_id, note)
+    shown = {"load_number": books.manifest.last_loads.get(hole.get("source", ""))}
+    append_entry(books.warehouse, "resolve", hole_id, note, shown)
 
 
 def command(

@@ -22,10 +22,11 @@ from condor_ledger.pipeline.building import keep_copies
 from condor_ledger.pipeline.outlets import current_gate
 from condor_ledger.sqlmodels.session import Row
 from condor_ledger.storage.files import make_folder, replacing
-from condor_ledger.storage.memos import digest_of
+from condor_ledger.storage.memos import digest_of, recall, remember
 
 _SHARES = (Decimal(1), Decimal("0.8"))
 _DAYS_BEFORE_THE_END = 30
+_MEMO = "notices"
 
 
 def _write_map(config: Config, text: str) -> None:
@@ -89,14 +90,22 @@ def write_limits(books: Books) -> list[Finding]:
     return failures
 
 
+def _balance(row: Row) -> dict[str, str]:
+    return {name: str(row[name]) for name in ("used", "granted")}
+
+
 def _due(
     row: Row, sent: list[dict[str, Any]], config: Config
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Each notice's headline, and what is remembered of it. After a top-up a share can be due again."""
-    most_told = max((Decimal(each.get("used", 0)) for each in sent), default=0)
     for share in _SHARES:
-        if row["used"] >= share * row["granted"] > most_told:
-            yield "is used up" if share == 1 else f"is {share:.0%} used", {"used": str(row["used"])}
+        was_told = any(
+            Decimal(each["used"]) >= share * max(row["granted"], Decimal(each.get("granted", 0)))
+            for each in sent
+            if "used" in each
+        )
+        if row["used"] >= share * row["granted"] > 0 and not was_told:
+            yield "is used up" if share == 1 else f"is {share:.0%} used", _balance(row)
             break
     end = row["valid_to"]
     is_near = end and (end - config.today).days <= _DAYS_BEFORE_THE_END
@@ -130,11 +139,14 @@ def _mail_notices(books: Books, send: Send) -> Iterator[Finding]:
     addresses = {row["project"]: row["emails"] for row in books.rules.rows["projects"]}
     with warehouse.lock("month-end"):
         entries = read_entries(warehouse, "notice")
+        # The last balances that left nothing to tell show whether a top-up got below a mark.
+        settled = recall(warehouse.root, _MEMO, []) or {}
         for row in _allocations(books):
             key = digest_of(
                 [row["project"].lower(), *(row[n] for n in ("unit", "name", "host", "valid_from"))]
             )
             sent = [entry.details for entry in entries if entry.subject == key]
+            sent += [settled[key]] if key in settled else []
             if row["has_ended"] or not (to := addresses.get(row["project"])):
                 continue
             for headline, details in _due(row, sent, config):
@@ -156,6 +168,9 @@ def _mail_notices(books: Books, send: Send) -> Iterator[Finding]:
                 append_entry(warehouse, "notice", key, details=details)
                 keep_copies(books)
                 mark.unlink(missing_ok=True)
+            else:
+                settled[key] = _balance(row)
+        remember(warehouse.root, _MEMO, [], settled)
 
 
 def mail_notices(books: Books, send: Send) -> list[Finding]:

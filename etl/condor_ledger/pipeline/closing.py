@@ -113,10 +113,11 @@ def _frozen_lines(books: Books, window: Window) -> tuple[dict[str, Any], dict[st
             "timezone": config.timezone,
         }
         if config.is_billed:
-            centres = (row for row in queries.rows("cost_centres") if row["month"] == month)
-            details["cost_centres"] = dict(
-                sorted((row["project"], row["cost_centre"]) for row in centres if row["project"])
-            )
+            # A late job can give any project a charge in this month.
+            rows = [row for row in queries.rows("stored.projects") if row["cost_centre"]]
+            rows += [row for row in queries.rows("cost_centres") if row["month"] == month]
+            centres = {row["project"]: row["cost_centre"] for row in rows if row["project"]}
+            details["cost_centres"] = dict(sorted(centres.items()))
     if config.is_billed:
         amounts = tables["closed_charge_lines.parquet"]["amount"].drop_null().to_pylist()
         details["currency"] = config.billing.currency or ""

@@ -32,8 +32,8 @@ def _ledger_inputs(index: Index) -> dict[str, Rows]:
         "file_index": index.files,
         "voided": [{"load_id": name} for name in index.voided],
         "resolutions": [
-            entry.model_dump(include={"subject", "note", "entered_date"})
-            for entry in accepted.values()
+            {"subject": name, "note": entry.note, "load_number": entry.details.get("load_number")}
+            for name, entry in accepted.items()
         ],
         "closings": closings.closing_rows(closed, measures()),
         "billed_months": [{"month": e.subject} for e in closed if "currency" in e.details],

@@ -17,7 +17,7 @@ merged as (
         max(number) as last_number,
         min(finished_date) filter (report_id = gap_id) as finished_date,
         -- While nobody read the input, a break that no job had followed may have swallowed more.
-        max(reports.finished_date) filter (follows_pause and unread_file is null) as widened_date,
+        max(reports.number) filter (follows_pause and unread_file is null) as widened_number,
         -- A broken place gains its later bound with time. A damaged file's neighbours rotate away.
         unnest(arg_max(
             struct_pack(

@@ -126,6 +126,44 @@ def test_money_is_drawn_as_it_is_charged_and_queued_jobs_count_toward_the_limit(
     assert ("bio" in spent.read_text(), spent.stat().st_mtime) == (False, dated_unix + 1)
 
 
+def test_queued_jobs_get_the_free_hours_that_are_left(campus):
+    campus.tables(
+        "alerts.max_age_hours = 1e9",
+        rates="resource,rate,free_per_month\ncore_hours,0.1,100\n",
+        allocations="project,unit,amount\nbio,money,10\nchem,money,10\n",
+    )
+    campus.configure(campus.config.read_text() + 'queue = "queue"\n')
+    campus.write("history", history(on("03-02", 1, 40), on("02-02", 2, 90, ProjectName="chem")))
+    queued = (
+        on("03-09", 3, 50),
+        on("03-09", 4, 30, Owner="bob"),
+        on("03-09", 5, 99, ProjectName="chem"),
+    )
+    campus.write("queue", long_form(*(running(ad, ad["CompletionDate"]) for ad in queued)))
+    campus.cli("run", status=None)
+    # Of bio's 120 hours in March, 20 are not free.
+    assert campus.rows("select project, used, running from allocation_balances order by all") == [
+        ("bio", 0, 2),
+        ("chem", 0, 0),
+    ]
+
+
+def test_a_fee_of_a_coming_month_is_not_yet_spent(campus):
+    fees = f"month,project,amount,reason\n2026-03,bio,60,Disk\n{TODAY.year + 2}-01,bio,60,Disk\n"
+    campus.tables(manual_charges=fees, allocations="project,unit,amount\nbio,money,100\n")
+    campus.load(on("03-02", 1, 1))
+    assert campus.rows("select used, remaining from allocation_balances") == [(60, 40)]
+
+
+def test_a_renewed_allocation_goes_at_the_pace_of_the_last_30_days(campus):
+    years = "bio,Old,core_hours,1000,2025-04-01,2026-03-31\nbio,New,core_hours,120,2026-04-01,\n"
+    campus.tables(allocations=f"project,name,unit,amount,valid_from,valid_to\n{years}")
+    campus.load(on("02-01", 1, 40), on("03-20", 2, 30), on("04-01", 3, 30))
+    # The 90 hours that are left last 45 days, at 60 in 30 days.
+    lasts = "select runs_out_on - valid_from from allocation_balances where name = 'New'"
+    assert campus.value(lasts) == 45
+
+
 @pytest.fixture
 def mailbox():
     with smtp_server() as found:
@@ -174,7 +212,13 @@ def test_each_notice_goes_once_and_none_about_what_has_ended(campus, mailbox):
     assert ending.startswith("ends on")
     campus.append("history", lately(1, 4, 60))
     assert subjects() == ["is 80% used"]
+    campus.append("history", lately(1, 5, 25))
     assert subjects() == []
+    # Its 190 hours stay above 80% of this, and are all of the next.
+    campus.tables(is_on, allocations=grant(220, days_left=30))
+    assert subjects() == []
+    campus.tables(is_on, allocations=grant(160, days_left=30))
+    assert subjects() == ["is used up"]
 
 
 def test_an_award_is_measured_on_its_own_hosts(site):

@@ -167,6 +167,19 @@ def test_corrections_go_to_who_paid_and_a_new_payer_of_a_closed_month_is_held(ca
     campus.cli("verify")
 
 
+def test_a_closed_month_keeps_the_cost_centre_of_a_project_that_it_did_not_charge(campus):
+    campus.tables(rates=TEN_CENTS, projects="project,cost_centre\nbio,100\nchem,200\n")
+    campus.load(on("03-02", 1, 10))
+    campus.cli("close", "2026-03", "--incomplete")
+    campus.load(on("03-05", 2, 20, ProjectName="chem"))
+    campus.tables(projects="project,cost_centre\nbio,100\nchem,222\n")
+    campus.cli("run")
+    assert campus.rows("select account, amount from account_charges order by all") == [
+        ("100", 1),
+        ("200", 2),
+    ]
+
+
 def test_a_slip_in_a_factor_is_held(campus):
     campus.tables(rates=TEN_CENTS, projects="project\nbio\n")
     campus.write("history", history(on("03-02", 1, 10, ProjectName="bio"), on("04-02", 2)))

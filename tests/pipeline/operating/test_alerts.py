@@ -77,7 +77,7 @@ def test_pledges_allocations_and_months(site):
     today = int(time.time()) // 86400 * 86400
     work = {"cores": 24, "ProjectName": "muons"}
     site.append(
-        "history", job(99), *(job(n + 1, end=today - n * 86400 - 7200, **work) for n in range(30))
+        "history", job(99), *(job(n + 1, end=today - n * 86400 - 7200, **work) for n in range(31))
     )
     site.write("hosts.csv", "host,score\nwn1,10\n")
     site.write("pledges.csv", "vo,hepspec\nmuons,20\n")
