@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
-from condor_ledger.periods import add_months, first_day
+from condor_ledger.periods import add_months, first_day, zone_rules
 
 
 def _midnight(day: date, zone: str) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None)
+    return datetime.combine(day, time(), zone_rules(zone)).astimezone(UTC).replace(tzinfo=None)
 
 
 @dataclass(frozen=True)
@@ -50,17 +49,20 @@ class Calendar:
         return next(era.zone for era in reversed(self.eras) if era.first_day <= day)
 
     def local_time(self, moment: datetime) -> datetime:
-        return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(self.zone))
+        return moment.replace(tzinfo=UTC).astimezone(zone_rules(self.zone))
 
     def day_of(self, moment: datetime) -> date:
         place = max(n for n, era in enumerate(self.eras) if era.starts_at <= moment)
         era, later = self.eras[place], self.eras[place + 1 : place + 2]
-        day = max(moment.replace(tzinfo=UTC).astimezone(ZoneInfo(era.zone)).date(), era.first_day)
+        day = max(moment.replace(tzinfo=UTC).astimezone(zone_rules(era.zone)).date(), era.first_day)
         return min([day, *(each.first_day - timedelta(days=1) for each in later)])
 
     def start_of(self, day: date) -> datetime:
+        """Where the zone moves by over 24 hours, a day is left empty."""
         era = next(era for era in reversed(self.eras) if era.first_day <= day)
-        return era.starts_at if day == era.first_day else _midnight(day, era.zone)
+        start = era.starts_at if day == era.first_day else _midnight(day, era.zone)
+        later = (each.starts_at for each in self.eras if each.first_day > day)
+        return min([max(start, era.starts_at), *later])
 
     @property
     def today(self) -> date:
@@ -84,9 +86,11 @@ class Calendar:
             )
             if era.first_day > date.min:
                 day = f"greatest({day}, date '{era.first_day}')"
+                start = f"greatest({start}, timestamp '{era.starts_at}')"
                 starts.append(f"when day = date '{era.first_day}' then timestamp '{era.starts_at}'")
             if following:
                 day = f"least({day}, date '{following.first_day}' - 1)"
+                start = f"least({start}, timestamp '{following.starts_at}')"
             days.append(
                 f"when moment < timestamp '{following.starts_at if following else 'infinity'}' then {day}"
             )

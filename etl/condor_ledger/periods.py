@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 from condor_ledger.errors import UsageError
 
@@ -11,6 +14,13 @@ _MONTH_NAMES = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
 )
+
+
+@cache
+def zone_rules(name: str) -> ZoneInfo:
+    """Those of the package tzdata, which agree with DuckDB's. The system's can be older."""
+    with files("tzdata").joinpath("zoneinfo", name).open("rb") as file:
+        return ZoneInfo.from_file(file, key=name)
 
 
 def parse_month(text: str) -> str:

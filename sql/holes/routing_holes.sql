@@ -1,4 +1,4 @@
--- One row per CE and day with CE jobs whose routed job is missing.
+-- One row per CE, day in UTC and month with CE jobs whose routed job is missing.
 -- only if: unrouted_ce_jobs
 select
     gap_id as hole_id,
@@ -10,4 +10,4 @@ select
     'one of them is ' || min(global_job_id) as cause
 from missing_routed_jobs
 where is_open or note is not null
-group by gap_id
+group by gap_id, month

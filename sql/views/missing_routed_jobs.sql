@@ -6,7 +6,7 @@ with overdue as (
     where
         epoch(ended_at) < epoch(now()) - 86400
         -- A CE often keeps more history than its batch schedd did when the books were opened.
-        and end_day >= coalesce(ce_openings.first_day, date '1970-01-01')
+        and ended_at::date >= coalesce(ce_openings.first_day, date '1970-01-01')
 )
 
 select

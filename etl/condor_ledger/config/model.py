@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -34,6 +34,7 @@ from condor_ledger.config.reports import Funder, FunderName, Reports
 from condor_ledger.config.retention import Retention
 from condor_ledger.config.schedule import Schedule
 from condor_ledger.errors import UsageError
+from condor_ledger.periods import zone_rules
 from condor_ledger.resources import constant
 from condor_ledger.text import suggestion
 
@@ -66,7 +67,7 @@ def time_zone(name: str) -> str:
         return "UTC"
     with suppress(KeyError, ValueError, OSError):
         if re.fullmatch(r"[A-Z][a-z]+(/[\w+-]+)+|US/\w+", name, re.ASCII):
-            return ZoneInfo(name).key
+            return zone_rules(name).key
     zones = sorted(zone for zone in available_timezones() if "/" in zone)
     wanted = name.lower().replace(" ", "_")
     meant = [zone for zone in zones if wanted in (zone.lower(), zone.lower().rpartition("/")[2])]
@@ -313,7 +314,7 @@ class Config(Section):
 
     @property
     def today(self) -> date:
-        return datetime.now(UTC).astimezone(ZoneInfo(self.timezone)).date()
+        return datetime.now(UTC).astimezone(zone_rules(self.timezone)).date()
 
     @property
     def this_month(self) -> str:

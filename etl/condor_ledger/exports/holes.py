@@ -8,7 +8,8 @@ from condor_ledger.transform.staleness import staleness
 
 
 def declare_holes(month: Month, export: Export) -> None:
-    if month.name == this_utc_month():
+    export.is_early = month.name == this_utc_month()
+    if export.is_early:
         export.warnings.append(f"{month.name} is not over. Export it again once it is.")
     stale = staleness(month.config, month.warehouse, month.manifest)
     export.problems += stale.problems
@@ -16,6 +17,7 @@ def declare_holes(month: Month, export: Export) -> None:
     with month.queries("days_in_reach") as queries:
         queries.supply_sources(month.config)
         for hole in queries.rows("period_holes"):
+            export.is_early |= hole["kind"] == "unread_source"
             if hole["kind"] == "unread_source" and not hole["from_at"]:
                 # For an export, it matters that nobody has read it since the month was due.
                 hole["from_at"] = (

@@ -59,6 +59,8 @@ class Export:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Whether its month, which is in UTC, has still to end or to be read to its end.
+    is_early: bool = False
     # The work that is left out, or rests on an assumption, by reason.
     coverage: dict[str, Uncovered] = field(default_factory=dict)
     # The same in words. These stand among the problems and the warnings too.

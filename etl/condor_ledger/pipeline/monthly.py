@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from condor_ledger.billing import wording
 from condor_ledger.billing.writing import WrittenStatements, write_statements
@@ -20,7 +19,7 @@ from condor_ledger.health.attempts import attempting, read_attempt, record_end
 from condor_ledger.health.mail import Mail, Send, send_through_relay
 from condor_ledger.ledger.month_ends import read_deliveries, read_month_ends, record_month_end
 from condor_ledger.ledger.pseudonyms import Pseudonyms
-from condor_ledger.periods import Period, add_months, parse_month
+from condor_ledger.periods import Period, add_months, parse_month, zone_rules
 from condor_ledger.pipeline.building import keep_copies
 from condor_ledger.pipeline.closing import IncompleteMonthError, close_month
 from condor_ledger.pipeline.outlets import current_gate, send_to_apel
@@ -72,7 +71,7 @@ def months_to_handle(
         return [parse_month(given)]
     begun = read_month_ends(books.warehouse)
     months = {name for name, month in begun.items() if month.finished_steps < {*MONTHLY_STEPS}}
-    now = now.astimezone(ZoneInfo(books.config.timezone))
+    now = now.astimezone(zone_rules(books.config.timezone))
     last = add_months(f"{now:%Y-%m}", -1)
     days_late = now.day - books.config.schedule.monthly_day
     was_on = add_months(last, -1) in begun or _was_on_by(books, now - timedelta(days_late))
@@ -141,6 +140,7 @@ class _Job:
             result.done.append(f"The {name} export of {self.month} wrote {files}.")
             if name == "apel" and not self.books.config.apel.outgoing:
                 result.done.append("Without apel.outgoing they are a trial, and not for sending.")
+            result.is_finished &= not export.is_early
             result.done += export.warnings
             result.problems += export.problems
 

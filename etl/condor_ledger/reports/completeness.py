@@ -47,7 +47,7 @@ def _hole_text(hole: Hole) -> str:
     elif kind == "missing_routed_jobs":
         text = (
             f"There is no usage record for {counted(hole['jobs'], 'grid job')} "
-            f"that {source} saw end on {day_title(hole['from_at'])}"
+            f"that {source} saw end on {day_title(hole['from_at'])} in UTC"
         )
     else:
         subject = "There is a gap in" if kind == "gap" else "A file could not be read whole from"

@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from datetime import UTC
 from math import fsum
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
-from condor_ledger.periods import day_title, first_day, month_title, span_title, zone_title
+from condor_ledger.periods import (
+    day_title,
+    first_day,
+    month_title,
+    span_title,
+    zone_rules,
+    zone_title,
+)
 from condor_ledger.reports.figures import Earlier, Energy, Figures
 from condor_ledger.reports.numerals import amount, change, percent, roughly
 from condor_ledger.resources import constant
@@ -303,7 +309,7 @@ def completeness(figures: Figures) -> list[str]:
         "Nothing is known to be missing from the period."
     ]
     if total.first_ended_at and total.last_ended_at:
-        ends, zone = (total.first_ended_at, total.last_ended_at), ZoneInfo(figures.timezone)
+        ends, zone = (total.first_ended_at, total.last_ended_at), zone_rules(figures.timezone)
         first, last = (day_title(at.replace(tzinfo=UTC).astimezone(zone)) for at in ends)
         span = f"on {first}" if first == last else f"between {first} and {last}"
         lines.append(f"The jobs counted here ended {span}.")

@@ -1,6 +1,8 @@
 -- One row per CE and VO of the month, with our books, what we published, and what the portal shows.
 with sides as (
-    select submit_host, vo, jobs as book_jobs, hepspec_hours as book_hepspec_hours from apel_job_work
+    select submit_host, vo, jobs as book_jobs, hepspec_hours as book_hepspec_hours
+    from apel_job_work
+    where month in (select month from listed_months)
     union all by name
     select submit_host, vo, jobs as published_jobs, hepspec_hours as published_hepspec_hours
     from apel_published

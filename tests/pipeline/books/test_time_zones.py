@@ -1,12 +1,16 @@
 """The books' days and months in a site's own zone. Python's zoneinfo is the oracle."""
 
+import json
 from datetime import UTC, date, timedelta
-from zoneinfo import ZoneInfo
+from importlib.resources import files
+from unittest import mock
 
 import duckdb
 import pytest
 
 from condor_ledger.calendars import Calendar
+from condor_ledger.exports import holes
+from condor_ledger.periods import zone_rules
 from support.ads import at, job
 
 HOUR = 3600
@@ -55,7 +59,86 @@ def test_sql_and_python_agree_on_each_day_and_its_start(zone):
             before,
         )
         if day > date(2025, 3, 1):
-            assert start.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).date() == day
+            assert start.replace(tzinfo=UTC).astimezone(zone_rules(zone)).date() == day
+
+
+def test_python_and_duckdb_have_the_same_rules_for_every_zone():
+    names = files("tzdata").joinpath("zones").read_text().split()
+    query = """select zone, moment, timezone(zone, timezone('UTC', moment))
+        from unnest(?) as zones(zone),
+            range(timestamp '2024-01-01', timestamp '2029-01-01', interval 1 month) as moments(moment)"""
+    rows = duckdb.connect().execute(query, [[name for name in names if "/" in name]]).fetchall()
+    assert len(rows) > 400 * 60
+    assert {
+        zone
+        for zone, moment, local in rows
+        if Calendar.of(zone, {}).local_time(moment).replace(tzinfo=None) != local
+    } == set()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_day_is_negative_where_the_zone_moves_by_25_hours(order):
+    old, new = ("Pacific/Pago_Pago", "Pacific/Kiritimati")[::order]
+    calendar, connection = Calendar.of(new, {"2026-03": old}), duckdb.connect()
+    connection.execute(" ".join(calendar.macros().values()))
+    days = [date(2026, 2, 25) + timedelta(n) for n in range(40)]
+    starts = [calendar.start_of(day) for day in days]
+    assert starts == sorted(starts) and len(set(starts)) == 39
+    query = "select list_transform(?, lambda day: day_start(day))"
+    assert connection.execute(query, [days]).fetchall() == [(starts,)]
+
+
+def test_the_portal_is_held_against_the_months_in_utc(site):
+    in_zone(site, "Europe/Berlin")
+    days = ("02-28", "03-01", "03-31")
+    site.append(
+        "history",
+        *(
+            job(n, end=at(f"2026-{d} 12:00"), x509UserProxyVOName="atlas")
+            for n, d in enumerate(days, 1)
+        ),
+    )
+    site.cli("run")
+    site.cli("export", "apel", "2026-03")
+    columns = ["time", "site", "ce", "vo", "number_of_jobs", "raw_wc_work"]
+    ce = site.value("select any_value(submit_host) from apel_published")
+    series = {"columns": columns, "values": [["2026-03-01T00:00:00Z", "T2", ce, "atlas", 2, 20]]}
+    site.cli(
+        "reconcile", site.write("portal.json", json.dumps({"results": [{"series": [series]}]}))
+    )
+
+
+def test_the_monthly_job_exports_again_once_the_month_in_utc_is_over(site):
+    in_zone(site, "Pacific/Auckland")
+    site.configure('schedule.monthly_exports = ["torque"]\n' + site.config.read_text())
+    site.append("history", job(1, end=at("2026-03-01 00:30")))
+    site.cli("run")
+    with mock.patch.object(holes, "this_utc_month", lambda: "2026-03"):
+        site.cli("monthly", "2026-03")
+    site.append("history", job(2, end=at("2026-03-31 23:00")))
+    site.cli("run", status=None)
+    site.cli("monthly", "2026-03", "--scheduled")
+    assert (site.folder / "monthly/2026-03/exports/torque/20260331").read_text().count(";E;") == 1
+
+
+def test_a_missing_routed_job_is_declared_once_and_in_its_own_month(site):
+    in_zone(site, "America/Chicago")
+    site.configure(
+        site.config.read_text() + '[sources.ce1]\nkind = "ce"\nroutes_to = "ap1.example.org"\n'
+    )
+    # The CE's books open on this day in UTC, which begins in March in Chicago.
+    ends = [at(f"2026-04-01 {hour:02}:00") for hour in (1, 3, 6, 7)]
+    site.append("history", job(101, end=ends[0], RoutedFromJobId="1.0", RoutedBy="htcondor-ce"))
+    site.cli("run")
+    incoming = (
+        job(n, schedd="ce1", end=end, host=None, RoutedToJobId=f"{100 + n}.0")
+        for n, end in enumerate(ends, 1)
+    )
+    site.load(*incoming, source="ce1", status=1)
+    assert site.rows("select first_month, last_month, jobs from holes order by all") == [
+        ("2026-03", "2026-03", 1),
+        ("2026-04", "2026-04", 2),
+    ]
 
 
 def test_days_have_23_and_25_hours_and_apel_stays_in_utc(site, figures_of):
