@@ -14,7 +14,7 @@ with judged as (
     from record_names as records
     left join job_verdicts as jobs
         on jobs.global_job_id = records.global_job_id
-        and (jobs.owner = records.owner or jobs.owner is null or records.owner is null)
+        and (coalesce(jobs.owner = records.owner, true) or jobs.ad_hash = records.ad_hash)
 ),
 
 due as (

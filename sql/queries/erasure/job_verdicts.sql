@@ -4,6 +4,8 @@ with verdicts as (
     select
         *,
         (global_job_id, owner) in (select (global_job_id, owner) from named_records)
+        -- The books show the pseudonym of an erased ad that is loaded again.
+        or ad_hash in (select named_records.ad_hash from named_records) is true
         or ce_job_id in (select person_links.ce_job_id from person_links) is true as is_forgotten
     from erasable_jobs
 ),
@@ -46,6 +48,7 @@ outcomes as (
 
 select
     global_job_id,
+    ad_hash,
     owner,
     ended_at,
     is_chosen,

@@ -96,6 +96,16 @@ def test_a_subject_goes_and_a_shared_account_stays(site):
     assert "Restore it" in site.load(job(3, **group), source="other", status=1).err
 
 
+def test_a_copy_that_is_read_after_the_erasure_keeps_the_jobs_vo(site):
+    ad = routed(1, Owner="carol", ProjectName="muons")
+    site.load(ad, source="first")
+    site.cli("forget", "carol", "--yes")
+    site.load(ad, source="second")
+    site.cli("void", "first:1", "--note", "a wrong source")
+    assert site.by_cluster("vo, project, is_erased") == {1: ("atlas", "muons", True)}
+    assert files_with("carol", site.warehouse) == []
+
+
 def test_old_months_expire_as_the_runs_go(site):
     settings = 'sources.ap.history = "history"\nrates = "rates.csv"\n'
     site.configure(settings + f'[[mapping]]\nowner = "{NAME}"\nproject = "muons"\n')
