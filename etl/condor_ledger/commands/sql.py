@@ -33,7 +33,7 @@ from condor_ledger.sqlmodels.files import leading_comment
 from condor_ledger.sqlmodels.graph import public_views
 from condor_ledger.storage.database import quoted
 from condor_ledger.text import decode_file, suggestion
-from condor_ledger.transform.staleness import remember_if_current
+from condor_ledger.transform.staleness import remarks_on_views, remember_if_current
 
 _SEE_VIEWS = "List them all with: condor-ledger sql views"
 
@@ -85,8 +85,7 @@ def _answer(books: Books, query: str, output_format: Format) -> None:
     config = books.config
     site_views = read_site_views(config) if config.views else None
     with closing(open_views(books.warehouse, query, config.limits, site_views)) as views:
-        stale = books.staleness()
-        for message in stale.remarks_on_views:
+        for message in remarks_on_views(config, books.warehouse, books.manifest):
             warn(message)
         remember_if_current(config, books.warehouse)
         try:

@@ -15,6 +15,7 @@ from condor_ledger.storage import database
 from condor_ledger.storage.database import Connection, identifier, quoted
 from condor_ledger.storage.staging import staging
 from condor_ledger.text import suggestion
+from condor_ledger.transform.staleness import remarks_on_views
 
 # These hold whole ads, which outweigh all the rest.
 _WITH_TEXT = ("ads",)
@@ -116,5 +117,5 @@ def export_database(
             database.run(views, "checkpoint export; detach export")
         except duckdb.Error as error:
             raise LedgerError(f"{path} was not written: {str(error).splitlines()[0]}") from error
-    stale = books.staleness()
-    return DatabaseExport(tables, jobs, stale.remarks_on_views)
+    remarks = remarks_on_views(books.config, books.warehouse, books.manifest)
+    return DatabaseExport(tables, jobs, remarks)

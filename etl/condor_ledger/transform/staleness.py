@@ -44,8 +44,6 @@ class Staleness:
     ledger_changes: list[str] = field(default_factory=list)
     rule_changes: list[str] = field(default_factory=list)
     is_of_other_version: bool = False
-    # Reports read that table anew, so only the view `pledges` is behind.
-    has_old_pledges: bool = False
 
     @property
     def text(self) -> str | None:
@@ -64,10 +62,6 @@ class Staleness:
     @property
     def warnings(self) -> list[str]:
         return [OF_OTHER_VERSION] if self.is_of_other_version else []
-
-    @property
-    def remarks_on_views(self) -> list[str]:
-        return self.problems + self.warnings + [_OF_OLD_PLEDGES] * self.has_old_pledges
 
     def refuse_for_bills(self) -> None:
         """A statement is sent as a bill, so it refuses what a report only declares."""
@@ -120,8 +114,17 @@ def staleness(config: Config, warehouse: Warehouse, manifest: Manifest) -> Stale
         _ledger_changes(warehouse, manifest),
         _rule_changes(config, manifest) if can_compare_rules else [],
         is_of_other_version,
-        bool(can_compare_rules) and _has_old_pledges(config, warehouse, manifest),
     )
+
+
+def remarks_on_views(config: Config, warehouse: Warehouse, manifest: Manifest) -> list[str]:
+    """All that the views lack. Everything else reads the pledge table anew."""
+    stale = staleness(config, warehouse, manifest)
+    remarks = stale.problems + stale.warnings
+    can_compare = config.file and not stale.is_of_other_version
+    if can_compare and _has_old_pledges(config, warehouse, manifest):
+        remarks.append(_OF_OLD_PLEDGES)
+    return remarks
 
 
 def _watched(config: Config, warehouse: Warehouse) -> list[Path]:
@@ -148,9 +151,9 @@ def remember_if_current(config: Config, warehouse: Warehouse) -> None:
         inputs = current_inputs(warehouse.root, config.file)
         watched = {str(path): content_digest(path) for path in _watched(config, warehouse)}
         manifest = read_manifest(warehouse)
-        stale = staleness(config, warehouse, manifest)
+        remarks = remarks_on_views(config, warehouse, manifest)
         has_same_views = not config.views or read_site_views(config) == manifest.site_views
-        if has_same_views and is_catalog_current(warehouse) and stale == Staleness():
+        if has_same_views and is_catalog_current(warehouse) and not remarks:
             sizes = {part.path: part.bytes for part in manifest.parts()}
             settings = database.settings_for(config.limits)
             remember(
