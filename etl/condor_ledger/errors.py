@@ -28,10 +28,11 @@ class SourceError(LedgerError):
 class DamageError(LedgerError):
     """The ledger is not as it was written."""
 
-    def __init__(self, damage: str, way_on: str = "") -> None:
+    def __init__(self, damage: str, way_on: str = "", next_step: str = "") -> None:
         """`way_on` is for a site that has no backup."""
         self.damage = damage
-        self.next_step = "Restore it from a backup of the ledger, then run: condor-ledger verify"
+        restoring = "Restore it from a backup of the ledger, then run: condor-ledger verify"
+        self.next_step = next_step or restoring
         if way_on:
             self.next_step += f"\nWithout a backup, {way_on}"
         super().__init__(f"{damage}. {self.next_step}")

@@ -115,3 +115,5 @@ select
     )::bigint as record_date,
     born_date
 from verdicts
+-- The rows are matched to the records by position, and DuckDB lets a long block overtake a short one.
+order by record_number

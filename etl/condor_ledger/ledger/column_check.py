@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,15 @@ def _faults(rows: pa.Table, kind: str, fields: list[Field], *, was_erased: bool)
             yield f"the date of {name} is none of its ad's"
 
 
+def _mixed_up(path: Path, load_id: str, fault: str) -> DamageError:
+    """Releases before 0.3.0 could store ads under the ids and dates of their neighbours."""
+    return DamageError(
+        f"{path} was changed, or an earlier release mixed up its ids: {fault}",
+        next_step="Unless a backup has it right, follow 'Mixed-up ids' in docs/operating.md "
+        f"for the load {load_id}",
+    )
+
+
 def column_fault(warehouse: Warehouse, file: File) -> DamageError | None:
     if not KINDS[file["kind"]].is_ad:
         return None
@@ -69,5 +79,7 @@ def column_fault(warehouse: Warehouse, file: File) -> DamageError | None:
         for piece in parquet.iter_batches(_PIECE_ROWS, columns=columns):
             was_erased = not present.isdisjoint(FIXED_COLUMNS)
             for fault in _faults(pa.table(piece), file["kind"], fields, was_erased=was_erased):
+                if fault.startswith("GlobalJobId"):
+                    return _mixed_up(path, file["load_id"], fault)
                 return DamageError.of(path, f"was changed: {fault}")
     return None

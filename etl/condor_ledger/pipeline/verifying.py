@@ -77,7 +77,7 @@ def require_sound_ledger(books: Books) -> None:
 def _forgeries(books: Books) -> Iterator[DamageError]:
     """What an edit leaves behind, even if the checksums were made to fit it."""
     index = read_index(books.warehouse, Manifest(), from_scratch=True)
-    files = index.live_files().select(["path", "kind"]).to_pylist()
+    files = index.live_files().select(["path", "kind", "load_id"]).to_pylist()
     task = books.progress.task("columns", "files")
     task.expect(len(files))
 
