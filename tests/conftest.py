@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from condor_ledger.storage import database
 from support import pool as live
+from support.ads import job
 from support.site import RECORDED, Site
 
 pytest_plugins = ["support.documents", "support.faults", "support.planted", "support.roles"]
@@ -64,6 +65,22 @@ def site(tmp_path):
 def recorded(tmp_path):
     """A copy of what a real pool wrote, with its configuration. Nothing is loaded yet."""
     return Site(shutil.copytree(RECORDED, tmp_path / "recorded"))
+
+
+@pytest.fixture(scope="session")
+def one_job(tmp_path_factory):
+    """A built site with `job()` alone. A test that changes it takes a copy."""
+    site = Site(tmp_path_factory.mktemp("one-job") / "site")
+    site.load(job())
+    return site
+
+
+@pytest.fixture(scope="session")
+def built_recording(tmp_path_factory):
+    """The same for `recorded` after its first run."""
+    site = Site(shutil.copytree(RECORDED, tmp_path_factory.mktemp("built") / "recorded"))
+    site.cli("run")
+    return site
 
 
 @pytest.fixture(scope="session")

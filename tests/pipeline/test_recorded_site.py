@@ -43,8 +43,8 @@ def test_run_gives_exactly_the_expected_jobs(recorded):
     ) == (7, 1, 1, 0)
 
 
-def test_a_second_run_adds_nothing_and_pyarrow_reads_the_same_rows(recorded):
-    recorded.cli("run")
+def test_a_second_run_adds_nothing_and_pyarrow_reads_the_same_rows(built_recording, tmp_path):
+    recorded = built_recording.copy(tmp_path)
     before = recorded.books(), recorded.value("select count(*) from ads")
     assert "No month's totals moved" in recorded.cli("run").out
     assert (recorded.books(), recorded.value("select count(*) from ads")) == before
@@ -53,8 +53,8 @@ def test_a_second_run_adds_nothing_and_pyarrow_reads_the_same_rows(recorded):
     assert set(table["month"].to_pylist()) == {"2026-12"}
 
 
-def test_epochs_and_the_vo_map_rederive_the_past(recorded):
-    recorded.cli("run")
+def test_epochs_and_the_vo_map_rederive_the_past(built_recording, tmp_path):
+    recorded = built_recording.copy(tmp_path)
     text = recorded.config.read_text().replace(
         "[sources.ap1]", '[sources.ap1]\nepochs = "ap1/epoch_history"'
     )

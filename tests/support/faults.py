@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.site import COMMAND, RECORDED, Site
+from support.site import COMMAND, Site
 
 DAY = 86400
 
@@ -21,9 +21,9 @@ def clean_books(site):
 
 
 @pytest.fixture(scope="module")
-def expected(tmp_path_factory):
+def expected(built_recording):
     """The books of the recorded site."""
-    return clean_books(Site(shutil.copytree(RECORDED, tmp_path_factory.mktemp("whole") / "site")))
+    return built_recording.books()
 
 
 def start(site, *arguments):

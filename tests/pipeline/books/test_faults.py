@@ -90,8 +90,10 @@ def test_a_moved_warehouse_is_pointed_at_its_new_place_by_any_command(recorded, 
 @pytest.mark.parametrize(
     "lost", ["jobs", "derived/parts/jobs", "derived jobs job_runs ce_jobs ledger.duckdb"]
 )
-def test_deleted_derived_tables_come_back_and_never_give_a_low_total(recorded, lost):
-    recorded.cli("run")
+def test_deleted_derived_tables_come_back_and_never_give_a_low_total(
+    built_recording, tmp_path, lost
+):
+    recorded = built_recording.copy(tmp_path)
     expected = recorded.books()
     subprocess.run(["rm", "-r", *lost.split()], cwd=recorded.warehouse, check=True)
     answer = recorded.cli("sql", "select count(*) from jobs", status=None)

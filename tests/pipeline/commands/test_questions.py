@@ -42,23 +42,21 @@ def test_job_text_stays_text_in_every_format(site):
         assert "\x1b" not in out
 
 
-def test_wrong_queries_get_a_message(site):
+def test_wrong_queries_get_a_message(site, one_job):
     assert "There is no warehouse" in site.cli("sql", "select 1", status=2).err
-    site.load(job())
-    assert "usage_monthly" in site.cli("sql", "select * from job", status=2).err
-    assert "syntax error" in site.cli("sql", "selec 1", status=2).err
-    assert site.cli("sql", "from jobs where false", "--format", "json").out == "[]\n"
+    assert "usage_monthly" in one_job.cli("sql", "select * from job", status=2).err
+    assert "syntax error" in one_job.cli("sql", "selec 1", status=2).err
+    assert one_job.cli("sql", "from jobs where false", "--format", "json").out == "[]\n"
 
 
-def test_a_query_can_come_from_a_pipe_and_a_pipe_can_close_early(site):
-    site.load(job())
+def test_a_query_can_come_from_a_pipe_and_a_pipe_can_close_early(one_job):
     assert (
-        site.process("sql", "-f", "csv", input=b"\xef\xbb\xbfselect owner\r\nfrom JOBS;").out
+        one_job.process("sql", "-f", "csv", input=b"\xef\xbb\xbfselect owner\r\nfrom JOBS;").out
         == "owner\nalice\n"
     )
     script = '"$0" sql -f csv "from range(1000000)" | head -1; "$0" sql "from range(5000)" | true'
     done = subprocess.run(
-        ["sh", "-c", script, COMMAND], cwd=site.folder, capture_output=True, text=True
+        ["sh", "-c", script, COMMAND], cwd=one_job.folder, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("range\n", "")
 
@@ -184,43 +182,39 @@ def test_explain_traces_a_job_by_any_of_its_ids(recorded):
         "select strftime(ended_at, '%Y-%m') as month from jobs group by all having month >= '2026-03-01'",
     ],
 )
-def test_a_month_is_not_compared_with_a_day(site, query):
-    site.load(job())
-    site.cli("sql", "select 1")
-    refused = site.cli("sql", query, status=2)
+def test_a_month_is_not_compared_with_a_day(one_job, query):
+    one_job.cli("sql", "select 1")
+    refused = one_job.cli("sql", query, status=2)
     assert ("as in month >= '2026-03'" in refused.err, refused.out) == (True, "")
 
 
-def test_a_month_is_not_compared_with_other_text(site):
-    site.load(job())
+def test_a_month_is_not_compared_with_other_text(one_job):
     for test in ("<= '2026'", ">= '03/01/2026'", "= '03'", "in ('March')", ">= '202603'"):
-        assert "wrong answer" in site.cli("sql", f"from jobs where month {test}", status=2).err
+        assert "wrong answer" in one_job.cli("sql", f"from jobs where month {test}", status=2).err
     for query in (
         "select count(*) from jobs where month >= '2026' and month < '2027' and owner = 'alice'",
         "select count(*) from jobs where month in ('2026-03') or month = strftime(today(), '%Y-%m')",
         "select count(*) from (select monthname(ended_at) as month from jobs) where month = 'March'",
     ):
-        assert site.cli("sql", query, "--format", "csv").out.split()[1] == "1"
+        assert one_job.cli("sql", query, "--format", "csv").out.split()[1] == "1"
 
 
-def test_a_month_that_is_a_date_is_compared_with_a_day(site):
-    site.load(job())
+def test_a_month_that_is_a_date_is_compared_with_a_day(one_job):
     for month in ("date_trunc('month', ended_at)", "strftime(ended_at, '%Y-%m-01')"):
         query = f"-- March\nfrom (select {month} as month from jobs) where month >= '2026-03-01'"
-        assert "2026-03-01" in site.cli("sql", query).out
+        assert "2026-03-01" in one_job.cli("sql", query).out
     query = "select count(*) from jobs where month >= '2026-03' and ended_at >= '2026-03-01'"
-    assert site.cli("sql", query, "--format", "csv").out.split()[1] == "1"
-    error = site.cli("sql", "from jobs where month > current_date", status=2).err
+    assert one_job.cli("sql", query, "--format", "csv").out.split()[1] == "1"
+    error = one_job.cli("sql", "from jobs where month > current_date", status=2).err
     assert "strftime(DAY, '%Y-%m')" in error
 
 
-def test_sql_lists_the_views_and_describes_one(site):
-    site.load(job())
-    listed = [row["view"] for row in json.loads(site.cli("sql", "views", "-f", "json").out)]
+def test_sql_lists_the_views_and_describes_one(one_job):
+    listed = [row["view"] for row in json.loads(one_job.cli("sql", "views", "-f", "json").out)]
     assert listed[:2] == ["jobs", "job_runs"]
-    assert sorted(listed) == [name for (name,) in site.rows("show tables")]
-    assert "Do not average utilisation" in site.cli("sql", "views").out
-    columns = json.loads(site.cli("sql", "Jobs", "-f", "json").out)
-    assert [row["column"] for row in columns] == [row[0] for row in site.rows("describe jobs")]
+    assert sorted(listed) == [name for (name,) in one_job.rows("show tables")]
+    assert "Do not average utilisation" in one_job.cli("sql", "views").out
+    columns = json.loads(one_job.cli("sql", "Jobs", "-f", "json").out)
+    assert [row["column"] for row in columns] == [row[0] for row in one_job.rows("describe jobs")]
     assert all(row["meaning"] for row in columns)
-    assert "Did you mean jobs?" in site.cli("sql", "jbos", status=2).err
+    assert "Did you mean jobs?" in one_job.cli("sql", "jbos", status=2).err

@@ -42,54 +42,61 @@ def test_a_site_keeps_a_name_that_we_took_later(site):
     site.cli("verify")
 
 
-@pytest.mark.parametrize(
-    ("kind", "fitting", "unfit"),
-    [
-        (
-            "integer",
-            {2: 2, 2.0 + 1: 3, "4": 4, 2**53 + 1: 2**53 + 1, Raw("1024 * CpusProvisioned"): 1024},
-            [1.5, Raw("3 / 2.0"), "many", 1e30, Raw("{ 1, 2 }")],
-        ),
-        ("number", {1.5: 1.5, Raw("CpusProvisioned / 4.0"): 0.25, Raw("Missing"): None}, ["nan"]),
-        ("boolean", {True: True, Raw("ClusterId > 99"): False}, ["perhaps"]),
-        (
-            "text",
-            {Raw('strcat(Owner, "!")'): "alice!", 1.50: "1.5", Raw("{ 1 }"): "{ 1 }"}
-            | {Raw('TARGET.Arch == "X86_64"'): 'TARGET.Arch == "X86_64"', Raw("undefined"): None},
-            [],
-        ),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_site_column_holds_the_evaluated_value_or_reports_that_it_cannot(
-    site, kind, fitting, unfit
-):
-    site.configure(f'[columns]\nown = {{ attribute = "Own", type = "{kind}" }}\nother = "Owner"\n')
-    result = site.load(*(job(n, Own=value) for n, value in enumerate([*fitting, *unfit, None])))
-    values = site.rows("select own, other from jobs order by cluster_id")
-    assert values == [(value, "alice") for value in [*fitting.values(), *[None] * (len(unfit) + 1)]]
-    assert site.value("select count(*) from unfit_values") == len(unfit)
-    assert ("see the view unfit_values" in result.err) == bool(unfit)
+# For each type: what values become, and the values that do not fit.
+TYPED = {
+    "integer": (
+        {2: 2, 2.0 + 1: 3, "4": 4, 2**53 + 1: 2**53 + 1, Raw("1024 * CpusProvisioned"): 1024},
+        [1.5, Raw("3 / 2.0"), "many", 1e30, Raw("{ 1, 2 }")],
+    ),
+    "number": ({1.5: 1.5, Raw("CpusProvisioned / 4.0"): 0.25, Raw("Missing"): None}, ["nan"]),
+    "boolean": ({True: True, Raw("ClusterId > 99"): False}, ["perhaps"]),
+    "text": (
+        {Raw('strcat(Owner, "!")'): "alice!", 1.50: "1.5", Raw("{ 1 }"): "{ 1 }"}
+        | {Raw('TARGET.Arch == "X86_64"'): 'TARGET.Arch == "X86_64"', Raw("undefined"): None},
+        [],
+    ),
+}
 
 
-@pytest.mark.parametrize(
-    "source",
-    ["'lists/é.csv' as l", "read_csv('lists/é.csv')", "read_csv(['lists/*.csv'])", "top.csv"],
-)
-def test_a_file_that_a_site_view_reads_is_found_from_any_folder(
-    site, tmp_path, monkeypatch, source
-):
+def test_a_site_column_holds_the_evaluated_value_or_reports_that_it_cannot(site):
+    columns = (f'own_{kind} = {{ attribute = "Own_{kind}", type = "{kind}" }}\n' for kind in TYPED)
+    site.configure(f'[columns]\nother = "Owner"\n{"".join(columns)}')
+    told = site.load(
+        *(
+            job(n, schedd=kind, **{f"Own_{kind}": value})
+            for kind, (fitting, unfit) in TYPED.items()
+            for n, value in enumerate([*fitting, *unfit, None])
+        )
+    ).err
+    assert "see the view unfit_values" in told
+    for kind, (fitting, unfit) in TYPED.items():
+        its = f"where global_job_id like '{kind}.%'"
+        values = site.rows(f"select own_{kind}, other from jobs {its} order by cluster_id")
+        assert values == [
+            (each, "alice") for each in [*fitting.values(), *[None] * (len(unfit) + 1)]
+        ]
+        assert site.value(f"select count(*) from unfit_values {its}") == len(unfit)
+
+
+def test_a_file_that_a_site_view_reads_is_found_from_any_folder(site, tmp_path, monkeypatch):
     site.configure('views = "views"\n')
     for name in ("lists/é.csv", "top.csv"):
         site.write(name, "owner,faculty\nalice,Science\n")
-    query = f"select '--' as x, faculty from jobs join {source} using (owner)"
-    text = f"-- Über.\ncreate or replace view f as {query}"
-    site.write("views/f.sql", text)
+    sources = {
+        "bare": "'lists/é.csv' as l",
+        "called": "read_csv('lists/é.csv')",
+        "listed": "read_csv(['lists/*.csv'])",
+        "unquoted": "top.csv",
+    }
+    for view, source in sources.items():
+        query = f"select '--' as x, faculty from jobs join {source} using (owner)"
+        site.write(f"views/{view}.sql", f"-- Über.\ncreate or replace view {view} as {query}")
     site.load(job(1))
     monkeypatch.chdir(tmp_path)
-    assert site.rows("from f") == [("--", "Science")]
     with duckdb.connect(site.warehouse / "ledger.duckdb", read_only=True) as catalog:
-        assert catalog.sql("from f").fetchall() == [("--", "Science")]
+        for view in sources:
+            assert site.rows(f"from {view}") == [("--", "Science")]
+            assert catalog.sql(f"from {view}").fetchall() == [("--", "Science")]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +108,5 @@ def test_a_file_that_a_site_view_reads_is_found_from_any_folder(
         "pivot (select '--' as x, owner from jobs) on owner",
     ],
 )
-def test_a_query_finds_its_views_however_it_is_written(site, query):
-    site.load(job(1))
-    assert site.row(query)[1] == 1
+def test_a_query_finds_its_views_however_it_is_written(one_job, query):
+    assert one_job.row(query)[1] == 1

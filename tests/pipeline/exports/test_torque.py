@@ -100,8 +100,8 @@ def test_files_follow_utc_days_and_a_second_export_replaces_them(site):
     assert len(lines(site, "20260301")) == 1
 
 
-def test_a_real_torque_log_is_never_overwritten(site):
-    site.load(job())
+def test_a_real_torque_log_is_never_overwritten(one_job, tmp_path):
+    site = one_job.copy(tmp_path)
     content = "03/20/2026 00:00:01;Q;17.pbs.example.org;queue=long\n"
     log = site.write("logs/20260320", content)
     assert "no export wrote it" in export(site, status=2).err

@@ -47,22 +47,26 @@ VARIANTS = {
 }
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_a_variant_of_every_format_holds_the_same_jobs(site, variant):
-    paths = [
-        site.write(f"in/{n}", VARIANTS[variant]((RECORDED / name).read_bytes()))
-        for n, name in enumerate(FILES)
-    ]
-    site.cli("import", paths[0].parent)
-    assert site.row(TOTALS) == CLEAN
-    assert site.row("select records_read, rejected, not_final from loads") == (27 * 5, 0, 0)
-    assert (
-        site.value(
-            "select count(distinct (global_job_id, ad_attr(ad, 'RemoteWallClockTime')::double, "
-            "ad_attr(ad, 'ProjectName'))) from ads"
-        )
-        == 27
+def of_schedd(name, schedd):
+    """A recorded file under another schedd's name, so that many can share one build."""
+    return (RECORDED / name).read_bytes().replace(b"ap1.example.org#", f"{schedd}#".encode())
+
+
+def test_a_variant_of_every_format_holds_the_same_jobs(site):
+    schedds = {variant.replace(" ", "-"): change for variant, change in VARIANTS.items()}
+    for schedd, change in schedds.items():
+        for n, name in enumerate(FILES):
+            site.write(f"in/{schedd}-{n}", change(of_schedd(name, schedd)))
+    site.cli("import", "in")
+    totals = site.rows(TOTALS.replace("select", "select schedd,") + " group by schedd")
+    assert {row[0]: row[1:] for row in totals} == dict.fromkeys(schedds, CLEAN)
+    records = 27 * len(FILES) * len(schedds)
+    assert site.row("select records_read, rejected, not_final from loads") == (records, 0, 0)
+    distinct_ads = site.rows(
+        "select split_part(global_job_id, '#', 1), count(distinct (global_job_id, "
+        "ad_attr(ad, 'RemoteWallClockTime')::double, ad_attr(ad, 'ProjectName'))) from ads group by 1"
     )
+    assert dict(distinct_ads) == dict.fromkeys(schedds, 27)
 
 
 def test_standard_input_and_a_folder_of_everything(site):
@@ -102,12 +106,17 @@ def test_a_tar_file_and_a_missing_file_are_refused(site):
     assert "nothing-here: No such file" in site.cli("import", "nothing-here", status=2).err
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_a_file_that_was_cut_short_is_reported(site, name):
-    data = (RECORDED / name).read_bytes()
-    cut = [found.end() for found in re.finditer(rb"\bRemoteWallClockTime\W+(r>)?\d", data)][-1]
-    site.cli("import", site.write("cut", data[:cut]), status=1)
-    assert site.row("select stored, rejected > 0 from loads") == (26, True)
+def test_a_file_that_was_cut_short_is_reported(site):
+    schedds = [name.replace("/", "-") for name in FILES]
+    for name, schedd in zip(FILES, schedds, strict=True):
+        data = of_schedd(name, schedd)
+        cut = [found.end() for found in re.finditer(rb"\bRemoteWallClockTime\W+(r>)?\d", data)][-1]
+        site.write(f"cut/{schedd}", data[:cut])
+    site.cli("import", "cut", status=1)
+    stored = site.rows("select split_part(global_job_id, '#', 1), count(*) from ads group by 1")
+    assert dict(stored) == dict.fromkeys(schedds, 26)
+    rejected = site.rows("select distinct regexp_extract(place, '/cut/([^,]*)', 1) from rejects")
+    assert {name for (name,) in rejected} == set(schedds)
 
 
 def test_a_damaged_archive_gives_what_it_still_holds(site):
@@ -116,47 +125,43 @@ def test_a_damaged_archive_gives_what_it_still_holds(site):
     assert 3000 < site.value("select count(*) from jobs") < 4999
 
 
-@pytest.mark.parametrize(
-    ("bad", "reason"),
-    [
-        (record(job(2)).replace("Owner =", "Owner", 1), "not of the form Name = value"),
-        (record(job(2, RequestCpus=Raw("1 +* ("))), "RequestCpus is not valid ClassAd syntax"),
-        (record(job(2, RemoteWallClockTime=None)), "no RemoteWallClockTime"),
-        (record(job(2, GlobalJobId=None)), "no GlobalJobId"),
-        (record(job(2, JobStatus=99)), "does not exist"),
-        (record(job(2, CompletionDate=-1, EnteredCurrentStatus=None)), "neither CompletionDate"),
-        (record(job(2, Args="x" * 17 * 2**20)), "longer than the limit"),
-        ("\0" * 4096, "torn write"),
-    ],
-    ids=range(8),
-)
-def test_a_bad_record_is_rejected_with_its_place_and_its_neighbours_are_stored(site, bad, reason):
-    first = record(job(1))
-    site.cli("import", site.write("h", first + bad + record(job(3))), status=1)
-    assert set(site.by_cluster("owner")) == {1, 3}
-    found, place = site.row("select reason, place from rejects")
-    assert reason in found
-    assert place == f"{site.folder}/h, line {first.count(chr(10)) + 1}"
-    assert site.row("select records_read, stored, rejected from loads") == (3, 2, 1)
-    site.cli("import", "h")
+def test_a_bad_record_is_rejected_with_its_place_and_its_neighbours_are_stored(site):
+    bad_records = {
+        "not of the form Name = value": record(job(2)).replace("Owner =", "Owner", 1),
+        "RequestCpus is not valid ClassAd syntax": record(job(2, RequestCpus=Raw("1 +* ("))),
+        "no RemoteWallClockTime": record(job(2, RemoteWallClockTime=None)),
+        "no GlobalJobId": record(job(2, GlobalJobId=None)),
+        "does not exist": record(job(2, JobStatus=99)),
+        "neither CompletionDate": record(job(2, CompletionDate=-1, EnteredCurrentStatus=None)),
+        "longer than the limit": record(job(2, Args="x" * 17 * 2**20)),
+        "torn write": "\0" * 4096,
+    }
+    for n, bad in enumerate(bad_records.values()):
+        site.write(f"in/{n}", record(job(10 + n)) + bad + record(job(20 + n)))
+    site.cli("import", site.folder / "in", status=1)
+    assert set(site.by_cluster("owner")) == {*range(10, 18), *range(20, 28)}
+    rejects = site.rows("select reason, place from rejects order by place")
+    line = record(job()).count("\n") + 1
+    for n, (reason, (found, place)) in enumerate(zip(bad_records, rejects, strict=True)):
+        assert reason in found
+        assert place == f"{site.folder}/in/{n}, line {line}"
+    assert site.row("select records_read, stored, rejected from loads") == (24, 16, 8)
+    site.cli("import", "in")
 
 
-@pytest.mark.parametrize(
-    "bad",
-    [
-        '{"GlobalJobId": "x#1.0#1", oops}',
-        '{"A": ' + "[" * 5000 + "]" * 5000 + "}",
-        "*** Warning: Bad history file",
-    ],
-    ids=["syntax", "deep", "warning"],
-)
-def test_a_bad_json_record_costs_only_itself(site, bad):
-    site.cli(
-        "import",
-        site.write("j", f"[\n{json.dumps(job(1))}\n,\n{bad}\n,\n{json.dumps(job(3))}\n]\n"),
-        status=1,
-    )
-    assert site.row("select stored, rejected from loads") == (2, 1)
+def test_a_bad_json_record_costs_only_itself(site):
+    bad_records = {
+        "deep": '{"A": ' + "[" * 5000 + "]" * 5000 + "}",
+        "syntax": '{"GlobalJobId": "x#1.0#1", oops}',
+        "warning": "*** Warning: Bad history file",
+    }
+    for name, bad in bad_records.items():
+        first, last = (json.dumps(job(n, schedd=name)) for n in (1, 3))
+        site.write(f"in/{name}", f"[\n{first}\n,\n{bad}\n,\n{last}\n]\n")
+    site.cli("import", "in", status=1)
+    assert site.row("select stored, rejected from loads") == (6, 3)
+    rejected = site.rows("select regexp_extract(place, 'in/(\\w+),', 1) from rejects order by all")
+    assert rejected == [(name,) for name in bad_records]
 
 
 def test_xml_entities_are_never_expanded(site):
@@ -198,23 +203,26 @@ def test_a_runaway_expression_is_stopped_and_cannot_dodge_the_bill(site):
     assert site.by_cluster("'costly_expression' in flags") == {n: n < 3 for n in range(1, 6)}
 
 
-@pytest.mark.parametrize(
-    ("attributes", "cores"),
-    [
+def test_a_valid_expression_never_rejects_its_job(site):
+    def squaring(depth):
+        return {f"A{n}": Raw(f"A{n + 1} * A{n + 1}") for n in range(depth)} | {f"A{depth}": 1}
+
+    expressions = [
         # Written out, 2^16 terms are within the limit and 2^17 are not, on any machine.
-        ({f"A{n}": Raw(f"A{n + 1} * A{n + 1}") for n in range(16)} | {"A16": 1}, 2),
-        ({f"A{n}": Raw(f"A{n + 1} * A{n + 1}") for n in range(17)} | {"A17": 1}, None),
-        ({f"A{n}": Raw(f"A{n + 1}") for n in range(5000)} | {"A5000": 1}, None),
-        ({"A0": Raw(f"size([ {body(DOUBLING_TEXT).replace(chr(10), ';')} ].B0)")}, None),
-    ],
-    ids=["within the limit", "beyond it", "too deep for classad2", "hidden from the limit"],
-)
-def test_a_valid_expression_never_rejects_its_job(site, attributes, cores):
-    site.load(job(1, cores=None, RequestCpus=Raw("2 * A0"), **attributes))
-    assert site.row("select cores, 'costly_expression' in flags from jobs") == (
-        cores or 1,
-        cores is None,
+        squaring(16),
+        squaring(17),
+        # Too deep for classad2, and hidden from the limit.
+        {f"A{n}": Raw(f"A{n + 1}") for n in range(5000)} | {"A5000": 1},
+        {"A0": Raw(f"size([ {body(DOUBLING_TEXT).replace(chr(10), ';')} ].B0)")},
+    ]
+    site.load(
+        *(
+            job(n, cores=None, RequestCpus=Raw("2 * A0"), **attributes)
+            for n, attributes in enumerate(expressions, 1)
+        )
     )
+    found = site.by_cluster("cores, 'costly_expression' in flags")
+    assert found == {1: (2, False)} | dict.fromkeys((2, 3, 4), (1, True))
 
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJzM2NyZXQifQ.s3cretsignature"

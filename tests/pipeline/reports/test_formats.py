@@ -52,8 +52,8 @@ def test_a_campus_pool_gets_a_report_in_core_hours(site, files_of):
     assert "no job" in pdf_pages(by_suffix(files_of(site, "2026-05"))["pdf"])[0]
 
 
-def test_reports_need_no_htcondor(site):
-    site.load(job(1))
+def test_reports_need_no_htcondor(one_job, tmp_path):
+    site = one_job.copy(tmp_path)
     code = """import sys
 sys.modules.update(htcondor2=None, classad2=None)
 from condor_ledger.cli import main

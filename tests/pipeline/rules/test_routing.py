@@ -3,6 +3,7 @@
 import pytest
 
 from support.ads import NOON, changed, job
+from support.site import Site
 
 CE = '[sources.{}]\nkind = "ce"\nroutes_to = "ap1.example.org"\n'
 QUEUED = NOON - 5000
@@ -44,6 +45,15 @@ def test_the_ce_ad_lends_credentials_but_never_usage(site, is_ce_first):
     assert site.books() == books
 
 
+@pytest.fixture(scope="module")
+def known_ce(tmp_path_factory):
+    """The first ad of a CE has every day derived again, which would hide a day that is missed."""
+    site = Site(tmp_path_factory.mktemp("known-ce") / "site")
+    site.configure(CE.format("ce1"))
+    site.load(incoming(2, wall=0, queued=QUEUED - 9 * 86400, end=NOON - 9 * 86400), source="ce1")
+    return site
+
+
 @pytest.mark.parametrize("is_ce_first", [True, False])
 @pytest.mark.parametrize(
     ("in_ce_ad", "in_routed_ad"),
@@ -56,11 +66,9 @@ def test_the_ce_ad_lends_credentials_but_never_usage(site, is_ce_first):
     ids=["early routed QDate", "late routed QDate", "late CE QDate", "early routed end"],
 )
 def test_a_false_date_does_not_part_a_job_from_a_ce_ad_of_another_day(
-    site, in_ce_ad, in_routed_ad, is_ce_first
+    known_ce, tmp_path, in_ce_ad, in_routed_ad, is_ce_first
 ):
-    site.configure(CE.format("ce1"))
-    # The first ad of a CE has every day derived again, which would hide a day that is missed.
-    site.load(incoming(2, wall=0, queued=QUEUED - 9 * 86400, end=NOON - 9 * 86400), source="ce1")
+    site = known_ce.copy(tmp_path)
     loads = [
         (changed(incoming(end=NOON + 3 * 86400, ProjectName="lent"), **in_ce_ad), "ce1"),
         (changed(routed(7), **in_routed_ad), "ap1"),
