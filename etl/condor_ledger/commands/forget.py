@@ -69,9 +69,12 @@ def _find_person(books: Books, user: str) -> Person | None:
         records = {row["kind"]: row["records"] for row in selection.rows("erased_counts")}
         if not records:
             pseudonyms = Pseudonyms.read(config, warehouse)
-            if pseudonyms and pseudonyms.of(name) in erasures_in(index.entries).people:
+            pseudonym, known = pseudonyms and pseudonyms.of(name), selection.column("stored_names")
+            if pseudonym in erasures_in(index.entries).people:
                 return None
-            known = selection.column("stored_names")
+            if pseudonym in known:
+                # The jobs have expired, or the order was damaged. Later copies need an order.
+                return Person([name], [], 0, None, None, {})
             alike = [each for each in known if each.lower() == name.lower()]
             hint = f"Did you mean {alike[0]}?" if alike else suggestion(name, known)
             advice = "Give the owner or the user_dn as the view jobs has it."
@@ -94,7 +97,7 @@ def _describe(person: Person) -> None:
     say(f"This erases the person behind {counted(person.jobs, 'job')}{span}.", "bold")
     say(f"- These names become pseudonyms: {'; '.join(person.names)}")
     records = ", ".join(f"{_NOUNS[kind]}: {count:,}" for kind, count in person.records.items())
-    say(f"- These records keep only what accounting needs: {records}")
+    say(f"- These records keep only what accounting needs: {records or 'any that come later'}")
     say("- The names also go from other ads, rejects, loads, closings and APEL keys.")
     for account in person.shared_accounts:
         say(

@@ -56,6 +56,8 @@ class EntryEraser:
     apel_names: Callable[[str], dict[str, str]]
     # What goes from the rules. Edits are held against those, so whoever still has a job stays.
     departed_names: Names
+    # The projects, hosts and groups that jobs keep, and so the rules must keep too.
+    labels: Collection[str]
 
     def _read(self, entry: Entry, name: str) -> bytes:
         return entry.read_attachment(self.rewriting.warehouse, name)
@@ -92,8 +94,12 @@ class EntryEraser:
         """The figures name users. The files do not, so they change only if a group or a caveat does."""
         content = self._read(entry, report["figures"])
         figures = json.loads(content)
+        is_expired, forgotten = (
+            entry.subject < self.before_month,
+            Names(self.pseudonyms, self.accounts),
+        )
         for row in (*figures["users"], *figures["groups"]):
-            if group := row.get("accounting_group"):
+            if (group := row.get("accounting_group")) and (is_expired or forgotten.occur_in(group)):
                 row["accounting_group"] = self.groups.get(group, group)
             if "owner" in row:
                 row["owner"] = self._account(row["owner"], entry.subject)
@@ -133,8 +139,9 @@ class EntryEraser:
         return files
 
     def _rules(self, entry: Entry) -> dict[str, bytes]:
-        rows = json.loads(self._read(entry, ROWS))
-        erased = self.departed_names.erased_from_all(self.names.erased_from_all(rows))
+        erased = rows = json.loads(self._read(entry, ROWS))
+        for names in (self.names, self.departed_names):
+            erased = names.sparing(self.labels).erased_from_all(erased)
         return {ROWS: json.dumps(erased, ensure_ascii=False).encode()} if erased != rows else {}
 
     def _closing(self, entry: Entry) -> dict[str, bytes]:

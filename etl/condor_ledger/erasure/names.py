@@ -1,7 +1,7 @@
 """Finds people's names in any text, as whole words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from condor_ledger.ledger.pseudonyms import Pseudonyms
@@ -30,8 +30,15 @@ class Names:
         self._pseudonyms = pseudonyms
         self._names = {n.lower(): n for n in sorted(names) if len(n) >= _SHORTEST_NAME}
         self._pattern = self._compiled(self._names)
-        if longer := [name for name in other_people if self.occur_in(name)]:
-            self._pattern = self._compiled({*self._names, *longer})
+        self._longer = [name for name in other_people if self.occur_in(name)]
+        if self._longer:
+            self._pattern = self._compiled({*self._names, *self._longer})
+
+    def sparing(self, labels: Collection[str]) -> "Names":
+        """The same, but these stay whole even if they are or hold a name."""
+        spared = set(map(str.lower, labels))
+        names = (name for key, name in self._names.items() if key not in spared)
+        return Names(self._pseudonyms, names, [*self._longer, *labels])
 
     @staticmethod
     def _compiled(names: Iterable[str]) -> re.Pattern[str]:

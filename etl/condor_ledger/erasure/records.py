@@ -64,6 +64,8 @@ class RecordEraser:
         self._site_attributes = list(site_attributes)
         self._needed = {n.lower() for n in (*site_attributes, *(f.attribute for f in FIELDS))}
         self._names_of = cache(lambda own: Names(pseudonyms, own))
+        # These are nobody's own, even if one is called after an account.
+        self.shared_groups: set[str] = set()
         self.accounts: set[str] = set()
         self.subjects: set[str] = set()
         self.groups: dict[str, str] = {}
@@ -90,7 +92,7 @@ class RecordEraser:
         if subject := fixed.get("user_dn"):
             self.subjects.add(subject)
             fixed["user_dn"] = self._pseudonyms.of(subject)
-        if group := fixed.get("accounting_group"):
+        if (group := fixed.get("accounting_group")) and group not in self.shared_groups:
             fixed["accounting_group"] = self._names_of(own).erased_from(group)
             if fixed["accounting_group"] != group:
                 self.groups[group] = fixed["accounting_group"]
@@ -154,7 +156,7 @@ class RecordEraser:
         erased = _with_columns(rows, columns | self._people_columns(rows, verdicts))
         for name in (*KEPT_TEXTS, "fixed_identity") if self._names else ():
             if any(map(self._names.occur_in, pc.unique(erased[name]).drop_null().to_pylist())):
-                self.remains[_TEXTS.get(name, "the job's VO or project")] += 1
+                self.remains[_TEXTS.get(name, "the job's VO, project or group")] += 1
         if "ad" not in rows.column_names:
             return erased
         return _with_columns(

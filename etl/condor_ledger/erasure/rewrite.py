@@ -19,7 +19,7 @@ from condor_ledger.erasure.names import Names, with_common_names
 from condor_ledger.erasure.records import RecordEraser
 from condor_ledger.erasure.selection import ANY_TIME, JOB_KINDS, Selection
 from condor_ledger.ledger import reader
-from condor_ledger.ledger.entries import entry_journal, read_entry
+from condor_ledger.ledger.entries import entry_journal, read_entries, read_entry
 from condor_ledger.ledger.erasures import RECORDS, Erasures, Rewriting, altered_records, erasures_in
 from condor_ledger.ledger.index import Index
 from condor_ledger.ledger.kinds import KINDS
@@ -86,6 +86,9 @@ class Pass:
         self._warehouse, self._rules, self._progress = warehouse, rules, books.progress
         self._index, self._known_names = index, known_names
         self._orders = orders = erasures_in(index.entries)
+        # The entry that carried an order out may have been set aside, and the name given anew.
+        last_lost = max((entry.number for entry in read_entries(warehouse, "lost")), default=0)
+        orders.open_orders = [order for order in orders.open_orders if order.number > last_lost]
         self._pseudonyms = Pseudonyms.open(rules.config, warehouse, orders.key_digest)
         self._built = read_manifest(warehouse)
         checked = {} if orders.open_orders else orders.checked_heads(self._built)
@@ -243,6 +246,7 @@ class Pass:
             Names(self._pseudonyms, with_common_names(everyone)),
             cache(partial(self._apel_names, selection, eraser)),
             Names(self._pseudonyms, with_common_names(departed), staying),
+            [*selection.column("booked_labels"), *eraser.shared_groups],
         )
         for series in (each for each in self._index.series if each.topic != "erase"):
             for number in series.numbers:
@@ -266,6 +270,7 @@ class Pass:
                 day.parts["jobs"].path for day in self._built.days.values() if "jobs" in day.parts
             ]
             selection.supply_files("built_jobs", warehouse.root, built)
+            eraser.shared_groups = set(selection.column("shared_groups"))
             selection.seek_mentions(self._names, in_ads=ANY_TIME in self._people.values())
             new_files = self._rewrite_files(selection, eraser, rewriting, erased)
             rewriting.days.update(selection.column("erased_days"))

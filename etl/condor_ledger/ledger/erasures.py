@@ -116,9 +116,6 @@ def _record_versions(warehouse: Warehouse, entries: Sequence[Entry]) -> dict[str
     A record vouches for its files, so both together can be put back as they were before an erasure.
     """
     versions: dict[str, list[str]] = {}
-    # An entry that was set aside may have been a later erasure.
-    if read_entries(warehouse, "lost"):
-        return versions
     replaced = set_aside_paths(entries)
     for entry in erasures_in(entries).rewritings:
         for path, checksums in checksums_of(warehouse, entry).items():
@@ -134,7 +131,10 @@ def altered_records(warehouse: Warehouse, entries: Sequence[Entry]) -> dict[str,
         for path, versions in _record_versions(warehouse, entries).items()
         if (warehouse.root / path).is_file()
     }
-    return {path: now in known for path, (now, known) in found.items() if now != known[-1]}
+    altered = {path: now in known for path, (now, known) in found.items() if now != known[-1]}
+    # An entry that was set aside may have been a later erasure, which left an unknown version.
+    has_lost_entry = bool(read_entries(warehouse, "lost"))
+    return {path: is_known for path, is_known in altered.items() if is_known or not has_lost_entry}
 
 
 def _waiting_path(warehouse: Warehouse, path: str, checksum: str) -> Path:

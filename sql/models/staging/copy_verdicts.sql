@@ -7,6 +7,13 @@ with duplicated_ids as materialized (
     select hash(global_job_id) as id_hash from job_copies group by id_hash having count(*) > 1
 ),
 
+owned_copies as (
+    -- An erased ad that is loaded again has two owners, until it is erased again.
+    select * replace (min(owner) over (partition by ad_hash) as owner)
+    from job_copies
+    semi join duplicated_ids on id_hash = hash(global_job_id)
+),
+
 duplicate_copies as (
     select
         *,
@@ -20,13 +27,11 @@ duplicate_copies as (
                     when bool_and(is_excerpt) over (partition by global_job_id, owner)
                         then min(owner) filter (not is_excerpt) over (partition by global_job_id, true_job_id)
                 end,
-                -- An erased ad that is loaded again has two owners, until it is erased again.
-                min(owner) over (partition by ad_hash),
+                owner,
                 min(owner) over (partition by global_job_id)
             )
         } as job
-    from job_copies
-    semi join duplicated_ids on id_hash = hash(global_job_id)
+    from owned_copies
 ),
 
 copies_with_side as (

@@ -29,6 +29,18 @@ first_fixed as (
     group by global_job_id, ended_at
 ),
 
+-- The books lack a job that was erased while it ran, or whose first copy has been voided.
+noted as (
+    select
+        global_job_id,
+        arg_max(fqan, filename) as fqan,
+        arg_max(project, filename) as project,
+        arg_max(fixed_conditions, filename) as conditions
+    from earlier_erasures
+    semi join relevant using (global_job_id)
+    group by global_job_id
+),
+
 outcomes as (
     select ad_hash, string_agg(digest || ':' || digits, ' ' order by position) as text
     from (
@@ -56,14 +68,20 @@ select
     has_expired(ended_at) as is_expired,
     ce_job_id,
     to_json(case
-        when job is null then identity
+        when job is null then struct_update(
+            identity,
+            -- A queue gives only the VO.
+            fqan := coalesce(nullif(noted.fqan, split_part(identity.fqan, '/', 2)), identity.fqan),
+            project := coalesce(noted.project, identity.project)
+        )
         else struct_update(
             identity, fqan := job.fqan, project := job.project,
             accounting_group := job.accounting_group, user_dn := job.user_dn,
             is_from_portal := job.is_from_portal is not false
         )
     end)::text as fixed_identity,
-    coalesce(job.fixed_conditions, outcomes.text) as fixed_conditions
+    coalesce(job.fixed_conditions, noted.conditions, outcomes.text) as fixed_conditions
 from relevant
 left join first_fixed using (global_job_id, ended_at)
+left join noted using (global_job_id)
 left join outcomes using (ad_hash)

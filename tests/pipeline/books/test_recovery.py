@@ -183,6 +183,44 @@ def test_an_entry_from_before_an_erasure_can_be_voided(with_an_old_backup, tmp_p
     assert site.rows("select month from closings") == [("2026-03",)]
 
 
+def void_entry(site, subject):
+    (path,) = (
+        p for p in site.warehouse.glob("ledger/entries/*") if f'"{subject}"' in p.read_text()
+    )
+    flip(path)
+    site.cli("void", f"entry/{int(path.stem)}", status=None)
+
+
+def test_losing_the_record_of_an_erasure_spares_the_names_next_holder(erased):
+    erased.load(job(4, Owner="bob", end=2**31 - 9000))
+    void_entry(erased, "carried out")
+    assert erased.by_cluster("is_erased") == {1: False, 2: True, 3: False, 4: False}
+
+
+def test_a_person_whose_order_was_lost_can_be_forgotten_again(erased):
+    void_entry(erased, "a person")
+    erased.cli("forget", "bob", "--yes")
+    erased.load(job(2, Owner="bob"))
+    assert files_with("bob", erased.warehouse) == []
+
+
+def test_an_ad_that_is_stored_under_a_name_and_its_pseudonym_is_one_job(erased):
+    void_entry(erased, "a person")
+    erased.load(job(2, Owner="bob"))
+    assert erased.row("select count(*), sum(core_hours) from jobs") == (3, 3)
+
+
+def test_a_lost_entry_does_not_let_an_old_backup_undo_an_erasure(with_an_old_backup, tmp_path):
+    site = with_an_old_backup.copy(tmp_path)
+    void_entry(site, "2026-03")
+    for name in ("loads", "job"):
+        shutil.copytree(
+            site.folder / "backup" / name, site.warehouse / "ledger" / name, dirs_exist_ok=True
+        )
+    site.cli("rebuild", status=None)
+    assert files_with("bob", site.warehouse / "ledger") == []
+
+
 @pytest.fixture(scope="module")
 def two_months(tmp_path_factory):
     """One load has three jobs of March and two of April. A second has one more."""

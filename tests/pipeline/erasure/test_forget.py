@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from support.ads import at, job
+from condor_ledger.periods import add_months, this_utc_month
+from support.ads import NOON, at, job, long_form, running
 from support.apel import Server, routed
 from support.decoding import files_with
 from support.planted import (
@@ -138,3 +139,42 @@ def test_a_warehouse_of_format_1_can_be_erased_from(tmp_path):
     assert old.rows("select cause, hepspec_hours from adjustments") == [("late job", 20)]
     assert json.loads((old.warehouse / "ledger/format.json").read_text()) == {"format": 3}
     old.cli("verify")
+
+
+LAB = 'sources.ap = {history = "history", queue = "queue"}\nmembers = "members.csv"\n'
+
+
+def test_a_job_that_ends_or_is_read_again_later_keeps_the_project_that_was_fixed(site):
+    site.configure(LAB)
+    site.write("members.csv", "project,user\ngen,carol\n")
+    ongoing = job(2, Owner="carol", end=NOON + 9000, wall=20_000)
+    site.append("history", job(1, Owner="carol"))
+    site.write("queue", long_form(running(ongoing, NOON + 60)))
+    site.cli("run", status=None)
+    site.cli("forget", "carol", "--yes")
+    site.write("members.csv", "project,user\ngen,dave\n")
+    site.cli("void", "ap:1", status=None)
+    site.append("history", ongoing)
+    site.write("queue", long_form(running(job(3, Owner="dave", end=NOON + 9900), NOON + 9600)))
+    site.cli("run", status=None)
+    assert site.by_cluster("project, is_erased") == dict.fromkeys((1, 2), ("gen", True))
+
+
+def test_an_expiry_leaves_a_group_and_a_project_that_others_share(site):
+    settings = 'sources.ap.history = "history"\nmembers = "members.csv"\n'
+    site.configure(settings)
+    site.write("members.csv", "project,user\nsmith,smith\nsmith,carl\n")
+    recent = at(f"{add_months(this_utc_month(), -2)}-10 12:00")
+    ends = {1: ("smith", at("2020-05-01 12:00")), 2: ("carl", recent)}
+    ads = (job(n, Owner=who, end=end, AcctGroup="group_smith") for n, (who, end) in ends.items())
+    site.append("history", *ads)
+    site.cli("run")
+    site.cli("close", add_months(this_utc_month(), -2), "--incomplete")
+    site.configure(settings + "retention.personal_months = 18\n")
+    site.cli("run")
+    site.write("members.csv", "project,user\nsmith,carl\nchem,erin\n")
+    site.cli("run")
+    assert site.by_cluster("accounting_group, project, is_erased") == {
+        1: ("group_smith", "smith", True),
+        2: ("group_smith", "smith", False),
+    }
