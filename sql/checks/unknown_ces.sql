@@ -1,5 +1,5 @@
 -- warning: Jobs were routed to a schedd that no CE names.
--- next step: Add it to that CE's routes_to.
+-- next step: Add it to that CE's routes_to, and check that CE's router.
 -- only if: unjoined_totals
 select schedd, sum(jobs)::bigint as jobs
 from unjoined_totals

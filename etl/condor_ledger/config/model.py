@@ -112,7 +112,7 @@ class Source(Access):
     ignore_schedds: Names = key("Names or patterns of the collector's schedds to leave out.", [])
     rescan_days: Positive = key("Days between reads of a remote schedd's whole history.", 7.0)
     routes_to: Names = key("The schedds that this CE routes to. Default: its own schedd name.", [])
-    router: str | None = key("This CE's JOB_ROUTER_NAME, where several CEs feed one schedd.")
+    router: str | None = key("This CE's JOB_ROUTER_NAME, where several routers feed one schedd.")
     submit_host: str | None = key("This CE's SubmitHost in APEL records: its APEL_CE_ID.")
 
     @property

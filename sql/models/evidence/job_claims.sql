@@ -1,5 +1,5 @@
 -- One row per doubtful job: what its final ad says of its runs here, beside its epochs and its queue.
--- In two cases the ad is restated, since HTCondor itself keeps it from being a record of those runs.
+-- In three cases the ad is restated, since HTCondor itself keeps it from being a record of those runs.
 -- materialized: table
 -- unique: ad_hash
 with epochs as (
@@ -62,6 +62,11 @@ witnesses as (
                 - coalesce(own_started_unix, jobs.queued_unix)
             )
         ) as own_wall_seconds,
+        -- A router's copy inherits the original's first start, its cumulative CPU time and its slot.
+        jobs.routed_from_job_id is not null and job_start_date < jobs.queued_unix is true as is_late_copy,
+        is_late_copy and not jobs.ran_here and last_remote_host is not null as has_inherited_slot,
+        is_late_copy and (epoch_count > 0 or last_start_date >= jobs.queued_unix is not true) is true
+            as has_known_own_cpu,
         -- condor_rm -forcex writes the ad while the shadow lives, before its run is added.
         ads.job_status = 3 and not has_exited and not is_routed_away and remote_host is not null
         and shadow_birth_date between greatest(current_start_date, jobs.queued_unix) and jobs.end_unix
@@ -102,8 +107,21 @@ select
         end as vacate_date,
         own_start_date as current_start_date,
         own_started_unix as started_unix,
-        case when copy_start_date is null or slot_cpus is null then cpus_provisioned end as cpus_provisioned,
-        case when copy_start_date is null then provisioned_memory_mib end as provisioned_memory_mib,
+        case
+            when not has_inherited_slot and (copy_start_date is null or slot_cpus is null)
+                then cpus_provisioned
+        end as cpus_provisioned,
+        case when not has_inherited_slot and copy_start_date is null then provisioned_memory_mib end
+            as provisioned_memory_mib,
+        case when not has_inherited_slot then slot_cpus end as slot_cpus,
+        if(has_inherited_slot, '', machine_attributes) as machine_attributes,
+        if(
+            has_known_own_cpu,
+            list_sum(list_transform(epoch_list, lambda run: run.cpu_seconds)),
+            cumulative_user_cpu_seconds
+        ) as cumulative_user_cpu_seconds,
+        case when not has_known_own_cpu then cumulative_system_cpu_seconds end
+            as cumulative_system_cpu_seconds,
         case when not is_routed_away then job_starts end as job_starts,
         case when not is_routed_away then shadow_starts end as shadow_starts,
         case when not is_routed_away then user_cpu_seconds end as user_cpu_seconds,

@@ -45,10 +45,14 @@ weighings as (
         is_score_odd and was_machine_heard and claimed.is_of_host and coalesce(
             claimed.priority <= machine_attribute.priority, claimed.spelling = 1
         ) as is_score_ruled_out,
-        claimed_site is not null and not machine.has_glideins and not is_pilot as is_site_ruled_out,
+        -- A host that has left the pool may since serve another.
+        machine.first_date - host_absence_seconds() <= end_unix
+        and machine.last_date + host_absence_seconds() >= start_unix as was_in_service,
+        was_in_service and claimed_site is not null and not machine.has_glideins and not is_pilot
+            as is_site_ruled_out,
         -- Pools go by several names, so this proves nothing.
-        pool is not null and not contains(machine.collectors, lower(regexp_extract(pool, '^<?([^.:]*)', 1)))
-            as is_pool_odd,
+        was_in_service and pool is not null
+        and not contains(machine.collectors, lower(regexp_extract(pool, '^<?([^.:]*)', 1))) as is_pool_odd,
         was_machine_heard and not is_pilot and not machine.has_glideins as can_machine_tell,
         can_machine_tell and hardware.named_cpu != machine.cpu_model as is_cpu_ruled_out,
         -- On a host with one slot for each card, the machine's model is that of any one of them.
@@ -70,7 +74,7 @@ select
     weighings.* exclude (
         claimed_site, scores, claimed, was_machine_heard, has_other_final_ad, final_claimed, final_site,
         is_score_odd, agreed, is_score_ruled_out, is_site_ruled_out, is_pool_odd, hardware, can_machine_tell,
-        is_cpu_ruled_out, is_gpu_ruled_out, is_slice_ruled_out, is_size_ruled_out
+        is_cpu_ruled_out, is_gpu_ruled_out, is_slice_ruled_out, is_size_ruled_out, was_in_service
     ) replace (
         case when is_size_ruled_out then least(node_cores, nullif(machine.size.cores, 0)) else node_cores end
             as node_cores,
@@ -127,8 +131,9 @@ select
         }
     end as score_dispute,
     case
-        -- Where no glidein ran, OSG's access points write the machine's domain.
+        -- Where no glidein ran, OSG's access points write the machine's domain, or their own name in it.
         when is_site_ruled_out and not ends_with(host, lower(claimed_site))
+            and not ends_with(lower(claimed_site), nullif(regexp_extract(host, '\..*'), '')) is true
             and not list_contains(settings.local_sites, lower(claimed_site)) then {
             attribute: 'GLIDEIN_Site',
             site: claimed_site,

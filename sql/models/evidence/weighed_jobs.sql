@@ -15,14 +15,14 @@ select
         sizes.slot_memory_mib as slot_memory_mib,
         coalesce(
             last_epoch.slot, case when is_forced then cut_text(remote_host, longest_identifier()) end,
-            jobs.slot
+            case when not has_inherited_slot then jobs.slot end
         ) as slot,
         case
             when last_epoch is not null then last_epoch.pool
             when is_forced then label(remote_pool)
             else jobs.pool
         end as pool,
-        coalesce(nullif(last_epoch.machine_attributes, ''), jobs.machine_attributes) as machine_attributes,
+        coalesce(nullif(last_epoch.machine_attributes, ''), claims.machine_attributes) as machine_attributes,
         concat(
             wall_flag || ' ',
             cpu_flags,

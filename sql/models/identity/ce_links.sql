@@ -8,6 +8,8 @@ with routed_jobs as materialized (
         ad_hash,
         routed_from_job_id,
         queued_unix,
+        started_unix,
+        end_unix,
         owner,
         fixed_ce_job_id,
         job_id(cluster_id, proc_id) as own_job_id,
@@ -44,7 +46,8 @@ route_ces as (
         routed_by,
         next_retirement_unix,
         count(*) > 1 or (min(rank) = 3 and min(choices) > 1) as is_ce_ambiguous,
-        case when not is_ce_ambiguous then min(ce) end as ce
+        -- Another router's jobs never passed through the CE.
+        case when not is_ce_ambiguous and (min(rank) < 3 or routed_by = '') then min(ce) end as ce
     from route_choices
     group by schedd, routed_by, next_retirement_unix
 ),
@@ -65,10 +68,17 @@ matches as materialized (
         incoming.proxy,
         incoming.token,
         incoming.secure_token,
-        -- A route may change the owner, but then the CE's ad names the job.
+        -- A route may change the owner. The CE's ad then names the job, unless that name was not pushed
+        -- yet, or a later attempt has overwritten it. Its mirrored starts still cover the job.
         case
             when incoming.owner_name != routed.owner
                 and (incoming.routed_to_job_id is distinct from routed.own_job_id)
+                and (
+                    routed.started_unix >= incoming.job_start_date
+                    and routed.end_unix <= incoming.current_start_date
+                    or incoming.routed_to_job_id is null and routed.started_unix = incoming.job_start_date
+                ) is not true
+                and routed.started_unix is not null
                 and (incoming.global_job_id is distinct from routed.fixed_ce_job_id)
                 then concat(
                     'That job of ', routed.ce, ' belongs to ', incoming.owner_name,

@@ -13,13 +13,11 @@ with spellings as (
 counts as (
     select
         attributes_id,
-        map_from_entries(list({k: name[12:-2], v: cores})) as cores_in
-    from (
-        select attributes_id, name, max(positive_count(try_cast(value as double))) as cores
-        from attribute_values
-        where regexp_full_match(name, 'machineattr\w*cpus?0')
-        group by attributes_id, name
-    )
+        copied_value(name, cores, 'TotalCpus') as total_cores,
+        copied_value(name, cores, 'DetectedCpus') as detected_cores,
+        copied_value(name, cores, 'MJF_JOB_ALLOCATED_CPU') as allocated_cores,
+        copied_value(name, cores, 'MJF_MACHINE_TOTAL_CPU') as featured_cores
+    from (select *, positive_count(try_cast(value as double)) as cores from attribute_values)
     group by attributes_id
 ),
 
@@ -29,18 +27,10 @@ sizes as (
         attributes,
         slot_cores,
         -- Inside a pilot, TotalCpus is the pilot's share of the machine.
-        is_pilot or cores_in['mjf_job_allocated_cpu'] is not null
-        or glidein_sites.last_site is not null as is_in_pilot,
-        coalesce(
-            cores_in['mjf_job_allocated_cpu'],
-            case when is_in_pilot then cores_in['totalcpus'] end,
-            slot_cores
-        ) as pilot_cores,
-        coalesce(
-            cores_in['mjf_machine_total_cpu'],
-            case when is_in_pilot then cores_in['detectedcpus'] else cores_in['totalcpus'] end
-        ) as hardware_cores,
-        cores_in['totalcpus'] as machine_cores
+        is_pilot or allocated_cores is not null or glidein_sites.last_site is not null as is_in_pilot,
+        coalesce(allocated_cores, case when is_in_pilot then total_cores end, slot_cores) as pilot_cores,
+        coalesce(featured_cores, if(is_in_pilot, detected_cores, total_cores)) as hardware_cores,
+        total_cores as machine_cores
     from attribute_sets
     left join counts using (attributes_id)
     left join glidein_sites using (attributes_id)

@@ -63,8 +63,14 @@ def test_a_host_table_may_have_a_total_and_hosts_without_a_score(site):
         (10, 8),
         (None, 4),
     ]
-    with pytest.raises(UsageError, match="Did you mean score"):
-        read_host_table(site.write("hosts.csv", "host,HS06,cores\nwn1,80,8\n"), "HEPSPEC")
+    for text, words in {
+        "host,HS06,cores\nwn1,80,8\n": "Did you mean score",
+        "Host,Score,vCPU\nwn1,80,8\n": "Did you mean cores",
+        "Host,Score,CPU-Kerne\nwn1,80,8\n": "Did you mean cores",
+        "host,cpu_model,score\n*,AMD EPYC 9654,21.6\n": "takes every host",
+    }.items():
+        with pytest.raises(UsageError, match=words):
+            read_host_table(site.write("hosts.csv", text), "HEPSPEC")
 
 
 CONDITION = "resource;rate;condition\ncore_hours;1;"

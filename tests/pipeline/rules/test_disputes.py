@@ -59,6 +59,10 @@ ROUTED_AWAY |= {"JobCurrentStartDate": NOON - 1800, "LastJobLeaseRenewal": START
 ROUTED_AWAY |= {"CumulativeSlotTime": 2 * HOUR, "MachineAttrSlotWeight0": 2}
 CORRECTIONS = {"schedd_restart", "lost_run", "forced_removal", "mixed_nodes", "routed_away"}
 ROUTED = {"RoutedFromJobId": "1.0", "RoutedBy": "htcondor-ce"}
+# On HTCondor 23 and 25, a router's copy keeps the original's cumulative CPU time and first start.
+LATE_COPY = ROUTED | {"RoutedFromJobId": "88.0", "CumulativeRemoteUserCpu": 9000, "NumJobStarts": 2}
+LATE_COPY |= dict.fromkeys(("JobStartDate", "JobLastStartDate"), NOON - 9 * HOUR)
+IN_SLURM = {"JobUniverse": 9, "GridResource": "batch slurm", "RequestCpus": 1}
 TOKEN = {"orig_AuthTokenIssuer": "https://atlas/", "orig_AuthTokenSubject": "pilot"}
 PILOT = {"LastRemoteHost": "slot1_1@glidein_1@node17.far.net", "MachineAttrHEPSPEC060": None}
 HONEST = {"core_hours": 2, "hepspec_per_core": 10, "month": "2026-03", "vo": None, "ce": None}
@@ -328,6 +332,28 @@ CASES = {
         None,
         {"vo": "atlas", "ce": "ce1"},
     ),
+    "a copy of a job that had run": (LATE_COPY, None, {"ce": "ce1"}),
+    "epoch of a copy of a job that had run": (LATE_COPY, None, {"ce": "ce1"}),
+    "a copy that ran in Slurm": (
+        LATE_COPY | IN_SLURM,
+        None,
+        {"ce": "ce1", "core_hours": 1, "hepspec_per_core": None},
+    ),
+    "routed to another account, and again": (
+        ROUTED | {"RoutedFromJobId": "3.0"},
+        None,
+        {"vo": "atlas", "ce": "ce1"},
+    ),
+    "routed to another account, and not yet named": (
+        ROUTED | {"RoutedFromJobId": "4.0"},
+        None,
+        {"vo": "atlas", "ce": "ce1"},
+    ),
+    "another's CE job that names none": (
+        ROUTED | {"RoutedFromJobId": "5.0"},
+        "disputed_routing",
+        {},
+    ),
     "not routed": ({"RoutedFromJobId": "77.0"}, "disputed_routing", {}),
     "another's CE job": (ROUTED | TOKEN, "disputed_routing", {}),
     "borrowed token": (TOKEN, "disputed_token", {}),
@@ -351,6 +377,12 @@ CASES = {
     "epoch host edited": ({"LastRemoteHost": "slot1@node17"}, "disputed_host", {}),
     "said to be offsite": ({"MATCH_EXP_JOB_GLIDEIN_Site": "FAR"}, "disputed_site", {}),
     "said to have flocked": ({"LastRemotePool": "far.net"}, "disputed_site", {"is_offsite": True}),
+    "OSG's fallback": ({"MATCH_EXP_JOBGLIDEIN_ResourceName": "ap1.example.org"}, None, {}),
+    "on a host that left long ago": (
+        {"LastRemoteHost": "slot1@gone.example.org", "MATCH_EXP_JOB_GLIDEIN_Site": "FAR"},
+        None,
+        {"is_offsite": True},
+    ),
     "OSG's local job": ({"MATCH_EXP_JOBGLIDEIN_ResourceName": "Local Job"}, None, {}),
     "OSG's remote job": (
         {"MATCH_EXP_JOBGLIDEIN_ResourceName": "FAR", "LastRemoteHost": "slot1@pod-7"},
@@ -387,6 +419,7 @@ def books(tmp_path_factory):
         machine("wn1", NOON + n * DAY, HEPSPEC06=10, COLLECTOR_HOST_STRING="cm") for n in (-1, 2)
     ]
     heard += [
+        machine("gone", NOON - 60 * DAY, HEPSPEC06=10),
         machine("again", NOON - DAY, HEPSPEC06=10),
         machine("again", NOON + DAY, HEPscore23=14),
     ]
@@ -410,6 +443,9 @@ def books(tmp_path_factory):
         "ce",
         job(1, **incoming, RoutedToJobId=f"{CLUSTERS['routed']}.0"),
         job(2, **incoming, RoutedToJobId=f"{CLUSTERS['routed to another account']}.0"),
+        job(3, **incoming, end=NOON + 2 * HOUR, JobStartDate=START, RoutedToJobId="9999.0"),
+        job(4, **incoming),
+        job(5, **incoming, wall=0),
     )
     site.cli("run")
     site.bills = site.by_cluster(f"flags, {', '.join(HONEST)}")

@@ -122,6 +122,12 @@ def test_the_routers_name_tells_ces_of_one_schedd_apart(site):
     assert site.by_cluster("ce") == {7: "ce1", 8: "ce2", 9: None}
 
 
+def test_the_only_ce_takes_no_job_of_another_router(site):
+    site.configure(CE.format("ce1") + 'router = "htcondor-ce"\n')
+    site.load(routed(7), routed(8, RoutedBy="jobrouter"), routed(9, RoutedBy=None))
+    assert site.by_cluster("ce") == {7: "ce1", 8: None, 9: "ce1"}
+
+
 def test_a_renamed_ce_is_still_one_ce(site):
     site.configure(CE.format("old"))
     site.load(routed(7), routed(8, "2.0"))

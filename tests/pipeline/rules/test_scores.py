@@ -17,6 +17,7 @@ CONVENTIONS = [
     ({"OurScore": "17.5", "HEPSPEC06": 99}, 17.5, "HEPSPEC"),
     ({"MJF_JOB_HS06_JOB": 60}, 15, "HEPSPEC"),
     ({"MJF_JOB_HS06_JOB": "Unknown", "MJF_MACHINE_HS06": 112}, 14, "HEPSPEC"),
+    ({"MJF_JOB_HS06_JOB": 60, "MJF_JOB_ALLOCATED_CPU": 6}, 10, "HEPSPEC"),
     ({"ApelScaling": 1.5}, 15, "HEPSPEC"),
     ({"RalScaling": "0.8"}, 8, "HEPSPEC"),
     ({"ACCOUNTING_SCALE_FACTOR": 2}, 20, "HEPSPEC"),
@@ -29,17 +30,22 @@ def test_every_convention_reads_the_same_from_job_ads_and_machine_ads(site):
     jobs, machines, expected = [], [], {}
     for number, (attributes, score, kind) in enumerate(CONVENTIONS, start=1):
         copied = {f"MachineAttr{name}0": value for name, value in attributes.items()}
+        expanded = {f"MATCH_{name}": value for name, value in attributes.items()}
         jobs += [
             job(number, cores=4, MachineAttrTotalCpus0=8, **copied),
             job(100 + number, host=f"m{number}"),
+            job(200 + number, cores=4, MATCH_TotalCpus=8, **expanded),
         ]
         machines.append(machine(f"m{number}", NOON, TotalSlotCpus=4, **attributes))
-        expected[number] = (score, score and "job_ad", kind)
+        expected[number] = expected[200 + number] = (score, score and "job_ad", kind)
         expected[100 + number] = (score, score and "machine_ad", kind)
-    site.load(*jobs, job(50, MATCH_EXP_MachineRalScaling="1.25"))
+    # A second startd, which has no score, is heard just after the first.
+    machines.append(machine("m5", NOON + 20, Name="slot1@gpu@m5.example.org"))
+    site.load(*jobs, job(50, MATCH_EXP_MachineRalScaling="1.25"), job(51, host="m5", end=NOON + 99))
     site.cli("import", site.write("machines", long_form(*machines)))
     assert site.by_cluster(f"{SCORE}, benchmark_type") == expected | {
-        50: (12.5, "job_ad", "HEPSPEC")
+        50: (12.5, "job_ad", "HEPSPEC"),
+        51: (20, "machine_ad", "HEPSPEC"),
     }
 
 

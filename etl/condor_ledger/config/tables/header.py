@@ -24,7 +24,7 @@ _MONEY_WITH_UNIT = re.compile(r"(rate|price|amount) ?[(\[](.*?)( ?(/|per) ?h(our
 # Other names for a column, which must not be passed over in any table.
 _SYNONYMS = {
     "cores": r"(.*_|n|num|v|total)?(cpus|threads|slots|cores|procs?|processors)"
-    r"|n?(um_?)?(cpu|core|thread)(_count)?",
+    r"|(v_?|n|num_?)?(cpu|core|thread)(_count)?|(.*[_-])?(kerne|c(oe|œ)urs|n[uú]cleos)",
     "valid_from": r"(period_|pledge_)?(start(s|ing)?|begins?|since|from|effective|as_of)"
     r"(_?(date|day|from|on))?|date_(from|start)|(first|start)_day",
     "valid_to": r"(period_|pledge_)?(ends?|until|to|through|expires|expiry|expiration)(_?(date|day|on))?"

@@ -78,6 +78,8 @@ class HostScore(DatedRow):
             raise ValueError(
                 f"no core scores {self.score_per_core:,.0f}. For a whole machine's score, fill in cores."
             )
+        if self.host == "*" and self.cpu_model:
+            raise ValueError("* takes every host, whatever its CPU model. Empty one of the two")
         if self.host is None and self.score is None:
             raise ValueError("a CPU model needs a score. Fill it in or delete the row")
         if self.score is None and self.cores and re.search(r"[*?\[]", self.host or ""):
