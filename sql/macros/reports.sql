@@ -10,11 +10,13 @@ create macro is_period_month(month) as month in (select period_month from period
 -- The pledge that work counts toward, in lower case. A pledge names a VO or a project, and no job
 -- counts twice, so one whose VO has a pledge counts toward that alone.
 create macro pledge_of(work_day, work_vo, work_project, is_offsite) as (
-    select arg_min(pledged, pledged = lower(work_vo) is not true)
+    select arg_min(pledged, (pledged = lower(work_vo) is not true, pledged != lower(work_project)))
     from (select lower(vo) as pledged, valid_from, valid_to from stored.pledge_table where hepspec > 0)
+    left join (select lower(unnest(aliases)) as pledged, project as meant from stored.projects)
+        using (pledged)
     where
-        pledged in (lower(work_vo), lower(work_project)) and work_day between valid_from and valid_to
-        and not is_offsite
+        (pledged in (lower(work_vo), lower(work_project)) or meant = work_project)
+        and work_day between valid_from and valid_to and not is_offsite
 );
 
 create macro is_covered(vo, project) as

@@ -2,3 +2,7 @@
 select 'vo' as kind, lower(vo) as name from day_lines where vo is not null
 union
 select 'project' as kind, lower(project) as name from day_lines where project is not null
+union
+select 'project' as kind, lower(unnest(aliases)) as name
+from stored.projects
+semi join day_lines using (project)

@@ -16,6 +16,8 @@ from condor_ledger.exports.audit import export_audit
 from condor_ledger.exports.database import export_database
 from condor_ledger.exports.result import Export
 from condor_ledger.exports.torque import export_torque
+from condor_ledger.ledger.publications import latest_by_month
+from condor_ledger.periods import parse_month
 from condor_ledger.pipeline.outlets import send_to_apel
 from condor_ledger.text import counted
 
@@ -91,6 +93,9 @@ def apel(
         "include_default_scores": default_scores,
     }
     with working_on(config) as books:
+        last = latest_by_month(books.warehouse).get(parse_month(month))
+        if last and not books.config.apel.nightly:
+            flags |= {key: True for key in last.inclusions if flags[key] is None}
         keys = books.config.apel.with_flags(flags)
         flagged = Books(books.config.model_copy(update={"apel": keys}), books.progress)
         if dry_run or trial:

@@ -35,6 +35,12 @@ class Publication:
     def was_for_sending(self) -> bool:
         return not was_only_filed(self.month, str(self.entry.details["folder"]))
 
+    @property
+    def inclusions(self) -> dict[str, bool]:
+        """The keys under [apel] that widened it."""
+        keys = ("include_local", "include_default_scores")
+        return {key: True for key in keys if self.entry.details[key]}
+
     def path(self, attachment: str) -> str | None:
         found = self.entry.attachments.get(attachment)
         return found.path if found else None

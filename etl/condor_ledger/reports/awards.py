@@ -17,10 +17,18 @@ from condor_ledger.storage.warehouse import Warehouse
 def projects_of(funder: Funder, rows: Sequence[dict[str, Any]]) -> list[str]:
     """Those that it names, in any spelling, and those of its departments in the project table."""
     departments = {name.lower() for name in funder.departments}
-    names = {alias.lower(): row["project"] for row in rows for alias in row["aliases"]}
+    names = {n.lower(): row["project"] for row in rows for n in (row["project"], *row["aliases"])}
     named = [names.get(name.lower(), name) for name in funder.projects]
     named += [row["project"] for row in rows if (row["department"] or "").lower() in departments]
     return list({name.lower(): name for name in named}.values())
+
+
+def spellings_of(funder: Funder, rows: Sequence[dict[str, Any]]) -> list[str]:
+    """Its projects with their aliases, which a closed month or a pledge may still bear."""
+    projects = projects_of(funder, rows)
+    return projects + [
+        alias for row in rows if row["project"] in projects for alias in row["aliases"]
+    ]
 
 
 def award_of(

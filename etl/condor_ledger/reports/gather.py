@@ -12,7 +12,7 @@ from condor_ledger.config.model import Config
 from condor_ledger.config.reports import Funder, Reports
 from condor_ledger.config.tables.pledges import pledge_rows
 from condor_ledger.periods import first_day, months_between, year_start
-from condor_ledger.reports.awards import award_of, projects_of
+from condor_ledger.reports.awards import award_of, projects_of, spellings_of
 from condor_ledger.reports.figures import (
     Completeness,
     Earlier,
@@ -94,7 +94,8 @@ class _Books:
             names[f"{kind}s"] = listed = getattr(self.config.funders[str(funder)], f"{kind}s")
             _warn_of_misspelling(self.queries, f"funders.{funder}.{kind}s", kind, listed)
         if funder:
-            names["projects"] = self._projects_of(self.config.funders[funder])
+            projects = self.queries.rows("stored.projects")
+            names["projects"] = spellings_of(self.config.funders[funder], projects)
         self.queries.supply_row("coverage", is_whole_site=funder is None, **names)
 
     def _pledges(self, first_month: str) -> Pledges | None:

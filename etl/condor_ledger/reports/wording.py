@@ -111,7 +111,11 @@ def notices(figures: Figures) -> list[Notice]:
 def growth(figures: Figures, earlier: Earlier | None) -> float | None:
     """The change in the main unit since an earlier period."""
     before = figures.main_hours(earlier) if earlier else 0
-    return figures.main_hours(figures.total) / before - 1 if before else None
+    # The total is of jobs alone. The trend also has the imported months, as `earlier` does.
+    own = [month for month in figures.trend if month.month >= figures.first_month]
+    has_imports = any(month.month in figures.imported_months for month in own)
+    now = fsum(map(figures.main_hours, own)) if has_imports else figures.main_hours(figures.total)
+    return now / before - 1 if before else None
 
 
 def _delivery(figures: Figures) -> str:

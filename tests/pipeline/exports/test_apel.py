@@ -163,6 +163,10 @@ def test_a_default_score_is_published_only_on_request(grid):
 
     assert "default score for 2.00 core-hours" in export(grid, "--default-scores").err
     assert summary_hours(records(grid, SUMMARY)) == 12.5 + 2 * 8
+    export(grid)
+    assert summary_hours(records(grid, SUMMARY)) == 12.5 + 2 * 8
+    export(grid, "--no-default-scores", "--old-keys", "zero", status=1)
+    assert summary_hours(records(grid, SUMMARY)) == 12.5
 
 
 def test_keys_configure_an_export_and_flags_override_them(grid):

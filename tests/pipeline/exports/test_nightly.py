@@ -178,3 +178,18 @@ def test_jobs_behind_an_arc_ce_and_a_monthly_export_without_a_spool(grid):
     grid.cli("export", "apel", "2026-03", "--out", "out")
     published = grid.rows("select submit_host, jobs from apel_published where key like '%grid%'")
     assert sorted(published) == [(HOST, 1), ("arc1:443/arex", 1)]
+
+
+def test_lost_zeros_and_months_that_went_astray_are_sent_again(grid, server):
+    rule = '[[mapping]]\nowner = "pilot7"\nvo = "{}"\n'
+    grid.configure(SETTINGS + NIGHTLY + rule.format("cms"))
+    grid.append("history", pilot(1, "01-10", x509UserProxyFirstFQAN=None, Owner="pilot7"))
+    grid.cli("run")
+    server.collect()
+    grid.configure(SETTINGS.replace('"spool"', '"spoll"') + NIGHTLY + rule.format("lhcb"))
+    grid.approved("run")
+    grid.cli("run")
+    assert (server.collect(), server.totals()) == (set(), {("2026-01", "cms"): (1, 100)})
+    grid.configure(SETTINGS + NIGHTLY + rule.format("lhcb"))
+    grid.cli("run")
+    assert (server.collect(), server.totals()) == ({1}, {("2026-01", "lhcb"): (1, 100)})

@@ -15,7 +15,7 @@ from dirq.QueueSimple import QueueSimple
 from condor_ledger.config.loading import load_config
 from condor_ledger.errors import UsageError
 from condor_ledger.exports.apel import sharing
-from condor_ledger.exports.apel.outbox import ZEROED, Outbox
+from condor_ledger.exports.apel.outbox import Outbox
 
 # Any account will do for SSM's. The others need no name.
 APEL = pwd.getpwnam("daemon")
@@ -23,11 +23,11 @@ LEDGER, STRANGER = 61001, 61002
 MARCH = SimpleNamespace(name="2026-03", warehouse=SimpleNamespace(root=Path("warehouse")))
 
 
-def hand_over(folder, layout, *messages, label="summaries"):
+def hand_over(folder, layout, *messages):
     outbox = Outbox(folder, MARCH)
     with outbox.staging():
         for message in messages:
-            outbox.stage(label, message)
+            outbox.stage("summaries", message)
         return outbox.hand_over_dirq() if layout == "dirq" else outbox.hand_over_flat()
 
 
@@ -130,13 +130,12 @@ def test_without_access_lists_only_a_shared_group_will_do(spool, monkeypatch):
     assert run_as(APEL.pw_uid, [APEL.pw_gid], lambda: send(spool, "dirq")) == "[b'2']"
 
 
-def test_a_dirq_takes_over_unsent_withdrawals_and_keeps_the_order(tmp_path, monkeypatch):
-    hand_over(tmp_path, "flat", b"withdrawal", label=ZEROED)
+def test_a_dirq_replaces_unsent_flat_files_and_keeps_the_order(tmp_path, monkeypatch):
     hand_over(tmp_path, "flat", b"old")
     monkeypatch.setattr(QueueSimple, "_add_dir", lambda _: "69b00000")
     for message in (b"new", b"newer"):
         assert all(path.is_file() for path in hand_over(tmp_path, "dirq", message))
-    assert send(tmp_path, "dirq") == [b"withdrawal", b"new", b"newer"]
+    assert send(tmp_path, "dirq") == [b"new", b"newer"]
     assert send(tmp_path, "flat") == []
 
 

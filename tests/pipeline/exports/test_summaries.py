@@ -108,6 +108,9 @@ def test_opening_balances_fill_the_past_and_nothing_else(grid):
     year = report["pledges_year_to_date"]["total"]
     assert year["delivered_hepspec_hours"] == pytest.approx(800.5 + 310 + 100)
     assert "February 2026 (imported)" in (grid.folder / "reports/T2-2026-03.html").read_text()
+    grid.cli("report", "2026-Q1")
+    page = " ".join((grid.folder / "reports/T2-2026-Q1.html").read_text().split())
+    assert f"{(800.5 + 310 + 100) / (3 * 310) - 1:.1%} above that of October to December" in page
     assert "no jobs" in grid.cli("export", "apel", "2026-02", "--out", "out", status=1).err
 
     grid.cli("void", "opening/balances:2")

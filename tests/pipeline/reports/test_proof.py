@@ -153,3 +153,20 @@ def test_a_closing_of_an_earlier_release_gets_a_digest_and_keeps_its_files(tmp_p
     subprocess.run(
         ["sha256sum", "--quiet", "-c", "SHA256SUMS"], cwd=site.folder / "audit", check=True
     )
+
+
+def test_a_renamed_project_keeps_its_pledge_and_gives_its_funder_no_net_adjustment(
+    closed, tmp_path, figures_of
+):
+    site = closed.copy(tmp_path)
+    site.write("projects.csv", 'project,aliases\nbiology,bio\n"=x,""y""",\n')
+    more = 'projects = "projects.csv"\nfunders.trust.projects = "biology"\n'
+    site.configure(site.config.read_text() + more)
+    site.append("history", job(5, end=at("2026-04-10 12:00"), cores=9, ProjectName="bio"))
+    site.approved("run")
+    site.cli("close", "2026-04")
+    figures = figures_of(site, "2026-04", of="trust")
+    assert figures["pledges"]["total"]["fulfilment"] == pytest.approx(90 / 720)
+    assert sorted(row["core_hours"] for row in figures["adjustments"]) == [-8, -5, 5, 8]
+    site.cli("export", "audit", "2026-04", "--out", "audit")
+    assert '"biology",1' in (site.folder / "audit/pledges.csv").read_text()

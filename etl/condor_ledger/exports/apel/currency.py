@@ -7,6 +7,7 @@ from functools import cached_property
 from pydantic import BaseModel, TypeAdapter
 
 from condor_ledger.books import Books
+from condor_ledger.config.apel import Apel
 from condor_ledger.exports.apel.export import compare_with_published
 from condor_ledger.exports.apel.published_keys import jobs_digest
 from condor_ledger.exports.apel.result import ApelExport
@@ -99,12 +100,8 @@ class Currency:
         """Without `nightly`, a month is held to the flags that it was exported with."""
         config, last = self._books.config, self._latest.get(name)
         if last and not config.apel.nightly:
-            was = last.entry.details
-            flags = {
-                key: was[key] or getattr(config.apel, key)
-                for key in ("include_local", "include_default_scores")
-            }
-            settings = config.apel.model_copy(update=flags | {"records": was["records"]})
+            flags = last.inclusions | {"records": last.entry.details["records"]}
+            settings = config.apel.model_copy(update=flags)
             config = config.model_copy(update={"apel": settings})
         return replace(self._books, name=name, config=config)
 
@@ -122,8 +119,7 @@ class Currency:
     def needs_resending(self, name: str) -> bool:
         """Whether equal records must go out again, since SSM cannot have seen the last ones."""
         settings, last = self._books.config.apel, self._latest.get(name)
-        layout = settings.layout_in(settings.outgoing)
-        return last is None or (settings.nightly and _has_other_layout(last, layout))
+        return last is None or (settings.nightly and _went_elsewhere(last, settings))
 
     def known(self, name: str) -> MonthState | None:
         state = self._states.get(name)
@@ -157,5 +153,8 @@ class Currency:
         ]
 
 
-def _has_other_layout(publication: Publication, layout: str) -> bool:
-    return bool(publication.entry.details["layout"] != layout)
+def _went_elsewhere(publication: Publication, settings: Apel) -> bool:
+    was, folder = publication.entry.details, settings.outgoing
+    # A month that was exported by hand may have been sent from any folder.
+    has_other_folder = was.get("nightly") and folder and was["folder"] != str(folder.resolve())
+    return bool(has_other_folder or was["layout"] != settings.layout_in(folder))

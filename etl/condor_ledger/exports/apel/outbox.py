@@ -18,7 +18,6 @@ from condor_ledger.storage.staging import staging
 MOST_MESSAGE_BYTES = 500_000
 # What APEL's own client writes.
 MOST_MESSAGE_RECORDS = 1000
-ZEROED = "zeroed"
 
 
 def messages_of(header: str, records: Iterable[str]) -> Iterator[bytes]:
@@ -99,34 +98,27 @@ class Outbox:
         sync(path)
         self.staged.append(path)
 
-    def _unsent_flat(self) -> tuple[list[Path], list[Path]]:
-        """What earlier exports left: withdrawals, which still hold, and what is out of date."""
-        paths = sorted(self._folder.glob(f"{self._prefix}*"))
-        withdrawals = [path for path in paths if path.name.startswith(self._prefix + ZEROED)]
-        return withdrawals, [path for path in paths if path not in withdrawals]
+    def _unsent_flat(self) -> set[Path]:
+        """What earlier exports left. Each export holds the whole month, withdrawals too."""
+        return set(self._folder.glob(f"{self._prefix}*"))
 
     def hand_over_flat(self) -> list[Path]:
         files = [path.replace(self._folder / path.name) for path in self.staged]
-        for path in set(self._unsent_flat()[1]) - set(files):
+        for path in self._unsent_flat() - set(files):
             _replace_unsent(path, files)
         sync(self._folder)
         return files
 
     def hand_over_dirq(self) -> list[Path]:
         """The queue's folders are made aside, since one that SSM cannot enter would stop it."""
-        # Flat files of ours would lie beside a dirq for ever. Their withdrawals must go first.
-        withdrawals, outdated = self._unsent_flat()
-        messages = list(self.staged)
-        for path in withdrawals:
-            self.stage(ZEROED, path.read_bytes())
-            messages.insert(0, self.staged.pop())
         # With a folder for each second, we hardly ever meet one of another program.
         queue = QueueSimple(str(self._staging), granularity=1)
-        names = [Path(queue.add_path(str(path))) for path in messages]
+        names = [Path(queue.add_path(str(path))) for path in self.staged]
         for name in sorted({name.parent for name in names}):
             share(self._staging / name, self._folder)
             _move_folder(self._staging / name, self._folder / name)
         sync(self._folder)
-        for path in withdrawals + outdated:
+        # Flat files of ours would lie beside a dirq for ever.
+        for path in self._unsent_flat():
             path.unlink(missing_ok=True)
         return [self._folder / name for name in names]

@@ -77,6 +77,10 @@ class PublishedKeys:
         }
         chosen = publications_of(month.warehouse, relevant)
         self.queries = apel_queries(month, chosen, month.days()[0])
+        forgetting = (each.entry for each in chosen if each.entry.details["old_keys"] == "forget")
+        self.queries.offer(
+            "forgetting_publications", [{"publication": e.number} for e in forgetting]
+        )
         self._buffers = {name: pa.BufferOutputStream() for name in _SCHEMAS}
         self._writers = {
             name: pq.ParquetWriter(self._buffers[name], schema, compression="zstd")

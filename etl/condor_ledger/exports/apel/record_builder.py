@@ -8,7 +8,7 @@ from datetime import date
 
 from condor_ledger.errors import LedgerError
 from condor_ledger.exports.apel.formats import ERASED, JOBS, SUMMARIES, SYNC, Format
-from condor_ledger.exports.apel.outbox import ZEROED, Outbox, messages_of
+from condor_ledger.exports.apel.outbox import Outbox, messages_of
 from condor_ledger.exports.apel.published_keys import PublishedKeys
 from condor_ledger.exports.apel.result import ApelExport, Faults
 from condor_ledger.exports.month import Month
@@ -77,7 +77,8 @@ class RecordBuilder:
     def _add_section(self, form: Format, section: str, *, is_wanted: bool) -> None:
         """A section that is not wanted has no records, which makes its published keys old."""
         queries, export = self._queries, self._export
-        queries.supply_row("apel_section", section=section)
+        zeroes_old_keys = self._settings.old_key_policy == "zero"
+        queries.supply_row("apel_section", section=section, zeroes_old_keys=zeroes_old_keys)
         queries.supply("apel_records", [])
         if is_wanted:
             queries.collect("apel_records", form.model)
@@ -95,8 +96,8 @@ class RecordBuilder:
             totals[row["submit_host"], row["vo"]].jobs += row["jobs"]
             totals[row["submit_host"], row["vo"]].hepspec_hours += row["hepspec_hours"]
         self._write(form.name, form.header, "apel_texts")
-        if self._settings.old_key_policy == "zero" and form.can_be_zeroed:
-            self._write(f"{ZEROED}-{form.name}", form.header, "apel_zeroed_texts")
+        if form.can_be_zeroed:
+            self._write(f"zeroed-{form.name}", form.header, "apel_zeroed_texts")
 
     def _write(self, label: str, header: str, model: str) -> None:
         for message in messages_of(header, (text for (text,) in self._queries.stream(model))):

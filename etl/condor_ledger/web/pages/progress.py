@@ -6,7 +6,7 @@ from datetime import date
 from condor_ledger.billing.figures import Balance
 from condor_ledger.billing.wording import in_unit
 from condor_ledger.periods import day_title, first_day, year_start
-from condor_ledger.reports.awards import projects_of
+from condor_ledger.reports.awards import spellings_of
 from condor_ledger.reports.gather import year_start_month
 from condor_ledger.reports.numerals import share
 from condor_ledger.sqlmodels.session import Row
@@ -35,7 +35,7 @@ def _funder_of(reading: Reading, pledge: str) -> str | None:
     books = reading.books
     for name in sorted(reading.viewer.funders):
         funder = books.config.funders[name]
-        if pledge.lower() in map(str.lower, [*funder.vos, *projects_of(funder, books.projects)]):
+        if pledge.lower() in map(str.lower, [*funder.vos, *spellings_of(funder, books.projects)]):
             return name
     return None
 
