@@ -138,6 +138,13 @@ def test_expressions_that_each_mention_a_huge_value_cost_bounded_memory():
     assert row["unevaluated"] == "N3, N4"
 
 
+def test_no_record_is_skipped_when_scrubbing_makes_a_scan_stop_sooner():
+    sizes = dict.fromkeys(("RequestCpus", "RequestMemory", "RequestDisk"), Raw("size(Args)"))
+    ads = [job(n, Args="--token=abcd " * 300, **sizes) for n in range(3000)]
+    table = Parser().parse(Block("".join(map(record, ads)).encode(), "f"))
+    assert table["cluster_id"].to_pylist() == list(range(3000))
+
+
 def test_an_unsorted_torn_record_is_rescued_only_where_its_start_is_certain():
     def unsorted(ad):
         return "".join(
@@ -181,6 +188,11 @@ def test_a_name_that_ends_like_another_is_no_torn_write():
     table = parse_all("".join(map(record, ads)).encode())
     assert table["ad"].to_pylist() == list(map(body, ads))
     assert table["project_name"].to_pylist() == [None, "123"]
+
+
+def test_a_name_that_several_jobs_have_is_no_torn_write():
+    ads = [job(n, AcctGroup="g", AppArgs="a") for n in (1, 2)] + [job(3, Application="x")]
+    assert parse_all("".join(map(record, ads)).encode())["ad"].to_pylist() == list(map(body, ads))
 
 
 @pytest.mark.parametrize("size", [1, 7, 54, 61, 62, 63, 64, 65, 200])

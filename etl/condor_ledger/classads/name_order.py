@@ -13,6 +13,7 @@ _USUAL_FIRST_NAMES = ("AccountingGroup", "ActivationDuration", "Args", "Argument
 # HTCondor's own early names. Nobody continues their first words with a record's first name.
 _RESERVED_STARTS = ("Accounting", "Acct", "Activation", "Block")
 _MOST_FIRST_NAMES = 20
+_MOST_EQUAL_TEARS = 20
 
 
 class Order(Enum):
@@ -81,6 +82,11 @@ class KnownNames:
         endings = tuple(self.first_names)
         candidates = (name for name in self.spellings if name.endswith(endings))
         return {*self._stutters, *filter(self._is_glued, candidates)}
+
+    def may_be_glued_in(self, name: str, holders: int, records: int) -> bool:
+        """Writes do not keep tearing at one letter of a site's own name, so AppArgs may be a name."""
+        is_rare = holders <= min(max(records // 20, 1), _MOST_EQUAL_TEARS)
+        return is_rare or name in self._stutters or name.startswith(_RESERVED_STARTS)
 
     def _is_glued(self, name: str) -> bool:
         splits = [(name.removesuffix(f), f) for f in self.first_names - {name} if name.endswith(f)]

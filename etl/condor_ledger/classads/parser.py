@@ -49,6 +49,13 @@ class _Source:
         self._bounds = np.append(0, scan.outputs["end_offset"].to_numpy())
         self._first_lines = scan.outputs["first_line"].to_numpy()
 
+    def __len__(self) -> int:
+        return len(self._first_lines)
+
+    def keep_first(self, records: int) -> None:
+        """The others become part of the rest."""
+        self._bounds, self._first_lines = self._bounds[: records + 1], self._first_lines[:records]
+
     def text(self, record: int) -> str:
         return decode(bytes(self.block.data[self._bounds[record] : self._bounds[record + 1]]))
 
@@ -57,10 +64,10 @@ class _Source:
         return text.removesuffix("\n").rpartition("\n")[2]
 
     def scanned(self) -> Block:
-        return self.block.part(0, len(self._first_lines), 0, int(self._bounds[-1]))
+        return self.block.part(0, len(self), 0, int(self._bounds[-1]))
 
     def rest(self) -> Block:
-        block, records, end = self.block, len(self._first_lines), int(self._bounds[-1])
+        block, records, end = self.block, len(self), int(self._bounds[-1])
         if end == len(block.data) or not records:
             return Block(b"", block.origin)
         return replace(
@@ -110,7 +117,9 @@ class Parser:
             scan = scanner.scan(block)
             source, inspection = _Source(block, scan), Inspection(scan)
             if scrubbed := inspection.without_secrets(source.scanned()):
+                # Scrubbed values can be longer, and fill the columns sooner.
                 scan = scanner.scan(scrubbed)
+                source.keep_first(len(scan.outputs["ad"]))
         values = Values(scan, self._fields)
 
         of_other_jobs = _with_another_jobs_banner(scan, values)
@@ -210,10 +219,14 @@ def _separated(scan: Scan, source: _Source, inspection: Inspection) -> Pieces:
     outputs = scan.outputs
     first_names = pc.unique(outputs["first_name"]).drop_null().to_pylist()
     names = KnownNames(outputs["name"].to_pylist(), first_names)
-    suspects = {*_rows_with(outputs["is_suspect"]), *inspection.records_with_cut_values()}
-    if names.glued:
-        pattern = f"(?m)^(?:{'|'.join(map(re.escape, sorted(names.glued)[:100]))}) = "
-        suspects.update(_rows_with(pc.match_substring_regex(outputs["ad"], pattern)))
+    cut = (record for record in inspection.records_with_cut_values() if record < len(source))
+    suspects = {*_rows_with(outputs["is_suspect"]), *cut}
+    for name in sorted(names.glued)[:100]:
+        holders = _rows_with(pc.match_substring_regex(outputs["ad"], f"(?m)^{re.escape(name)} = "))
+        if names.may_be_glued_in(name, len(holders), len(source)):
+            suspects.update(holders)
+        else:
+            names.glued.remove(name)
     pieces = {record: torn.separate(source.text(record), names) for record in sorted(suspects)}
     pieces = {n: parts for n, parts in pieces.items() if any(part.problem for part in parts)}
     for record in _rows_with(outputs["follows_odd_banner"]):

@@ -6,17 +6,11 @@ from datetime import timedelta
 from pathlib import Path
 from string import Template
 
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
 from condor_ledger.books import Books
 from condor_ledger.config.tables.pledges import pledge_rows
-from condor_ledger.config.tables.projects import Project, names_by_spelling
-from condor_ledger.config.tables.spreadsheet import read_table
 from condor_ledger.errors import DamageError, UsageError
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.closing_digests import digest_of_lines, frozen_lines, seals_by_month
-from condor_ledger.ledger.closings import JOB_LINES
 from condor_ledger.ledger.entries import Entry, read_entries
 from condor_ledger.storage.staging import staging
 from condor_ledger.storage.warehouse import Warehouse
@@ -25,27 +19,12 @@ from condor_ledger.text import spreadsheet_text
 _PAGE = Path(__file__).with_name("audit_page.md")
 
 
-def _aliases(warehouse: Warehouse, closing: Entry, date_order: str | None) -> dict[str, str]:
-    """The project that each spelling stood for, unless it is also a VO of the month."""
-    if "projects.csv" not in closing.attachments:
-        return {}
-    table, lines = (
-        warehouse.root / closing.checked_path(warehouse, name)
-        for name in ("projects.csv", JOB_LINES)
-    )
-    vos = pc.utf8_lower(pq.ParquetFile(lines).read(["vo"])["vo"].unique()).to_pylist()
-    names = names_by_spelling(read_table(table, Project, date_order=date_order))
-    return {spelling: project for spelling, project in names.items() if spelling not in vos}
-
-
 def _pledges_csv(warehouse: Warehouse, closing: Entry) -> bytes:
     rows = []
     if "pledges.csv" in closing.attachments:
         settings = json.loads(closing.read_attachment(warehouse, "configuration.json"))
         path = warehouse.root / closing.checked_path(warehouse, "pledges.csv")
         rows = pledge_rows(path, settings.get("date_order"))
-        aliases = _aliases(warehouse, closing, settings.get("date_order"))
-        rows = [row | {"vo": aliases.get(row["vo"].lower(), row["vo"])} for row in rows]
     lines = ["vo,hepspec,valid_from,valid_to"]
     for row in rows:
         vo = spreadsheet_text(row["vo"]).replace('"', '""')
