@@ -85,7 +85,7 @@ def as_ledger_error(error: Exception) -> LedgerError | None:
             return None
         is_memory = isinstance(error, duckdb.OutOfMemoryException)
         advice = (
-            "Raise limits.memory_mib"
+            "Raise limits.memory_mib, or lower limits.threads"
             if is_memory
             else "Check the disk's free space, and run: condor-ledger verify"
         )

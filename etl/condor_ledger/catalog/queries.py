@@ -34,7 +34,7 @@ class QuerySession(Session):
         """With `in_utc`, moments fall on UTC's days, although the files are those of the books' days."""
         macros = manifest.calendar.macros()
         macros = {n: text for n, text in macros.items() if not in_utc or n == "utc_month()"}
-        engine = database.Engine.borrow(limits, warehouse.spill_folder, macros=macros)
+        engine = database.Engine.borrow(limits, warehouse.spill_folder, self.tuning(limits), macros)
         super().__init__(QUERIES, engine, macros)
         self._stored = StoredTables(warehouse, manifest)
         self._scope, self.calendar = scope, manifest.calendar
@@ -46,6 +46,10 @@ class QuerySession(Session):
                 for table in day.parts
             ]
             self.offer("stored_days", files)
+
+    def tuning(self, limits: Limits | None) -> str:
+        """Settings for its database. They outlast a session, so only equal ones share that."""
+        return ""
 
     def supply_period(self, first_day: date, last_day: date) -> None:
         self.supply_row("period", first_day=first_day, last_day=last_day)

@@ -5,10 +5,12 @@ from datetime import date
 
 import pyarrow as pa
 
+from condor_ledger.config.model import Limits
 from condor_ledger.erasure.names import Names
 from condor_ledger.ledger.reader import File
 from condor_ledger.periods import first_day
 from condor_ledger.storage import database
+from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.manifest import Manifest
 from condor_ledger.storage.warehouse import Warehouse
 from condor_ledger.transform.pricing import PricingSession
@@ -25,13 +27,15 @@ class Selection(PricingSession):
     def __init__(self, warehouse: Warehouse, manifest: Manifest, rules: Rules) -> None:
         super().__init__(warehouse, manifest, rules)
         self.warehouse = warehouse
-        database.run(self.connection, "set preserve_insertion_order = false")
-        database.run(self.connection, "set enable_external_file_cache = false")
         self.supply_values("listed_days", map(date.fromisoformat, manifest.days))
         self.supply_files("built_jobs", warehouse.root, [])
         self.supply_files("earlier_erasures", warehouse.root, [])
         self.seek({}, "")
         self.doubt([], [], 0)
+
+    def tuning(self, limits: Limits | None) -> str:
+        threads = ResourceBudget(limits or Limits()).ad_reading_setting
+        return f"set preserve_insertion_order = false; {threads}"
 
     def search(self, files: Sequence[File]) -> None:
         for name, kinds in (

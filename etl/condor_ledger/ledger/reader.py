@@ -177,7 +177,8 @@ def add_functions(engine: database.Engine) -> None:
 @contextmanager
 def record_connection(limits: Limits) -> Iterator[database.Connection]:
     """One that can run any query of `scan_records`, and keeps the rows in their order."""
-    add_functions(engine := database.Engine.borrow(limits, None))
+    tuning = ResourceBudget(limits).ad_reading_setting
+    add_functions(engine := database.Engine.borrow(limits, None, tuning))
     with Session(BUILD, engine) as session:
         session.create(TEXT_MACROS)
         yield session.connection

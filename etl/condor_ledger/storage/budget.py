@@ -13,6 +13,7 @@ _MIB = 2**20
 # Python, the libraries, and what their allocators keep.
 _FIXED_BYTES = 320 * _MIB
 _PARSING_THREAD_BYTES = 96 * _MIB
+_AD_READING_THREAD_BYTES = 128 * _MIB
 _POLL_BYTES = 192 * _MIB
 _DERIVED_JOB_BYTES = 3000
 _WORKER_BYTES = 512 * _MIB
@@ -104,6 +105,12 @@ class ResourceBudget:
     def database_bytes(self) -> int:
         """The rest is for the rows on their way to Parquet."""
         return max(self._free_bytes * 2 // 3, 150 * _MIB)
+
+    @property
+    def ad_reading_setting(self) -> str:
+        """For a database that may read the ads' text. Each thread holds pages that cannot spill."""
+        most = max(self.database_bytes // _AD_READING_THREAD_BYTES, 1)
+        return f"set threads = least(current_setting('threads'), {most})"
 
     @property
     def batch_jobs(self) -> int:

@@ -62,7 +62,8 @@ class BuildSession(Session):
         closed = closings.closings_in(index.entries)
         self.calendar = closings.calendar_of(rules.rows["settings"][0]["timezone"], closed)
         macros = self.calendar.macros()
-        engine = database.Engine.borrow(self.budget.limits, warehouse.spill_folder, _TUNING, macros)
+        tuning = f"{_TUNING}; {self.budget.ad_reading_setting}"
+        engine = database.Engine.borrow(self.budget.limits, warehouse.spill_folder, tuning, macros)
         reader.add_functions(engine)
         # DuckDB's own regular expressions lack look-ahead, which a CE's VO map may use.
         engine.add_function("mapped_fqan", mapped_fqans, ["text"] * 3, "text")

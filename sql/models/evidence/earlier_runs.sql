@@ -145,7 +145,9 @@ select
     * exclude (claimed_cpu_seconds, job_cpu_seconds),
     case
         when job_cpu_seconds is not null then claimed_cpu_seconds * least(
-            1, job_cpu_seconds / nullif(sum(claimed_cpu_seconds) over (partition by ad_hash), 0)
+            1,
+            job_cpu_seconds
+            / nullif(sum(claimed_cpu_seconds order by run_number) over (partition by ad_hash), 0)
         )
     end as cpu_seconds
 from numbered

@@ -12,6 +12,7 @@ from condor_ledger.storage.budget import ResourceBudget
 from condor_ledger.storage.threads import TimeoutLock, map_in_threads
 from condor_ledger.transform import batches, day_files, derive
 from support.ads import NOON, Raw, changed, epoch, job, long_form, machine
+from support.models import build_session
 from support.site import Site
 
 CONFIG = '[benchmarks]\ndefault = 10\n[sources.ce]\nkind = "ce"\nroutes_to = "ap1.example.org"\n'
@@ -132,3 +133,9 @@ def test_an_interrupt_stops_the_threads_that_wait_for_the_lock():
         map_in_threads(work, range(3), 3)
     assert entered == [0]
     lock.note_progress()
+
+
+def test_more_threads_than_the_memory_allows_read_no_ads(site):
+    site.configure("[limits]\nthreads = 32\n")
+    with build_session(site) as session:
+        assert session.connection.sql("select current_setting('threads')").fetchall() == [(7,)]

@@ -185,3 +185,17 @@ def test_python_holds_no_rule_in_sql():
         "web/access.py",
         "web/choice.py",
     }
+
+
+def test_the_rules_add_fractions_in_a_fixed_order():
+    """Otherwise the last bits follow the batches, and `verify` fails on sound books."""
+    sums = [
+        (name, found)
+        for layer in ("evidence", "scores", "usage")
+        for name, model in BUILD.layer(layer).items()
+        for found in re.findall(
+            r"\bsum\([^()]*(?:cpu_seconds|run_seconds|_hours)[^()]*\)", model.text
+        )
+    ]
+    assert sums
+    assert [each for each in sums if "order by" not in each[1]] == []
