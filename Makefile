@@ -46,5 +46,7 @@ lint: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python tests/support/reference.py
 
+# An edited module that Python may not cache would be compiled in every timed command.
 benchmark: .venv/.dev
+	$(COMPILE)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)

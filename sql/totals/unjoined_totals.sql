@@ -7,5 +7,6 @@ select
     count(*) as jobs,
     min(ended_at) as oldest_at
 from stored.jobs
-where routed_from_job_id is not null and ce_job_id is null
+-- A local router's copy that ran elsewhere needs no CE.
+where routed_from_job_id is not null and ce_job_id is null and (is_billable or ce is not null)
 group by all

@@ -8,4 +8,4 @@ select
     core_hours,
     unjoined_reason(ce, flags) as reason
 from stored.jobs
-where routed_from_job_id is not null and ce_job_id is null
+where routed_from_job_id is not null and ce_job_id is null and (is_billable or ce is not null)

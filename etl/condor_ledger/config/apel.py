@@ -60,6 +60,12 @@ class Apel(Section):
 
     # Only a person who names --old-keys can give settled work another SubmitHost.
     _moves_settled_work: bool = PrivateAttr(False)
+    _flagged_keys: list[str] = PrivateAttr([])
+
+    @property
+    def flagged_keys(self) -> list[str]:
+        """Those that a flag has switched on."""
+        return self._flagged_keys
 
     @property
     def moves_settled_work(self) -> bool:
@@ -68,6 +74,7 @@ class Apel(Section):
     def with_flags(self, flags: Mapping[str, object]) -> Self:
         flagged = self.model_copy(update={k: v for k, v in flags.items() if v is not None})
         flagged._moves_settled_work = flags["old_keys"] in ("zero", "forget")
+        flagged._flagged_keys = [name for name, value in flags.items() if value is True]
         return flagged
 
     @property

@@ -8,6 +8,8 @@ from string import Template
 
 from condor_ledger.books import Books
 from condor_ledger.config.tables.pledges import pledge_rows
+from condor_ledger.config.tables.projects import Project, names_by_spelling
+from condor_ledger.config.tables.spreadsheet import read_table
 from condor_ledger.errors import DamageError, UsageError
 from condor_ledger.exports.month import Month
 from condor_ledger.ledger.closing_digests import digest_of_lines, frozen_lines, seals_by_month
@@ -20,15 +22,27 @@ _PAGE = Path(__file__).with_name("audit_page.md")
 
 
 def _pledges_csv(warehouse: Warehouse, closing: Entry) -> bytes:
-    rows = []
-    if "pledges.csv" in closing.attachments:
-        settings = json.loads(closing.read_attachment(warehouse, "configuration.json"))
-        path = warehouse.root / closing.checked_path(warehouse, "pledges.csv")
-        rows = pledge_rows(path, settings.get("date_order"))
-    lines = ["vo,hepspec,valid_from,valid_to"]
-    for row in rows:
-        vo = spreadsheet_text(row["vo"]).replace('"', '""')
-        lines.append(f'"{vo}",{row["hepspec"]},{row["valid_from"]},{row["valid_to"]}')
+    def table(name: str) -> Path | None:
+        is_kept = name in closing.attachments
+        return warehouse.root / closing.checked_path(warehouse, name) if is_kept else None
+
+    lines = ["vo,hepspec,valid_from,valid_to,project"]
+    if pledges := table("pledges.csv"):
+        order = json.loads(closing.read_attachment(warehouse, "configuration.json")).get(
+            "date_order"
+        )
+        projects = table("projects.csv")
+        names = names_by_spelling(
+            read_table(projects, Project, date_order=order) if projects else []
+        )
+        for row in pledge_rows(pledges, order):
+            vo, project = (
+                spreadsheet_text(name).replace('"', '""')
+                for name in (row["vo"], names.get(row["vo"].lower(), row["vo"]))
+            )
+            lines.append(
+                f'"{vo}",{row["hepspec"]},{row["valid_from"]},{row["valid_to"]},"{project}"'
+            )
     return "\n".join([*lines, ""]).encode()
 
 

@@ -79,7 +79,7 @@ def column_fault(warehouse: Warehouse, file: File) -> DamageError | None:
         for piece in parquet.iter_batches(_PIECE_ROWS, columns=columns):
             was_erased = not present.isdisjoint(FIXED_COLUMNS)
             for fault in _faults(pa.table(piece), file["kind"], fields, was_erased=was_erased):
-                if fault.startswith("GlobalJobId"):
+                if fault.startswith(("GlobalJobId", "the date")):
                     return _mixed_up(path, file["load_id"], fault)
                 return DamageError.of(path, f"was changed: {fault}")
     return None

@@ -37,9 +37,9 @@ class Publication:
 
     @property
     def inclusions(self) -> dict[str, bool]:
-        """The keys under [apel] that widened it."""
-        keys = ("include_local", "include_default_scores")
-        return {key: True for key in keys if self.entry.details[key]}
+        """The keys under [apel] by which flags widened it. Older entries do not say which were flags."""
+        keys, was = ("include_local", "include_default_scores"), self.entry.details
+        return {key: True for key in keys if was[key] and key in was.get("flagged_keys", keys)}
 
     def path(self, attachment: str) -> str | None:
         found = self.entry.attachments.get(attachment)

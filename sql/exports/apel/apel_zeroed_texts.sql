@@ -7,8 +7,9 @@ with withdrawals as (
     union all
     select key, zeroed_text
     from latest_keys
-    anti join forgetting_publications using (publication)
-    where is_withdrawn and lower(key) not in (select lower(apel_changes.key) from apel_changes)
+    where
+        is_withdrawn and publication > (select repeats_zeros_after from apel_section)
+        and lower(key) not in (select lower(apel_changes.key) from apel_changes)
 )
 
 select zeroed_text

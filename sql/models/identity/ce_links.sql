@@ -10,6 +10,7 @@ with routed_jobs as materialized (
         queued_unix,
         started_unix,
         end_unix,
+        (wall_seconds != 0 or cpu_seconds != 0 or slot is not null or has_epochs) is true as has_run,
         owner,
         fixed_ce_job_id,
         job_id(cluster_id, proc_id) as own_job_id,
@@ -69,16 +70,14 @@ matches as materialized (
         incoming.token,
         incoming.secure_token,
         -- A route may change the owner. The CE's ad then names the job, unless that name was not pushed
-        -- yet, or a later attempt has overwritten it. Its mirrored starts still cover the job.
+        -- yet, or a later attempt has overwritten it. It still mirrors the first attempt's start.
         case
-            when incoming.owner_name != routed.owner
+            when incoming.owner_name != routed.owner and routed.has_run
                 and (incoming.routed_to_job_id is distinct from routed.own_job_id)
                 and (
-                    routed.started_unix >= incoming.job_start_date
-                    and routed.end_unix <= incoming.current_start_date
-                    or incoming.routed_to_job_id is null and routed.started_unix = incoming.job_start_date
+                    routed.started_unix = incoming.job_start_date
+                    and (incoming.routed_to_job_id is null or routed.end_unix <= incoming.current_start_date)
                 ) is not true
-                and routed.started_unix is not null
                 and (incoming.global_job_id is distinct from routed.fixed_ce_job_id)
                 then concat(
                     'That job of ', routed.ce, ' belongs to ', incoming.owner_name,

@@ -9,7 +9,7 @@ with spans as (
         *,
         -- Another startd of the host, or a pilot on it, may be heard just after the one with the score.
         case
-            when score is null and last_date - lag(last_date) over in_time <= reading_gap_seconds()
+            when score is null and first_date - lag(last_date) over in_time <= reading_gap_seconds()
                 then lag({score: score, benchmark_type: benchmark_type, origin: origin}) over in_time
             else {score: score, benchmark_type: benchmark_type, origin: origin}
         end as scored

@@ -4,6 +4,7 @@ with judged as (
     select
         records.* exclude (subjects),
         jobs.is_chosen,
+        jobs.ad_hash is not null as has_ended,
         coalesce(jobs.is_expired, has_expired(utc_time(record_date))) as is_expired,
         jobs.is_forgotten is true
         or (records.filename, records.ad_hash) in (select (filename, ad_hash) from named_records)

@@ -3,7 +3,8 @@ select
     global_job_id,
     max(fixed_identity ->> 'fqan') as fqan,
     max(fixed_identity ->> 'project') as project,
-    max(fixed_conditions) as fixed_conditions
+    max(fixed_conditions) as fixed_conditions,
+    bool_or(has_ended) as has_ended
 from erased_records
 where is_forgotten and global_job_id is not null
 group by global_job_id

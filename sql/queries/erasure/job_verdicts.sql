@@ -35,7 +35,8 @@ noted as (
         global_job_id,
         arg_max(fqan, filename) as fqan,
         arg_max(project, filename) as project,
-        arg_max(fixed_conditions, filename) as conditions
+        arg_max(fixed_conditions, filename) as conditions,
+        bool_or(has_ended) as has_ended
     from earlier_erasures
     semi join relevant using (global_job_id)
     group by global_job_id
@@ -68,11 +69,13 @@ select
     has_expired(ended_at) as is_expired,
     ce_job_id,
     to_json(case
+        when job is null and noted.has_ended
+            then struct_update(identity, fqan := noted.fqan, project := noted.project)
+        -- What a queue showed is provisional, and only stands in for what the rules no longer give.
         when job is null then struct_update(
             identity,
-            -- A queue gives only the VO.
-            fqan := coalesce(nullif(noted.fqan, split_part(identity.fqan, '/', 2)), identity.fqan),
-            project := coalesce(noted.project, identity.project)
+            fqan := coalesce(identity.fqan, noted.fqan),
+            project := coalesce(identity.project, noted.project)
         )
         else struct_update(
             identity, fqan := job.fqan, project := job.project,

@@ -79,7 +79,7 @@ def test_the_name_is_in_no_byte_and_every_figure_stands(planted, tmp_path):
 
 def test_a_subject_goes_and_a_shared_account_stays(site):
     site.configure('[[mapping]]\nowner = "pool"\nproject = "grid"\n')
-    group = {"AcctGroup": "u_carol", "Owner": "carol"}
+    group = {"AcctGroup": "u_carol", "Owner": "carol", "AcctGroupUser": "prod"}
     site.load(
         routed(1, Owner="pool", x509userproxysubject=DN), routed(2, Owner="pool"), job(3, **group)
     )

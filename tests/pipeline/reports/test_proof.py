@@ -159,7 +159,7 @@ def test_a_renamed_project_keeps_its_pledge_and_gives_its_funder_no_net_adjustme
     closed, tmp_path, figures_of
 ):
     site = closed.copy(tmp_path)
-    site.write("projects.csv", 'project,aliases\nbiology,bio\n"=x,""y""",\n')
+    site.write("projects.csv", "project,aliases\nbiology,bio\n")
     more = 'projects = "projects.csv"\nfunders.trust.projects = "biology"\n'
     site.configure(site.config.read_text() + more)
     site.append("history", job(5, end=at("2026-04-10 12:00"), cores=9, ProjectName="bio"))
@@ -169,4 +169,7 @@ def test_a_renamed_project_keeps_its_pledge_and_gives_its_funder_no_net_adjustme
     assert figures["pledges"]["total"]["fulfilment"] == pytest.approx(90 / 720)
     assert sorted(row["core_hours"] for row in figures["adjustments"]) == [-8, -5, 5, 8]
     site.cli("export", "audit", "2026-04", "--out", "audit")
-    assert '"biology",1' in (site.folder / "audit/pledges.csv").read_text()
+    queries = re.findall(r"(?s)```sql\n(.*?)```", (site.folder / "audit/README.md").read_text())
+    with chdir(site.folder / "audit"), duckdb.connect() as auditor:
+        _, _, pledges, _ = (auditor.execute(each).fetchall() for each in queries)
+    assert pledges[0] == ("bio", pytest.approx(90 / 720))

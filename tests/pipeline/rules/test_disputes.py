@@ -354,6 +354,16 @@ CASES = {
         "disputed_routing",
         {},
     ),
+    "another's CE job, without a start": (
+        ROUTED | {"JobStartDate": None, "JobCurrentStartDate": None},
+        "disputed_routing",
+        {},
+    ),
+    "another's CE job that ran twice": (
+        ROUTED | {"RoutedFromJobId": "6.0"},
+        "disputed_routing",
+        {},
+    ),
     "not routed": ({"RoutedFromJobId": "77.0"}, "disputed_routing", {}),
     "another's CE job": (ROUTED | TOKEN, "disputed_routing", {}),
     "borrowed token": (TOKEN, "disputed_token", {}),
@@ -444,6 +454,7 @@ def books(tmp_path_factory):
         job(1, **incoming, RoutedToJobId=f"{CLUSTERS['routed']}.0"),
         job(2, **incoming, RoutedToJobId=f"{CLUSTERS['routed to another account']}.0"),
         job(3, **incoming, end=NOON + 2 * HOUR, JobStartDate=START, RoutedToJobId="9999.0"),
+        job(6, **incoming, end=NOON + HOUR, wall=0, JobStartDate=START - 9, RoutedToJobId="9998.0"),
         job(4, **incoming),
         job(5, **incoming, wall=0),
     )

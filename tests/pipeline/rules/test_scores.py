@@ -40,7 +40,7 @@ def test_every_convention_reads_the_same_from_job_ads_and_machine_ads(site):
         expected[number] = expected[200 + number] = (score, score and "job_ad", kind)
         expected[100 + number] = (score, score and "machine_ad", kind)
     # A second startd, which has no score, is heard just after the first.
-    machines.append(machine("m5", NOON + 20, Name="slot1@gpu@m5.example.org"))
+    machines += [machine("m5", NOON + n, Name="slot1@gpu@m5.example.org") for n in (20, DAY)]
     site.load(*jobs, job(50, MATCH_EXP_MachineRalScaling="1.25"), job(51, host="m5", end=NOON + 99))
     site.cli("import", site.write("machines", long_form(*machines)))
     assert site.by_cluster(f"{SCORE}, benchmark_type") == expected | {

@@ -1,5 +1,6 @@
 """Which months the server no longer holds as the books have them."""
 
+import os
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from pydantic import BaseModel, TypeAdapter
 
 from condor_ledger.books import Books
-from condor_ledger.config.apel import Apel
+from condor_ledger.config.model import Config
 from condor_ledger.exports.apel.export import compare_with_published
 from condor_ledger.exports.apel.published_keys import jobs_digest
 from condor_ledger.exports.apel.result import ApelExport
@@ -118,8 +119,8 @@ class Currency:
 
     def needs_resending(self, name: str) -> bool:
         """Whether equal records must go out again, since SSM cannot have seen the last ones."""
-        settings, last = self._books.config.apel, self._latest.get(name)
-        return last is None or (settings.nightly and _went_elsewhere(last, settings))
+        config, last = self._books.config, self._latest.get(name)
+        return last is None or (config.apel.nightly and _went_elsewhere(last, config))
 
     def known(self, name: str) -> MonthState | None:
         state = self._states.get(name)
@@ -153,8 +154,12 @@ class Currency:
         ]
 
 
-def _went_elsewhere(publication: Publication, settings: Apel) -> bool:
-    was, folder = publication.entry.details, settings.outgoing
+def _went_elsewhere(publication: Publication, config: Config) -> bool:
+    was, folder = publication.entry.details, config.apel.outgoing
     # A month that was exported by hand may have been sent from any folder.
-    has_other_folder = was.get("nightly") and folder and was["folder"] != str(folder.resolve())
-    return bool(has_other_folder or was["layout"] != settings.layout_in(folder))
+    if folder and was.get("nightly"):
+        # A folder that moved with the warehouse took its messages along.
+        places = str(folder.resolve()), os.path.relpath(folder.resolve(), config.warehouse)
+        if was["folder"] != places[0] and was.get("relative_folder") != places[1]:
+            return True
+    return bool(was["layout"] != config.apel.layout_in(folder))

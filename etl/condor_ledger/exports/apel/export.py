@@ -1,5 +1,6 @@
 """Publishes a month to APEL by handing messages to SSM. Nothing is sent from here."""
 
+import os
 import re
 from contextlib import ExitStack
 from pathlib import Path
@@ -212,10 +213,12 @@ def _judge_corrected_jobs(config: Config, export: ApelExport, *, is_trial: bool)
     return False
 
 
-def _details(config: Config, export: ApelExport, folder: Path | None) -> dict[str, object]:
+def _details(config: Config, export: ApelExport, folder: Path) -> dict[str, object]:
     return config.apel.model_dump(exclude={"outgoing", "ssm_config"}) | {
         "site": config.site,
+        "flagged_keys": config.apel.flagged_keys,
         "folder": str(folder),
+        "relative_folder": os.path.relpath(folder, config.warehouse),
         "layout": config.apel.layout_in(folder),
         "messages": export.messages,
         "jobs": export.total.jobs,

@@ -77,10 +77,10 @@ class PublishedKeys:
         }
         chosen = publications_of(month.warehouse, relevant)
         self.queries = apel_queries(month, chosen, month.days()[0])
-        forgetting = (each.entry for each in chosen if each.entry.details["old_keys"] == "forget")
-        self.queries.offer(
-            "forgetting_publications", [{"publication": e.number} for e in forgetting]
-        )
+        # No zero is repeated from before this publication, which forgot the old keys.
+        own = (each.entry for each in chosen if each.month == month.name)
+        forgetting = (entry.number for entry in own if entry.details["old_keys"] == "forget")
+        self.last_forgetting = max(forgetting, default=0)
         self._buffers = {name: pa.BufferOutputStream() for name in _SCHEMAS}
         self._writers = {
             name: pq.ParquetWriter(self._buffers[name], schema, compression="zstd")

@@ -77,8 +77,13 @@ class RecordBuilder:
     def _add_section(self, form: Format, section: str, *, is_wanted: bool) -> None:
         """A section that is not wanted has no records, which makes its published keys old."""
         queries, export = self._queries, self._export
-        zeroes_old_keys = self._settings.old_key_policy == "zero"
-        queries.supply_row("apel_section", section=section, zeroes_old_keys=zeroes_old_keys)
+        policy = self._settings.old_key_policy
+        queries.supply_row(
+            "apel_section",
+            section=section,
+            zeroes_old_keys=policy == "zero",
+            repeats_zeros_after=None if policy == "forget" else self._published.last_forgetting,
+        )
         queries.supply("apel_records", [])
         if is_wanted:
             queries.collect("apel_records", form.model)
