@@ -128,9 +128,18 @@ CONDITION = "resource;rate;condition\ncore_hours;1;"
             "project,unit,amount\nbio,money,5\n",
             "line 2: an allocation of money needs rates",
         ),
+        ("allocations", "project,unit,amount\nbio,gpu_hours,500.000\n", "can be read two ways"),
+        ("manual_charges", "month,project,amount,reason\n2026-03,bio,1.200,Disk\n", "two ways"),
         ("allocations", "project,unit,amount\nbio,gpu_hours,5\nBio,gpu_hours,5\n", "For a top-up"),
     ],
 )
 def test_what_is_refused_is_named_with_its_line(campus, name, table, message):
     with pytest.raises(UsageError, match=re.escape(message)):
         rows(campus, **{name: table})
+
+
+@pytest.mark.parametrize("title", ["Project,,Finance,", "Project:,Recharge 2026"])
+def test_a_title_that_names_a_column_is_no_header(campus, title):
+    table = f"{title}\nproject,title,cost_centre,rate_factor\nbio,Biology,100,1.55\n"
+    (row,) = rows(campus, projects=table)["projects"]
+    assert (row["project"], row["cost_centre"], row["rate_factor"]) == ("bio", "100", D("1.55"))

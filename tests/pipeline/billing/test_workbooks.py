@@ -210,3 +210,11 @@ def test_a_workbook_is_watched_and_frozen_and_erased_like_any_table(site, book):
     assert kept["rates"] == "resource,rate\ncore_hours,3\n"
     assert kept["members"].startswith("project,user\nbio,")
     assert "quentin" not in kept["members"]
+
+
+def test_a_month_is_not_taken_for_its_first_day_as_an_end(book):
+    header, march = ["resource", "rate", "valid_from", "valid_to"], (datetime(2026, 3, 1), "mmm-yy")
+    (rate,) = read_table(book(rates=[header, ["core_hours", 2, march]]), Rate)
+    assert rate.valid_from == date(2026, 3, 1)
+    with pytest.raises(UsageError, match="valid_to shows a month"):
+        read_table(book(rates=[header, ["core_hours", 2, None, march]]), Rate)

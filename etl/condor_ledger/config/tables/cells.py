@@ -61,7 +61,8 @@ class Kind(Enum):
 class Context(NamedTuple):
     """What a cell's reading can depend on. The last three are what the table's other cells show."""
 
-    delimiter: str | None
+    # Whether 1.200 has a decimal point, unless another cell shows otherwise.
+    presumes_point: bool
     currency: str | None
     decimal_mark: str | None
     day_order: str | None
@@ -81,6 +82,10 @@ class StoredNumber(str):
 
 class StoredDay(str):
     """A workbook's date."""
+
+
+class StoredMonth(StoredDay):
+    """The first of a month, in a format that shows no day."""
 
 
 class Uncalculated(str):
@@ -166,7 +171,7 @@ def bare_number(cell: str) -> str:
 def decimal(cell: str, table: Context) -> Decimal:
     digits = bare_number(cell)
     mark = "." if isinstance(cell, StoredNumber) else decimal_mark(digits) or table.decimal_mark
-    if mark is None and table.delimiter == "," and "," not in digits:
+    if mark is None and table.presumes_point and "," not in digits:
         mark = "."
     if mark is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
         raise ValueError(
@@ -243,6 +248,8 @@ def day_order(cell: str) -> str | None:
 
 
 def _day(cell: str, info: ValidationInfo) -> date:
+    if isinstance(cell, StoredMonth) and info.field_name == "valid_to":
+        raise ValueError(f"shows a month, and holds its first day, {cell}. Type the last day.")
     readings = _readings(_MIDNIGHT.sub("", cell), context_of(info).day_order)
     if len(readings) > 1:
         raise ValueError(

@@ -25,7 +25,8 @@ class Grid(NamedTuple):
     delimiter: str | None
 
 
-IsHeader = Callable[[list[str]], bool]
+# How well a row would do as the header, or 0 if it cannot be that.
+HeaderFit = Callable[[list[str]], int]
 
 
 class RowError(ValueError):
@@ -69,13 +70,15 @@ def _require_paired_quotes(number: int, lines: list[str], delimiter: str) -> Non
         ) from error
 
 
-def header_among(records: Iterable[Record], is_header: IsHeader) -> Record | None:
-    """A lone word, such as Project, is a title if a fuller header follows."""
-    headers = [record for record in records if is_header(record.cells)]
-    return min(headers, key=lambda h: (sum(map(bool, h.cells)) < 2, h.line), default=None)
+def header_among(records: Iterable[Record], fit: HeaderFit) -> Record | None:
+    """A word such as Project is a title if a fuller header follows."""
+    headers = [record for record in records if fit(record.cells)]
+    return min(
+        headers, key=lambda h: (-fit(h.cells), sum(map(bool, h.cells)) < 2, h.line), default=None
+    )
 
 
-def split_table(lines: Iterator[str], is_header: IsHeader) -> Grid | None:
+def split_table(lines: Iterator[str], fit: HeaderFit) -> Grid | None:
     """None if no separator shows a header. The rows are read as they are asked for."""
     head = list(islice(lines, TITLE_LINES))
     candidates: list[tuple[Record, str]] = []
@@ -84,7 +87,7 @@ def split_table(lines: Iterator[str], is_header: IsHeader) -> Grid | None:
         with suppress(RowError):
             for record in _records(head, delimiter):
                 candidates.append((record, delimiter))
-    if not (header := header_among((record for record, _ in candidates), is_header)):
+    if not (header := header_among((record for record, _ in candidates), fit)):
         return None
     delimiter = next(found for record, found in candidates if record is header)
     rows = (row for row in _records(chain(head, lines), delimiter) if row.line > header.line)

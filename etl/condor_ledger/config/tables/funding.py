@@ -66,6 +66,7 @@ def refuse_wrong_sums(shares: Sequence[Funding]) -> None:
 class ManualCharge(Row):
     table_name = "the table of manual charges"
     sheet = "manual_charges"
+    has_thousands = True
     refused_headers = ANY_HEADER
     other_headers: ClassVar[dict[str, str]] = {"description": "reason"}
 

@@ -59,8 +59,10 @@ def column_names(model: type[Row], cells: list[str]) -> list[str]:
     ]
 
 
-def is_header(model: type[Row], cells: list[str]) -> bool:
-    return model.is_filled(column_names(model, cells))
+def header_fit(model: type[Row], cells: list[str]) -> int:
+    """The number of the table's columns that they name, if those are enough."""
+    names = column_names(model, cells)
+    return len(model.columns().keys() & names) * model.is_filled(names)
 
 
 def _is_harmless(name: str, values: set[str], position: int, currency: str | None) -> bool:

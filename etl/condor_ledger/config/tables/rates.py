@@ -77,6 +77,7 @@ class Rate(DatedRow):
 class Allocation(DatedRow):
     table_name = "the allocation table"
     sheet = "allocations"
+    has_thousands = True
     refused_headers = ANY_HEADER
     overlap_advice = " For a top-up, give its row a name, or add the amounts in one row."
 

@@ -52,6 +52,8 @@ class Row(BaseModel, defer_build=True):
     verbatim_columns: ClassVar[tuple[str, ...]] = ()
     columns_where_zero_is_free: ClassVar[tuple[str, ...]] = ()
     overlap_advice: ClassVar[str] = ""
+    # Whether its numbers are likelier to have thousands than three decimals.
+    has_thousands: ClassVar[bool] = False
     line: int
     # The file, with the word for its lines.
     origin: str = Field(exclude=True)

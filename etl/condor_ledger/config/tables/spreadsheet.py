@@ -24,7 +24,7 @@ from condor_ledger.config.tables.delimited import (
     header_among,
     split_table,
 )
-from condor_ledger.config.tables.header import NOTE_WORDS, column_names, header_fault, is_header
+from condor_ledger.config.tables.header import NOTE_WORDS, column_names, header_fault, header_fit
 from condor_ledger.config.tables.rows import SHEET_NAMES, Draft, Row
 from condor_ledger.config.tables.totals import without_totals
 from condor_ledger.errors import UsageError
@@ -42,7 +42,7 @@ AnyRow = TypeVar("AnyRow", bound=Row)
 def read_table(
     path: Path, model: type[AnyRow], currency: str | None = None, date_order: str | None = None
 ) -> list[AnyRow]:
-    """The rows below the header, which is the first row to hold every required column."""
+    """The rows below the header, which holds every required column."""
     data = read_bytes(path, model.table_name)
     sheet = _sheet(data, path, model)
     subject = f"{path}, sheet {sheet.name}" if sheet else str(path)
@@ -93,7 +93,7 @@ def _sheet(data: bytes, path: Path, model: type[Row]) -> "Sheet | None":
 
 def _sheet_grid(sheet: "Sheet", model: type[Row]) -> Grid | None:
     head = takewhile(lambda record: record.line <= TITLE_LINES, sheet.records)
-    if not (header := header_among(head, partial(is_header, model))):
+    if not (header := header_among(head, partial(header_fit, model))):
         return None
     rows = [record for record in sheet.records if record.line > header.line]
     unnamed = [""] * (max((len(row.cells) for row in rows), default=0) - len(header.cells))
@@ -102,7 +102,7 @@ def _sheet_grid(sheet: "Sheet", model: type[Row]) -> Grid | None:
 
 def _text_grid(data: bytes, path: Path, model: type[Row]) -> Grid | None:
     lines = io.StringIO(as_text(data, path, model.table_name))
-    return split_table(lines, partial(is_header, model))
+    return split_table(lines, partial(header_fit, model))
 
 
 def _rows(
@@ -117,7 +117,7 @@ def _rows(
     null_words = _null_words(model, names, records)
     drafts = [_draft(model, names, record, null_words) for record in records]
     context = Context(
-        grid.delimiter,
+        grid.delimiter == "," and not model.has_thousands,
         currency,
         _settled(model, drafts, Kind.NUMBER, _decimal_mark),
         date_order or _settled(model, drafts, Kind.DAY, cell_readers.day_order),

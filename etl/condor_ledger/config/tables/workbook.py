@@ -15,7 +15,7 @@ from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 
 from condor_ledger.config.bounds import NESTING_DEPTH, TOO_DEEP
-from condor_ledger.config.tables.cells import StoredDay, StoredNumber, Uncalculated
+from condor_ledger.config.tables.cells import StoredDay, StoredMonth, StoredNumber, Uncalculated
 from condor_ledger.config.tables.delimited import Record
 
 _UNPACKED_BYTES = 64 * 2**20
@@ -140,7 +140,11 @@ def _text(cell: Any, source: Any, is_never_calculated: bool) -> str:
         return Uncalculated(getattr(source.value, "text", source.value) or "=")
     if isinstance(value, date):
         text = value.isoformat(" ") if isinstance(value, datetime) else value.isoformat()
-        return StoredDay(text.removesuffix(" 00:00:00"))
+        shows_day = "d" in re.sub(
+            r'"[^"]*"|\[.*?\]', "", cell.number_format[:_LONGEST_FORMAT].lower()
+        )
+        kind = StoredDay if shows_day or value.day > 1 else StoredMonth
+        return kind(text.removesuffix(" 00:00:00"))
     if isinstance(value, int | float) and not isinstance(value, bool):
         return _number(value, cell.number_format)
     return "" if value is None else str(value)
