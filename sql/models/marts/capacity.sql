@@ -102,6 +102,32 @@ latest_gpus as (
     group by host
 ),
 
+-- The days before, between and after a listed host's rows, on which its ads decide.
+unlisted_days as (
+    select
+        host,
+        coalesce(
+            max(last_day) over (
+                partition by host order by first_day, last_day rows between unbounded preceding and 1 preceding
+            ) + 1,
+            date '0001-01-01'
+        ) as free_from,
+        first_day - 1 as free_to
+    from listed_hosts
+    union all
+    select host, max(last_day) + 1, date '9999-12-31' from listed_hosts group by host
+),
+
+unlisted_periods as (
+    select
+        advertised_periods.* replace (
+            greatest(first_day, free_from) as first_day, least(last_day, free_to) as last_day
+        )
+    from advertised_periods
+    left join unlisted_days using (host)
+    where first_day > date '1970-01-01'
+),
+
 periods as (
     select listed_hosts.*, 'table' as capacity_source, gpus, gpu_model
     from listed_hosts
@@ -116,16 +142,12 @@ periods as (
         'machine_ad' as capacity_source,
         gpus,
         gpu_model
-    from advertised_periods as advertised
+    from unlisted_periods as advertised
     left join matches
         on matches.host = advertised.host and last_day between valid_from and valid_to
         and matches.score_per_core is not null
         and (matches.cpu_model is null or lower(matches.cpu_model) = lower(advertised.cpu_model))
-    where
-        advertised.cores > 0
-        and first_day <= last_day
-        and first_day > date '1970-01-01'
-        and advertised.host not in (select host from listed_hosts)
+    where advertised.cores > 0 and first_day <= last_day
     qualify row_number() over (
         partition by advertised.host, first_day order by rank, len(pattern) desc, pattern
     ) = 1

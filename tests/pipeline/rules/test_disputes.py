@@ -126,6 +126,15 @@ CASES = {
     ),
     "only CommittedTime raised": ({"CommittedTime": 4 * HOUR}, None, {}),
     "only the last run raised": ({"LastRemoteWallClockTime": 4 * HOUR}, None, {}),
+    # An hour on one core, then an hour on two, of which the schedd booked the second half.
+    "one core before, and a restart": (
+        SECOND_RUN
+        | {"NumJobReconnects": 1, "NumShadowStarts": 3, "LastRemoteWallClockTime": HOUR / 2}
+        | {"RemoteWallClockTime": 1.5 * HOUR, "CumulativeSlotTime": 2 * HOUR, "CommittedTime": 0}
+        | {"JobLastStartDate": START - 2 * HOUR, "LastVacateTime": START - HOUR},
+        "schedd_restart",
+        {"core_hours": 3},
+    ),
     "more cores before": (
         SECOND_RUN | {"CumulativeSlotTime": 9.5 * HOUR},
         None,

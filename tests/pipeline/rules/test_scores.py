@@ -141,6 +141,9 @@ def test_utilisation_is_work_over_installed_capacity(site):
         ("Old", 192, 24 / 192),
         ("5.0 per core", 384, pytest.approx(8 / 384)),
     ]
+    site.write("hosts.csv", "host,score,cores,valid_from\nwn2,160,16,2026-03-11\n")
+    site.cli("rebuild", status=None)
+    assert site.row("select sum(installed_core_hours) from utilisation") == (8 * 24 + 16 * 24,)
 
 
 NEIGHBOURS = [
