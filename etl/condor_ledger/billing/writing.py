@@ -40,7 +40,13 @@ def _chosen(config: Config, statements: list[Statement], names: Sequence[str]) -
     chosen: dict[str | None, Statement] = {}
     for name in names:
         wanted = spellings.get(name.lower()) or name
-        found = [each for each in statements if (each.project or "").lower() == wanted.lower()]
+        # A closed month's statement may bear what has since become an alias.
+        found = [
+            each
+            for each in statements
+            if (own := (each.project or "").lower()) == wanted.lower()
+            or spellings.get(own) == wanted
+        ]
         if not found:
             hint = suggestion(name, (str(each.project).lower() for each in statements))
             advice = hint if hint.startswith("Did") else "Leave out --project to see which have."

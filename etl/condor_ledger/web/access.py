@@ -45,7 +45,8 @@ class Viewer:
         settings = config.dashboard
         domain = settings.account_domain
         account = (login or "").removesuffix(f"@{domain}" if domain else "")
-        if login is None or login in settings.admins:
+        spellings = {login, account}
+        if login is None or spellings.intersection(settings.admins):
             return cls(login, True, account)
 
         def is_mailed(addresses: Iterable[str]) -> bool:
@@ -54,13 +55,13 @@ class Viewer:
         funders = {
             name: funder
             for name, funder in config.funders.items()
-            if login in settings.funders.get(name, ()) or is_mailed(funder.email)
+            if spellings.intersection(settings.funders.get(name, ())) or is_mailed(funder.email)
         }
         names = {alias.lower(): row["project"] for row in projects for alias in row["aliases"]}
         led = {
             names.get(name.lower(), name)
             for name, logins in settings.pis.items()
-            if login in logins
+            if spellings.intersection(logins)
         }
         led |= {row["project"] for row in projects if is_mailed(row["emails"])}
         return cls(
@@ -87,16 +88,14 @@ class Viewer:
         # A funder sees usage, and not whose it is.
         is_known = f"owner = {quoted(self.account)} or {_is_among('project', self.led_projects)}"
 
-        def unnamed(columns: Iterable[str]) -> str:
-            hidden = ", ".join(
-                f"case when {is_known} then {name} end as {name}" for name in columns
-            )
-            return f"select * replace ({hidden}) from (select * {whole} where {is_known} or {in_projects}"
-
         if relation in _OF_USAGE:
-            return f"{unnamed(_OF_USAGE[relation])} or {in_vos})"
+            hidden = ", ".join(
+                f"case when {is_known} then {name} end as {name}" for name in _OF_USAGE[relation]
+            )
+            seen = f"select * {whole} where {is_known} or {in_projects} or {in_vos}"
+            return f"select * replace ({hidden}) from ({seen})"
         if relation in _OF_CHARGES:
-            return f"{unnamed(['owner'])})"
+            return f"{whole} where {is_known}"
         if relation == "projects":
             used = f"project in (select project from ({self.rows_of('usage_totals')}))"
             return f"{whole} where {in_projects} or {used}"

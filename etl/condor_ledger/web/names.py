@@ -22,23 +22,26 @@ def known_names(reading: Reading, choice: Choice) -> dict[str, list[str]]:
     return {dimension: list(dict.fromkeys(listed)) for dimension, listed in names.items()}
 
 
-def visible_pledges(reading: Reading) -> list[str]:
-    pledged = dict.fromkeys(row["vo"] for row in reading.books.pledges or ())
-    return [name for name in pledged if reading.viewer.sees_all_of(vo=name, project=name)]
+def visible_pledges(reading: Reading, *parties: str | None) -> list[str]:
+    """Given VOs or projects, only the pledges to those."""
+    books, wanted = reading.books, {each.lower() for each in parties if each}
+    return [
+        name
+        for name in dict.fromkeys(row["vo"] for row in books.pledges or ())
+        if reading.viewer.sees_all_of(vo=name, project=books.project_of(name))
+        and wanted <= {name.lower(), books.project_of(name).lower()}
+    ]
 
 
 def resolved(reading: Reading, choice: Choice) -> Choice:
     """With each filter as the books spell it. Any letter case, an alias and a host's short name will do."""
     typed = {n: v for n, v in choice.filters.items() if n in (*DIMENSIONS, "outcome") and v != NONE}
     known = known_names(reading, choice) if typed else {}
-    aliases = {
-        alias.lower(): row["project"] for row in reading.books.projects for alias in row["aliases"]
-    }
     for dimension, text in typed.items():
         if text in (names := known[dimension]):
             continue
         wanted = text.strip().lower()
-        wanted = aliases.get(wanted, wanted).lower() if dimension == "project" else wanted
+        wanted = reading.books.project_of(wanted).lower() if dimension == "project" else wanted
         found = [
             name
             for name in names

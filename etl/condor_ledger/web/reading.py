@@ -40,7 +40,8 @@ class Reading:
                 getattr(choice, n) in (None, value or NONE) for n, value in whose.items()
             )
             pledged = (None, ANY_PLEDGE, (row["vo"] or "").lower(), (row["project"] or "").lower())
-            is_chosen &= (choice.pledge and choice.pledge.lower()) in pledged
+            names = [choice.pledge, choice.pledge and self.books.project_of(choice.pledge)]
+            is_chosen &= any((name and name.lower()) in pledged for name in names)
             return is_chosen and (is_seen or row["owner"] == self.viewer.account)
 
         rows = self.books.remembered_rows(PAGES.text("state_causes"))

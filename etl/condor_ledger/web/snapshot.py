@@ -103,6 +103,14 @@ class Snapshot:
                 yield dict(zip(names, row, strict=True))
 
     @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return {alias.lower(): row["project"] for row in self.projects for alias in row["aliases"]}
+
+    def project_of(self, name: str) -> str:
+        """Today's name of a project that a pledge, a closing or a link may know by an alias."""
+        return self._aliases.get(name.lower(), name)
+
+    @cached_property
     def verdict(self) -> Verdict:
         verdict = judge(self.source, remembers=False)
         if error := self._config_error:
@@ -131,7 +139,8 @@ class Snapshot:
     def _frozen_projects(self, month: str) -> set[str | None] | None:
         """Those with a frozen statement. None if the month's statements are still drafts."""
         if seal := frozen.seal_of(self.config, self.closings.get(month), self.seals.get(month)):
-            return {each.project for each in frozen.frozen_statements(self.warehouse, seal)}
+            statements = frozen.frozen_statements(self.warehouse, seal)
+            return {each.project and self.project_of(each.project) for each in statements}
         return None
 
     @cached_property

@@ -11,11 +11,12 @@ from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Request
 
 from condor_ledger.config.loading import load_config
+from condor_ledger.reports.numerals import percent
 from condor_ledger.web.admission import Admission
 from condor_ledger.web.app import DOWNLOADS, PAGES
 from support.ads import job
-from support.crawling import client_of
-from support.roles import ANNA, BORIS, CHEN, HOSTILE, SECRET, SECRETS, SETTINGS
+from support.crawling import Page, client_of
+from support.roles import ANNA, BORIS, CHEN, HOSTILE, PROXY, SECRET, SECRETS, SETTINGS
 from support.site import Site
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -104,3 +105,30 @@ def test_the_link_bad_parameters_and_a_new_build(shared, tmp_path):
     site.append("history", job(5, cores=1000))
     site.approved("run")
     assert "19,006" in client.get("/").text
+
+
+def test_roles_and_pages_follow_a_domain_a_new_name_and_a_corrected_rate(shared, tmp_path):
+    site = shared.copy(tmp_path)
+    site.cli("close", "2026-03", "--incomplete")
+    site.write("projects.csv", "project,aliases\ngenomics,genes\nmuons,\n")
+    site.write("rates.csv", "resource,rate\ncore_hours,1.5\n")
+    site.configure(f'projects = "projects.csv"\n{SETTINGS}{PROXY}account_domain = "example.org"\n')
+    site.approved("run")
+    client, _ = client_of(site)
+
+    def get(path, account):
+        headers = {"X-Remote-User": f"{account}@example.org", "X-Ledger-Secret": SECRET}
+        answer = client.get(path, headers=headers)
+        assert answer.status_code == 200, path
+        return answer.text
+
+    get("/books", "boss")
+    march = "from=2026-03-01&to=2026-03-31"
+    page = Page(get(f"/project?project=genomics&{march}", "leader"))
+    assert [row["Pledge"] for row in page.rows("pledge_progress")] == ["genes"]
+    (link,) = (a for a in page.root.find("a") if "format=csv" in a.attributes["href"])
+    assert "5003.00" in get(link.attributes["href"].removeprefix("/ledger"), "leader")
+    tiles = Page(get(f"/usage?project=genomics&against=pledge&{march}", "leader")).tiles
+    assert tiles["Of the pledged HEPSPEC-hours"] == percent(50_030 / 744)
+    funded = get(f"/project?project=muons&{march}", "payer")
+    assert "project_charges" not in funded and "then adjusted" in funded

@@ -43,7 +43,7 @@ def _funder_of(reading: Reading, pledge: str) -> str | None:
 def pledges(reading: Reading, only: str | None = None) -> Table:
     books, rows = reading.books, list[Row]()
     last = books.window.counted_until
-    for name in {each.lower(): each for each in visible_pledges(reading)}.values():
+    for name in {each.lower(): each for each in visible_pledges(reading, only)}.values():
         since, sums = (
             _year_since(reading, _funder_of(reading, name)),
             defaultdict[str, float](float),
@@ -57,7 +57,7 @@ def pledges(reading: Reading, only: str | None = None) -> Table:
                 "unscaled_core_hours",
             ):
                 sums[column] += float(day[column] or 0)
-        if sums and (only or name).lower() == name.lower():
+        if sums:
             reached = sums["delivered_hepspec_hours"] / sums["pledged_hepspec_hours"]
             row = {"pledge": name, "state": _course(reading, reached), "fulfilment": reached}
             rows.append(row | sums | {"since": since})

@@ -51,8 +51,8 @@ def _against_the_pledge(reading: Reading, table: Table) -> list[Tile]:
     if choice.filters.keys() - {"vo", "project", "pledge"}:
         table.note = "A pledge is to a whole VO or project. Clear the other filters to see it."
         return []
-    only = {name.lower() for name in choice.filters.values()} - {ANY_PLEDGE}
-    names = {name.lower() for name in visible_pledges(reading) if only <= {name.lower()}}
+    only = {*choice.filters.values()} - {ANY_PLEDGE}
+    names = {name.lower() for name in visible_pledges(reading, *only)}
     days: list[Row] = [
         row for row in reading.books.pledge_days(*choice.days) if row["vo"].lower() in names
     ]
@@ -64,6 +64,8 @@ def _against_the_pledge(reading: Reading, table: Table) -> list[Tile]:
         ]
         row["pledged_hepspec_hours"] = fsum(own) if own else None
     table.note = "This is the work on site that counts toward a pledge, on the days that have come."
+    if reading.books.window.imported_months:
+        table.note += " Imported months have no jobs, and count only in the share above."
     if not days:
         return []
     delivered, pledged = (
@@ -148,7 +150,10 @@ def overview(reading: Reading, choice: Choice) -> Page:
 
 def usage(reading: Reading, choice: Choice) -> Page:
     if choice.against == "pledge":
-        choice = choice.changed(measure="hepspec_hours", pledge=choice.pledge or ANY_PLEDGE)
+        # A project's jobs may count toward their VO's pledge instead.
+        own = visible_pledges(reading, choice.project) if choice.project else []
+        pledge = choice.pledge or (own[0] if len(own) == 1 else ANY_PLEDGE)
+        choice = choice.changed(measure="hepspec_hours", pledge=pledge)
     form = ("from", "to", "measure", "step", "by", "top", "against", "cumulative", *DIMENSIONS)
     blocks, compared = usage_blocks(reading, choice)
     tiles = compared + total_tiles(reading, choice)
