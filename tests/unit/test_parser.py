@@ -191,7 +191,7 @@ def test_a_name_that_ends_like_another_is_no_torn_write():
 
 
 def test_a_name_that_several_jobs_have_is_no_torn_write():
-    ads = [job(n, AcctGroup="g", AppArgs="a") for n in (1, 2)] + [job(3, Application="x")]
+    ads = [job(n, AcctGroup="g", AppArgs="a") for n in range(1, 5)] + [job(5, Application="x")]
     assert parse_all("".join(map(record, ads)).encode())["ad"].to_pylist() == list(map(body, ads))
 
 

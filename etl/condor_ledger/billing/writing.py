@@ -41,11 +41,9 @@ def _chosen(config: Config, statements: list[Statement], names: Sequence[str]) -
     for name in names:
         wanted = spellings.get(name.lower()) or name
         # A closed month's statement may bear what has since become an alias.
-        found = [
-            each
-            for each in statements
-            if (own := (each.project or "").lower()) == wanted.lower()
-            or spellings.get(own) == wanted
+        own_names = [((each.project or "").lower(), each) for each in statements]
+        found = [each for own, each in own_names if own == name.lower()] or [
+            each for own, each in own_names if own == wanted.lower() or spellings.get(own) == wanted
         ]
         if not found:
             hint = suggestion(name, (str(each.project).lower() for each in statements))

@@ -85,7 +85,7 @@ class KnownNames:
 
     def may_be_glued_in(self, name: str, holders: int, records: int) -> bool:
         """Writes do not keep tearing at one letter of a site's own name, so AppArgs may be a name."""
-        is_rare = holders <= min(max(records // 20, 1), _MOST_EQUAL_TEARS)
+        is_rare = holders <= min(max(records // 20, 3), _MOST_EQUAL_TEARS)
         return is_rare or name in self._stutters or name.startswith(_RESERVED_STARTS)
 
     def _is_glued(self, name: str) -> bool:

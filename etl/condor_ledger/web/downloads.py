@@ -48,7 +48,7 @@ def report(reading: Reading, wanted: Download) -> tuple[str, bytes]:
 
 
 def statement(reading: Reading, wanted: Download) -> tuple[str, bytes]:
-    if not reading.viewer.may_have_statement(wanted.project):
+    if not reading.viewer.may_have_statement(reading.books.project_of(wanted.project)):
         raise Forbidden("This statement is not yours.")
     with _MAKING:
         found = statements_of(Books(reading.books.config), wanted.period, [wanted.project])

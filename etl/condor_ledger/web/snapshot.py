@@ -139,8 +139,7 @@ class Snapshot:
     def _frozen_projects(self, month: str) -> set[str | None] | None:
         """Those with a frozen statement. None if the month's statements are still drafts."""
         if seal := frozen.seal_of(self.config, self.closings.get(month), self.seals.get(month)):
-            statements = frozen.frozen_statements(self.warehouse, seal)
-            return {each.project and self.project_of(each.project) for each in statements}
+            return {each.project for each in frozen.frozen_statements(self.warehouse, seal)}
         return None
 
     @cached_property

@@ -12,7 +12,7 @@ with jobs as (
         (claims.last_epoch).start_unix as last_epoch_unix,
         earlier_epochs,
         has_unrecorded_run,
-        was_restarted,
+        was_restarted and attempts = 2 and earlier_epochs = 0 as was_second_run_restarted,
         -- Where a slot weighs as many as it has cores, the weighted time is in core-seconds.
         -- These are the ones that the earlier runs had beyond the last run's size. GPUs may add weight.
         case
@@ -85,7 +85,7 @@ unrecorded_runs as (
                     weighted_cores, case when earlier_epochs > 0 then least(fewest_cores, node_cores) end
                 )
             -- A restart loses time that was weighed, which leaves a smaller earlier run less than a core.
-            when weighted_cores < 1 and was_restarted and earlier_epochs = 0 then 1
+            when weighted_cores < 1 and was_second_run_restarted then 1
             else node_cores
         end as mean_cores,
         coalesce(vacated_unix, resumed_unix, last_end_unix - ceil(last_run_seconds)::bigint)

@@ -108,7 +108,8 @@ unlisted_days as (
         host,
         coalesce(
             max(last_day) over (
-                partition by host order by first_day, last_day rows between unbounded preceding and 1 preceding
+                partition by host order by first_day, last_day
+                rows between unbounded preceding and 1 preceding
             ) + 1,
             date '0001-01-01'
         ) as free_from,

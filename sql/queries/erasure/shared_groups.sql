@@ -7,5 +7,9 @@ select distinct accounting_group
 from uses
 anti join people on people.name in (owner, person)
 where
-    not contains(lower(accounting_group), lower(owner))
-    and not contains(lower(accounting_group), lower(person))
+    not contains(lower(accounting_group), lower(person))
+    -- Where jobs expire, no owner stays for good.
+    and not (
+        contains(lower(accounting_group), lower(owner))
+        and (select first_kept_day > date '1970-01-01' from expiry)
+    )

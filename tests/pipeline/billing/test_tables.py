@@ -143,3 +143,8 @@ def test_a_title_that_names_a_column_is_no_header(campus, title):
     table = f"{title}\nproject,title,cost_centre,rate_factor\nbio,Biology,100,1.55\n"
     (row,) = rows(campus, projects=table)["projects"]
     assert (row["project"], row["cost_centre"], row["rate_factor"]) == ("bio", "100", D("1.55"))
+
+
+def test_a_comment_that_lists_more_columns_is_no_header(campus):
+    table = "resource,rate\ncore_hours,0.1\n# note,resource,rate,valid_from\n"
+    assert [row["rate"] for row in rows(campus, rates=table)["rates"]] == [D("0.1")]

@@ -71,11 +71,10 @@ def _require_paired_quotes(number: int, lines: list[str], delimiter: str) -> Non
 
 
 def header_among(records: Iterable[Record], fit: HeaderFit) -> Record | None:
-    """A word such as Project is a title if a fuller header follows."""
-    headers = [record for record in records if fit(record.cells)]
-    return min(
-        headers, key=lambda h: (-fit(h.cells), sum(map(bool, h.cells)) < 2, h.line), default=None
-    )
+    """The first, unless it names just one column, such as Project, and a fuller header follows."""
+    headers = sorted((each for each in records if fit(each.cells)), key=lambda each: each.line)
+    headers[1:] = [h for h in headers[1:] if fit(h.cells) == 1 or "#" not in h.cells[0]]
+    return min(headers, key=lambda h: (fit(h.cells) < 2, sum(map(bool, h.cells)) < 2), default=None)
 
 
 def split_table(lines: Iterator[str], fit: HeaderFit) -> Grid | None:

@@ -17,7 +17,6 @@ _HIGHEST_PLEDGE = 1e9
 class Pledge(DatedRow):
     table_name = "the pledge table"
     sheet = "pledges"
-    has_thousands = True
     refused_headers = f"units?|{PERIODS}"
 
     vo: str

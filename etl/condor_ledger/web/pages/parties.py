@@ -20,6 +20,13 @@ _PARTS = {"vo": "user", "project": "user", "user": "project", "host": "vo"}
 _MOST_STATEMENTS, _MOST_ADVICE = 12, 10
 
 
+def _statement_links(project: str, month: str) -> list[tuple[str, str]]:
+    return [
+        (kind.upper(), link("statement", project=project, period=month, format=kind))
+        for kind in ("pdf", "xlsx", "csv")
+    ]
+
+
 def _statements(reading: Reading, choice: Choice) -> Listing:
     """Only those that can be made now."""
     books, project = reading.books, str(choice.project)
@@ -31,18 +38,17 @@ def _statements(reading: Reading, choice: Choice) -> Listing:
     lines = []
     for month in months_between(first, last)[::-1][:_MOST_STATEMENTS]:
         frozen = books.frozen_projects(month)
-        links = [
-            (kind.upper(), link("statement", project=project, period=month, format=kind))
-            for kind in ("pdf", "xlsx", "csv")
-        ]
         if frozen is not None:
-            lines += [(month_title(month), "closed", links)] * (project in frozen)
+            # It may have been closed under other names.
+            for name in sorted(n for n in frozen if n and books.project_of(n) == project):
+                text = "closed" if name == project else f"closed as {name}"
+                lines.append((month_title(month), text, _statement_links(name, month)))
         elif month in drafts:
             is_ready = books.can_draft_statements
             text = (
                 "draft" if is_ready else "A table was edited, so the draft waits for the next run."
             )
-            lines.append((month_title(month), text, links * is_ready))
+            lines.append((month_title(month), text, _statement_links(project, month) * is_ready))
     return Listing("Statements", lines, is_half=True)
 
 
