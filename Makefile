@@ -7,6 +7,8 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 # uv compiles only the libraries, and an account that cannot write here would compile ours at each start.
 COMPILE := $(BIN)/python -m compileall -q etl
+# DuckDB plans with countless small allocations. With mimalloc, the quick tests take a fifth less time.
+MIMALLOC := $(firstword $(wildcard /usr/lib/*/libmimalloc.so /usr/lib64/libmimalloc.so))
 
 .PHONY: install demo test test-system lint docs benchmark
 
@@ -29,7 +31,7 @@ demo: install
 	$(BIN)/condor-ledger demo
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --dist worksteal tests/unit tests/pipeline $(ARGS)
+	LD_PRELOAD=$(MIMALLOC) $(BIN)/pytest --numprocesses auto --dist worksteal tests/unit tests/pipeline $(ARGS)
 
 # One of the workers mostly waits for HTCondor's daemons.
 test-system: .venv/.dev

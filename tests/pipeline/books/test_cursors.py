@@ -8,6 +8,7 @@ import pytest
 
 from condor_ledger.classads import blocks
 from support.ads import NOON, body, history, job, long_form, record
+from support.site import Site
 
 HISTORY = '[sources.ap1]\nhistory = "spool/history"\n'
 LIVE = "spool/history"
@@ -27,12 +28,18 @@ def last_load(site):
     )
 
 
-@pytest.fixture
-def schedd(site):
+@pytest.fixture(scope="module")
+def two_jobs_read(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("schedd") / "site")
     site.configure(HISTORY)
     site.append(LIVE, job(1), job(2, end=NOON + 60))
     site.cli("run")
     return site
+
+
+@pytest.fixture
+def schedd(two_jobs_read, tmp_path):
+    return two_jobs_read.copy(tmp_path)
 
 
 def test_late_and_removed_jobs_are_found_and_nothing_is_read_twice(schedd):

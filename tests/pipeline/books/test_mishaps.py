@@ -9,6 +9,7 @@ import pytest
 
 from condor_ledger.sources import folders
 from support.ads import NOON, at, body, history, job
+from support.site import Site
 
 DAY = 86400
 HISTORY = '[sources.ap]\nhistory = "spool/history"\n'
@@ -33,12 +34,18 @@ def open_holes(site, month="2026-03"):
     return [kind for (kind,) in site.rows(f"select kind from holes where is_open and {touches}")]
 
 
-@pytest.fixture
-def ten_jobs(site):
+@pytest.fixture(scope="module")
+def ten_jobs_read(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("ten-jobs") / "site")
     site.configure(HISTORY)
     site.append("spool/history", *jobs(1, 10))
     site.cli("run")
     return site
+
+
+@pytest.fixture
+def ten_jobs(ten_jobs_read, tmp_path):
+    return ten_jobs_read.copy(tmp_path)
 
 
 def test_every_command_declares_a_history_that_was_restored_from_a_backup(ten_jobs):

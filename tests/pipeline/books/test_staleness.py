@@ -4,17 +4,24 @@ import pytest
 
 from condor_ledger.pipeline.distributed import extract_stream
 from support.ads import NOON, job
+from support.site import Site
 
 SITE = '[sources.ap]\nhistory = "history"\n[benchmarks]\ntable = "hosts.csv"\n'
 
 
-@pytest.fixture
-def built(site):
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("built") / "site")
     site.configure(SITE)
     site.write("hosts.csv", "host,score\nwn*,10\n")
     site.append("history", job(1, ProjectName="muons"), job(2, cores=4, ProjectName="muons"))
     site.cli("run")
     return site
+
+
+@pytest.fixture
+def built(first_build, tmp_path):
+    return first_build.copy(tmp_path)
 
 
 def load_without_a_build(site):

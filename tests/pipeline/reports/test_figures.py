@@ -19,8 +19,7 @@ from support.ads import at, job
 
 HOURS = ["core_hours", "cpu_hours", "gpu_hours", "hepspec_hours", "unscaled_core_hours"]
 SUMS = "count(*), " + ", ".join(f"sum({name})" for name in HOURS)
-LAST_MONTH = add_months(this_utc_month(), -1)
-IN_MONTH = f"from jobs where month = '{LAST_MONTH}'"
+MONTH_AT_THE_START = this_utc_month()
 
 
 def sums(row):
@@ -37,30 +36,43 @@ def report(demo):
     return json.loads(path.read_bytes())
 
 
-def test_the_demo_ends_by_naming_a_complete_report(demo, report):
-    assert f"demo/reports/DEMO-T2-{LAST_MONTH}.pdf" in demo.output.splitlines()[-3]
+@pytest.fixture(scope="module")
+def month(report):
+    """The month can turn before or after the demo is made."""
+    month = report["trend"][-1]["month"]
+    assert add_months(month, 1) in (MONTH_AT_THE_START, this_utc_month())
+    return month
+
+
+@pytest.fixture(scope="module")
+def in_month(month):
+    return f"from jobs where month = '{month}'"
+
+
+def test_the_demo_ends_by_naming_a_complete_report(demo, report, month):
+    assert f"demo/reports/DEMO-T2-{month}.pdf" in demo.output.splitlines()[-3]
     assert "serve -c demo/condor-ledger.toml" in demo.output.splitlines()[-1]
     assert report["completeness"]["is_complete"]
     assert 0.8 < report["pledges"]["total"]["fulfilment"] < 1.4
 
 
-def test_the_demos_usage_equals_queries_over_jobs(demo, report):
-    assert demo.row(f"select {SUMS} {IN_MONTH}") == sums(report["total"])
+def test_the_demos_usage_equals_queries_over_jobs(demo, report, month, in_month):
+    assert demo.row(f"select {SUMS} {in_month}") == sums(report["total"])
     origin = "case when is_offsite then 'offsite' when ce is null then 'local' else 'grid' end"
     keys = {"vos": "vo", "projects": "project", "outcomes": "outcome", "origins": "origin"}
     for part, key in keys.items():
-        jobs = f"(select *, {origin} as origin {IN_MONTH})"
+        jobs = f"(select *, {origin} as origin {in_month})"
         expected = demo.rows(f"select {key}, {SUMS} from {jobs} where {key} is not null group by 1")
         assert {row[0]: row[1:] for row in expected} == {r[key]: sums(r) for r in report[part]}
     months = demo.rows(
-        f"select month, {SUMS} from jobs where month <= '{LAST_MONTH}' group by 1 order by 1"
+        f"select month, {SUMS} from jobs where month <= '{month}' group by 1 order by 1"
     )[-12:]
     assert [(r[0], r[1:]) for r in months] == [(m["month"], sums(m)) for m in report["trend"]]
     total = report["total"]
     assert demo.row(f"""
         select sum(cpu_hours) / sum(core_hours), sum(wasted_core_hours), count(distinct owner),
                sum(core_hours) filter (is_estimated), sum(core_hours) filter (owner = 'guest01')
-        {IN_MONTH}""") == approx(
+        {in_month}""") == approx(
         (
             *(total["cpu_efficiency"], total["wasted_core_hours"], total["user_count"]),
             *(total["estimated_core_hours"], report["unmapped_core_hours"]),
@@ -68,37 +80,35 @@ def test_the_demos_usage_equals_queries_over_jobs(demo, report):
     )
 
 
-def test_the_demos_pledges_energy_waits_and_utilisation(demo, report):
+def test_the_demos_pledges_energy_waits_and_utilisation(demo, report, month, in_month):
     with (demo.folder / "pledges.csv").open() as table:
         pledges = {r["vo"]: float(r["hepspec"]) for r in csv.DictReader(table) if not r["valid_to"]}
-    hours = 24 * calendar.monthrange(*map(int, LAST_MONTH.split("-")))[1]
+    hours = 24 * calendar.monthrange(*map(int, month.split("-")))[1]
     on_site = "select vo, sum(hepspec_hours) from jobs where vo is not null and not is_offsite"
-    delivered = dict(demo.rows(f"{on_site} and month = '{LAST_MONTH}' group by vo"))
+    delivered = dict(demo.rows(f"{on_site} and month = '{month}' group by vo"))
     assert {row["vo"]: row["fulfilment"] for row in report["pledges"]["vos"]} == approx(
         {vo: delivered[vo] / (pledge * hours) for vo, pledge in pledges.items()}
     )
     year = dict(
-        demo.rows(
-            f"{on_site} and month between '{year_start(LAST_MONTH, 4)}' and '{LAST_MONTH}' group by vo"
-        )
+        demo.rows(f"{on_site} and month between '{year_start(month, 4)}' and '{month}' group by vo")
     )
     rows = report["pledges_year_to_date"]["vos"]
     assert {row["vo"]: row["delivered_hepspec_hours"] for row in rows} == approx(year)
 
     kwh = demo.value(
-        f"select sum(6.5 * core_hours + 250 * gpu_hours) * 1.3 / 1000 {IN_MONTH} and not is_offsite"
+        f"select sum(6.5 * core_hours + 250 * gpu_hours) * 1.3 / 1000 {in_month} and not is_offsite"
     )
     assert (report["energy"]["energy_kwh"], report["energy"]["co2_kg"]) == approx((kwh, kwh * 0.18))
     (gpu,) = (row for row in report["waits"] if row["size"] == "GPU")
-    median = demo.value(f"select median(queue_wait_seconds) {IN_MONTH} and gpus > 0")
+    median = demo.value(f"select median(queue_wait_seconds) {in_month} and gpus > 0")
     assert gpu["median_wait_seconds"] == median
     used = demo.rows(f"""select generation, sum(core_hours) / sum(installed_core_hours)
-                         from utilisation where month = '{LAST_MONTH}' group by 1""")
+                         from utilisation where month = '{month}' group by 1""")
     assert {g["generation"]: g["utilisation"] for g in report["generations"]} == approx(dict(used))
 
 
-def test_each_funder_gets_its_own_share_and_no_user_is_named(demo, tmp_path):
-    written = write_reports(demo.open(), None, tmp_path)
+def test_each_funder_gets_its_own_share_and_no_user_is_named(demo, month, in_month, tmp_path):
+    written = write_reports(demo.open(), month, tmp_path)
     assert [(each.funder, each.paths[0].parent) for each in written] == [
         (None, tmp_path),
         ("physics", tmp_path / "physics"),
@@ -106,8 +116,8 @@ def test_each_funder_gets_its_own_share_and_no_user_is_named(demo, tmp_path):
         ("award", tmp_path / "award"),
     ]
     physics, campus = (json.loads(each.paths[-1].read_bytes()) for each in written[1:3])
-    assert demo.row(f"select {SUMS} {IN_MONTH} and vo is not null") == sums(physics["total"])
-    assert demo.row(f"select {SUMS} {IN_MONTH} and project is not null") == sums(campus["total"])
+    assert demo.row(f"select {SUMS} {in_month} and vo is not null") == sums(physics["total"])
+    assert demo.row(f"select {SUMS} {in_month} and project is not null") == sums(campus["total"])
     assert campus["pledges"] is None and "atlas" not in json.dumps(campus)
     # Another process wrote the demo's own copy.
     for path in written[0].paths:
@@ -212,7 +222,7 @@ def test_a_month_opens_only_the_files_that_it_shows():
 @pytest.mark.parametrize(
     ("text", "months"),
     [
-        (None, (LAST_MONTH, LAST_MONTH)),
+        (None, ("2026-12", "2026-12")),
         ("2026-3", ("2026-03", "2026-03")),
         ("2026-q4", ("2026-10", "2026-12")),
         ("2025", ("2025-04", "2026-03")),
@@ -220,11 +230,11 @@ def test_a_month_opens_only_the_files_that_it_shows():
     ],
 )
 def test_periods(text, months):
-    period = parse_period(text, 4, this_utc_month())
+    period = parse_period(text, 4, "2027-01")
     assert (period.first_month, period.last_month) == months
 
 
 @pytest.mark.parametrize("text", ["March", "2026-13", "2026-Q5", "2026-05..2026-01", "", "0000"])
 def test_what_is_no_period(text):
     with pytest.raises(UsageError, match="Write"):
-        parse_period(text, 4, this_utc_month())
+        parse_period(text, 4, "2027-01")
