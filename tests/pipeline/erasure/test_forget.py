@@ -178,3 +178,14 @@ def test_an_expiry_leaves_a_group_and_a_project_that_others_share(site):
         1: ("group_smith", "smith", True),
         2: ("group_smith", "smith", False),
     }
+
+
+def test_a_group_that_is_called_after_a_shared_account_stays(site):
+    shared = {"Owner": "atlas", "AcctGroup": "group_atlas"}
+    site.load(job(1, **shared, AcctGroupUser="carol"), job(2, **shared, AcctGroupUser="dave"))
+    site.cli("forget", "carol", "--yes")
+    assert site.by_cluster("accounting_group, is_erased") == {
+        1: ("group_atlas", True),
+        2: ("group_atlas", False),
+    }
+    assert files_with("carol", site.warehouse) == []

@@ -132,3 +132,19 @@ def test_roles_and_pages_follow_a_domain_a_new_name_and_a_corrected_rate(shared,
     assert tiles["Of the pledged HEPSPEC-hours"] == percent(50_030 / 744)
     funded = get(f"/project?project=muons&{march}", "payer")
     assert "project_charges" not in funded and "then adjusted" in funded
+
+
+def test_a_merged_project_has_the_closed_statement_of_each_of_its_parts(shared, tmp_path):
+    site = shared.copy(tmp_path)
+    site.cli("close", "2026-03", "--incomplete")
+    site.write("projects.csv", "project,aliases\ngenes,muons\n")
+    site.configure(f'projects = "projects.csv"\n{SETTINGS}{PROXY}')
+    site.approved("run")
+    client, _ = client_of(site)
+    headers = {"X-Remote-User": "leader", "X-Ledger-Secret": SECRET}
+    page = Page(client.get("/project?project=genes&from=2026-03-01", headers=headers).text)
+    links = [a.attributes["href"].removeprefix("/ledger") for a in page.root.find("a")]
+    statements = [client.get(each, headers=headers) for each in links if "format=csv" in each]
+    assert [each.status_code for each in statements] == [200, 200]
+    assert "chen" in statements[0].text and "anna" not in statements[0].text
+    assert "anna" in statements[1].text and "chen" not in statements[1].text
