@@ -21,7 +21,7 @@ create macro polled_source(source_name) as split_part(source_name, '/', 1);
 create macro unjoined_reason(ce, flags) as
     case
         when list_contains(flags, 'ambiguous_ce') then 'several CEs or CE jobs match'
-        when ce is null then 'no CE routes to its schedd'
+        when ce is null then 'no CE matches its schedd and router'
         else 'its CE ad has not arrived'
     end;
 

@@ -124,8 +124,11 @@ def test_the_routers_name_tells_ces_of_one_schedd_apart(site):
 
 def test_the_only_ce_takes_no_job_of_another_router(site):
     site.configure(CE.format("ce1") + 'router = "htcondor-ce"\n')
-    site.load(routed(7), routed(8, RoutedBy="jobrouter"), routed(9, RoutedBy=None))
+    assert "no CE names" in site.load(routed(8, RoutedBy="jobrouter")).err
+    site.load(routed(7), routed(9, RoutedBy=None))
     assert site.by_cluster("ce") == {7: "ce1", 8: None, 9: "ce1"}
+    # The CE's settings have now proved right, so the other router is the access point's own.
+    assert "no CE names" not in site.cli("status", status=None).out
 
 
 def test_a_renamed_ce_is_still_one_ce(site):
