@@ -8,12 +8,13 @@ from datetime import datetime
 
 import pytest
 
-from support.workload import GPU_MODELS, SCORES
+from support.workload import GPU_MODELS, SCORES, WORK_SECONDS
 
 _EVENT = re.compile(r"(?ms)^(\d{3}) \((\d+)\.(\d+)\.\d+\) (\S+ \S+) (.*?)^\.\.\.$")
 _EPOCH = re.compile(
     r"(?m)((?:^[^*].*\n)+)\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+) .*CurrentTime=(\d+)"
 )
+_USAGE = re.compile(r"Usr 0 00:(\d\d):(\d\d), Sys 0 00:(\d\d):(\d\d)  -  Run Remote Usage")
 _EXECUTING, _NODE_EXECUTING, _TRANSFER, _RECONNECT_FAILED = "001", "014", "040", "024"
 # Evicted, terminated, a shadow's exception, aborted, held.
 _ENDINGS = {"004", "005", "007", "009", "012", _RECONNECT_FAILED}
@@ -30,6 +31,7 @@ class LoggedRun:
     memory_mib: int
     gpu_id: str | None
     seconds: float | None = None
+    cpu_seconds: int | None = None
     # The log only knows when the schedd gave up on it.
     is_lost: bool = False
 
@@ -45,7 +47,7 @@ def _slot(text, began):
 
 def logged_runs(text):
     """By cluster and proc. What a router mirrors of another schedd's job names no slot."""
-    runs, transfers = defaultdict(list), {}
+    runs, transfers, mirrored = defaultdict(list), {}, set()
     for event, cluster, proc, at, rest in _EVENT.findall(text):
         job, moment = (int(cluster), int(proc)), datetime.fromisoformat(at)
         is_running = runs[job] and runs[job][-1].seconds is None
@@ -59,9 +61,14 @@ def logged_runs(text):
                 runs[job][-1].seconds = (moment - runs[job][-1].began).total_seconds()
                 runs[job][-1].is_lost = True
             runs[job].append(_slot(rest, transfers.pop(job, moment)))
+        elif event == _EXECUTING and "MPI_job" not in rest:
+            mirrored.add(job)
         elif event in _ENDINGS and is_running:
             runs[job][-1].seconds = (moment - runs[job][-1].began).total_seconds()
             runs[job][-1].is_lost = event == _RECONNECT_FAILED
+            if job not in mirrored and (usage := _USAGE.search(rest)):
+                numbers = list(map(int, usage.groups()))
+                runs[job][-1].cpu_seconds = 60 * sum(numbers[::2]) + sum(numbers[1::2])
     return runs
 
 
@@ -100,13 +107,22 @@ def wrong_bills(site, recording, witnesses):
             memory_mib, runs.hepspec_per_core, runs.is_offsite, gpu_model
         from job_runs as runs join jobs using (ad_hash) order by run_number"""):
         billed[cluster, proc].append(run)
-    for *job, is_estimated in site.rows("select cluster_id, proc_id, is_estimated from jobs"):
+    jobs = site.rows("select cluster_id, proc_id, is_estimated, cpu_hours * 3600, nodes from jobs")
+    for *job, is_estimated, cpu_seconds, nodes in jobs:
         runs, bills = logged.get(job := tuple(job), []), billed[job]
         if any(run.is_lost for run in runs) and not is_estimated:
             yield job, "a lost run is not declared", runs, bills
         slack = _LATE_SECONDS * len(runs) + sum(seconds + 1 for seconds in refused[job])
         if sum(bill[0] for bill in bills) > sum(run.seconds for run in runs) + slack:
             yield job, "more is billed than was held", runs, bills
+        # A run that was lost or cut off may have used its share. The log rounds each figure down.
+        least = sum(run.cpu_seconds or 0 for run in runs)
+        most = least + sum(1 + WORK_SECONDS * (run.cpu_seconds is None) for run in runs)
+        if is_estimated:
+            # An ad may tell only of the first node. Only epochs show what a restart counted twice.
+            least, most = least / nodes, most if witnesses else 2 * most
+        if not least - len(runs) <= cpu_seconds <= most:
+            yield job, f"{cpu_seconds} s of CPU time are billed", runs, bills
         for seconds in refused[job]:
             if len(bills) > len(runs):
                 bills.remove(min(bills, key=lambda bill: abs(bill[0] - seconds)))
@@ -149,5 +165,5 @@ def check_honest_books(site, recording, witnesses):
             assert is_estimated and flags == ["lost_run"]
         elif "epochs" in witnesses:
             # A killed shadow writes no epoch, and after a restart the count of shadows can hide a run.
-            assert not is_estimated or case.endswith("-killed") or case.startswith("restart-"), case
+            assert not is_estimated or re.match(".*-killed|restart-|parallel", case), case
         assert case != "regrouped" or group == "group_chem"

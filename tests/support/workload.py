@@ -22,6 +22,8 @@ from filelock import FileLock
 from support import pool
 
 LEASE_SECONDS = 20
+# The first job of each submission uses this much CPU time whenever its program starts.
+WORK_SECONDS = 4
 # Per core. The jobs learn of these through $$() or job_machine_attrs, and in no other way.
 SCORES = {"wn1": 11, "wn2": 22, "wn3": 33, "big": 44, "pilot": 55}
 GPU_MODELS = {
@@ -46,7 +48,14 @@ GRIDMANAGER_CONTACT_SCHEDD_DELAY = 1
 C_GAHP_CONTACT_SCHEDD_DELAY = 1
 DAEMON_LIST = MASTER SCHEDD JOB_ROUTER
 JOB_ROUTER_POLLING_PERIOD = 3
-JOB_ROUTER_ROUTE_NAMES = Far
+JOB_ROUTER_ROUTE_NAMES = Far Near
+JOB_ROUTER_ROUTE_Near @=route
+  REQUIREMENTS Case == "rerouted" && NumShadowStarts > 0
+  UNIVERSE vanilla
+  SET Requirements Machine == "wn2.example.org"
+  SET RequestCpus 4
+  SET UserLog "/tmp/workload/ap1.log"
+@route
 JOB_ROUTER_ROUTE_Far @=route
   REQUIREMENTS regexp("^routed-away", Case) && NumShadowStarts > 0
   UNIVERSE grid
@@ -83,6 +92,11 @@ _MORE = {
 _PROGRAM = """#!/bin/sh
 way=$1 seconds=$2 marker=/tmp/workload/ran.$3
 [ -e $marker ] && again=1; touch $marker
+renice -n 10 $$
+# The starter would not see the time of a child that has ended.
+until [ $((user + system)) -ge $(($4 * 100)) ]; do
+  read -r _ _ _ _ _ _ _ _ _ _ _ _ _ user system _ < /proc/self/stat
+done
 case $way$again in
   interrupted) exec sleep 900 ;;
   deaf) trap '' TERM; sleep 60 ;;
@@ -90,7 +104,7 @@ case $way$again in
   hungry*) exec python3 -c "import time; kept = b'x' * 200_000_000; time.sleep(25)" ;;
   saving) sleep $seconds; date > saved; exit 85 ;;
   saving1) [ -e $marker.twice ] || { touch $marker.twice; exec sleep 900; }; sleep $seconds ;;
-  busy*) timeout 10 sh -c 'while :; do :; done'; until [ -e /tmp/workload/evicted ]; do sleep 1; done ;;
+  waiting*) until [ -e /tmp/workload/evicted ]; do sleep 1; done ;;
   failing) sleep $seconds; exit 3 ;;
   *) sleep $seconds ;;
 esac
@@ -132,13 +146,12 @@ class Workload:
     def submit(self, case, count, way, *lines, hosts=("wn1", "wn2", "big", "pilot"), at="ap1"):
         """A job that runs again does so on another host, if it has several."""
         rows = []
-        for _ in range(count):
+        for number in range(count):
             self.jobs += 1
             first, later = self.random.sample(hosts, 2) if len(hosts) > 1 else hosts * 2
             cores, memory_mib = self.random.choice([1, 1, 2, 3]), self.random.choice([128, 256])
-            rows.append(
-                f"{self.jobs} {first} {later} {cores} {memory_mib} {self.random.randint(12, 24)}"
-            )
+            seconds, work = self.random.randint(12, 24), 0 if number else WORK_SECONDS
+            rows.append(f"{self.jobs} {first} {later} {cores} {memory_mib} {seconds} {work}")
         by_expansion = (
             'My.MachineHEPSPEC06 = "$$(HEPSPEC06:0)"',
             'My.JOB_GLIDEIN_Site = "$$(GLIDEIN_Site:Unknown)"',
@@ -148,7 +161,7 @@ class Workload:
         )
         text = [
             "executable = /tmp/workload/program",
-            f"arguments = {way} $(seconds) $(number)",
+            f"arguments = {way} $(seconds) $(number) $(work)",
             "initialdir = /tmp/workload",
             'requirements = Machine == strcat(My.NumShadowStarts > 0 =?= true ? "$(later)" : "$(first)",'
             ' ".example.org")',
@@ -160,7 +173,7 @@ class Workload:
             f'My.Case = "{case}"',
             *(by_expansion if is_expanded else ["job_machine_attrs = HEPSPEC06 GLIDEIN_Site"]),
             *lines,
-            "queue number, first, later, cores, memory, seconds from (",
+            "queue number, first, later, cores, memory, seconds, work from (",
             *rows,
             ")\n",
         ]
@@ -178,8 +191,10 @@ class Workload:
 
         pool.wait_until(is_so, f"no job has {late}", 300, 2)
 
-    def await_running(self, cases):
-        self.await_all(cases, "JobStatus == 2 && time() - JobCurrentStartExecutingDate > 12")
+    def await_running(self, cases, seconds=12):
+        self.await_all(
+            cases, f"JobStatus == 2 && time() - JobCurrentStartExecutingDate > {seconds}"
+        )
 
     def await_reconnections(self, count):
         """A shadow tells the queue of one only much later."""
@@ -224,7 +239,7 @@ class Workload:
             self.submit(case, 8, "interrupted")
         self.submit("gpu-then-cpu", 2, "interrupted", "request_gpus = 1", hosts=("wn1",))
         self.submit("gpu", 8, "plain", "request_gpus = 1", hosts=("wn1",))
-        for case in ("routed-away", "routed-away-killed"):
+        for case in ("routed-away", "routed-away-killed", "rerouted"):
             self.submit(case, 3, "interrupted", _FIRST_RUN_ONLY, hosts=("big",))
         saves = ("checkpoint_exit_code = 85", "transfer_checkpoint_files = saved")
         self.submit("checkpointed", 10, "saving", *saves)
@@ -233,8 +248,11 @@ class Workload:
             self.submit("cut", 10, "gated")
             self.submit("cut-removed", 4, "gated")
             edited = "cores-raised|memory-raised|regrouped|held-edited-removed|gpu-then-cpu"
-            evicted = "evicted|evicted-too|routed-away|checkpointed"
+            evicted = "evicted|evicted-too|routed-away|rerouted|checkpointed"
             self.await_running(f"{edited}|{evicted}|removed|.*-killed|cut.*")
+            pool.wait_until(
+                lambda: len(list(self.folder.glob("*.twice"))) == 10, "ten jobs saved their state"
+            )
             self.await_all("checkpointed", "time() - JobCurrentStartDate > 34")
             self.read_queue()
             for shadow in [*self.shadows("cut"), *self.shadows("cut-removed")]:
@@ -270,9 +288,10 @@ class Workload:
     def parallel_jobs(self):
         """Whether each run had one shadow. The schedd of 23.9.6 can crash as it starts these."""
         parallel = ("universe = parallel", "machine_count = 2", "request_cpus = 2")
-        self.submit("parallel-evicted", 1, "busy", *parallel, hosts=("wn2",))
-        self.submit("parallel", 1, "busy", *parallel, "machine_count = 3", hosts=("wn1",))
-        self.await_running("parallel.*")
+        self.submit("parallel-evicted", 1, "waiting", *parallel, hosts=("wn2",))
+        self.submit("parallel", 1, "waiting", *parallel, "machine_count = 3", hosts=("wn1",))
+        # A starter looks at its job's CPU time only every 15 seconds.
+        self.await_running("parallel.*", seconds=30)
         self.act("condor_hold", "parallel-evicted")
         self.await_all("parallel-evicted", "JobStatus == 5 && isUndefined(ShadowBday)")
         (self.folder / "evicted").touch()
@@ -317,7 +336,17 @@ class Workload:
             self.read_queue()
             self.act("condor_rm", "outage-past-lease-removed|restart-removed")
             self.act("condor_vacate_job", "restart-evicted")
+            # From here on new shadows report to the queue soon, as those of long jobs have done.
+            with (pool.folder("ap1") / "config.d/workload").open("a") as settings:
+                settings.write("SHADOW_QUEUE_UPDATE_INTERVAL = 5\n")
             self.submit("crash", 10, "gated")
+            self.submit("restart-reported", 4, "gated")
+            self.await_running("restart-reported")
+            self.act("condor_vacate_job", "restart-reported")
+            self.await_all("restart-reported", "NumJobStarts == 2")
+            self.await_all(
+                "crash|restart-reported", "ProcId > 0 || RemoteUserCpu + RemoteSysCpu > 1"
+            )
             self.await_all("restart-evicted", "NumShadowStarts > 2")
             self.await_running(".*")
             crashed = pool.daemon_pid("ap1", "condor_schedd")
@@ -327,7 +356,7 @@ class Workload:
                 "a new schedd",
             )
             pool.await_schedd("ap1")
-            self.await_reconnections(50)
+            self.await_reconnections(54)
             time.sleep(8)
         self.await_all(".*", "false")
         self.submit("last", 1, "plain", "requirements = false")

@@ -5,6 +5,8 @@ with witnesses as (
         *,
         sum_of_known(user_cpu_seconds, system_cpu_seconds) as last_cpu_seconds,
         sum_of_known(cumulative_user_cpu_seconds, cumulative_system_cpu_seconds) as all_cpu_seconds,
+        list_sum(list_transform(epoch_list[:earlier_epochs], lambda run: run.cpu_seconds))
+            as earlier_cpu_seconds,
         -- One shadow writes the same CPU time three times: twice into the job, and into the epoch.
         -- For a parallel job, the cumulative one is that of the first node alone.
         (
@@ -34,12 +36,18 @@ claims as (
                 then coalesce(
                     all_cpu_seconds, list_sum(list_transform(epoch_list, lambda run: run.cpu_seconds))
                 )
-            when nodes > 1 and earlier_epochs > 0 then greatest(
+            when nodes > 1 and earlier_epochs > 0
+                then greatest(all_cpu_seconds, last_cpu_seconds + earlier_cpu_seconds)
+            -- A restart can count a run twice in the cumulative value, and can drop it from NumJobStarts.
+            when was_restarted and not is_single_run and all_cpu_seconds > last_cpu_seconds then least(
                 all_cpu_seconds,
-                last_cpu_seconds
-                + list_sum(list_transform(epoch_list[:earlier_epochs], lambda run: run.cpu_seconds))
+                last_cpu_seconds + case
+                    when earlier_epochs > 0 and not shows_unrecorded_run then earlier_cpu_seconds
+                    when job_starts <= 2 then greatest(
+                        earlier_cpu_seconds, (wall_seconds - last_run_seconds) * node_cores * nodes
+                    )
+                end
             )
-            -- A schedd restart can count a single run's CPU time twice in the cumulative value.
             when coalesce(job_starts, 0) <= 1 and last_cpu_seconds > 0 then last_cpu_seconds
             else greatest(last_cpu_seconds, all_cpu_seconds)
         end as claimed_seconds

@@ -62,9 +62,10 @@ witnesses as (
                 - coalesce(own_started_unix, jobs.queued_unix)
             )
         ) as own_wall_seconds,
-        -- A router's copy inherits the original's first start, its cumulative CPU time and its slot.
+        -- A router's copy inherits the original's starts, its cumulative CPU time and its slot.
         jobs.routed_from_job_id is not null and job_start_date < jobs.queued_unix is true as is_late_copy,
         is_late_copy and not jobs.ran_here and last_remote_host is not null as has_inherited_slot,
+        is_late_copy and last_start_date < jobs.queued_unix is true as has_inherited_starts,
         is_late_copy and (epoch_count > 0 or last_start_date >= jobs.queued_unix is not true) is true
             as has_known_own_cpu,
         -- condor_rm -forcex writes the ad while the shadow lives, before its run is added.
@@ -122,8 +123,8 @@ select
         ) as cumulative_user_cpu_seconds,
         case when not has_known_own_cpu then cumulative_system_cpu_seconds end
             as cumulative_system_cpu_seconds,
-        case when not is_routed_away then job_starts end as job_starts,
-        case when not is_routed_away then shadow_starts end as shadow_starts,
+        case when not (is_routed_away or has_inherited_starts) then job_starts end as job_starts,
+        case when not (is_routed_away or has_inherited_starts) then shadow_starts end as shadow_starts,
         case when not is_routed_away then user_cpu_seconds end as user_cpu_seconds,
         case when not is_routed_away then system_cpu_seconds end as system_cpu_seconds
     ),

@@ -19,7 +19,11 @@ jobs as materialized (
         earlier_totals.* exclude (ad_hash),
         wall.last_run_seconds,
         wall.last_end_unix,
-        wall.is_uncertain or sizes.has_mixed_nodes as is_uncertain,
+        wall.is_uncertain or sizes.has_mixed_nodes
+        -- The cumulative CPU time is that of a parallel job's first node. HTCondor 23 records no more.
+        or jobs.nodes > 1 and jobs.cpu_seconds > 0
+        and jobs.cpu_seconds = sum_of_known(cumulative_user_cpu_seconds, cumulative_system_cpu_seconds)
+            as is_uncertain,
         sizes.node_memory_mib,
         has_unrecorded_run,
         saved_seconds,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.ads import NOON, Raw, at, changed, history, job
+from support.ads import NOON, Raw, at, changed, epoch, history, job
 
 
 def test_cores_come_from_the_first_attribute_that_has_them(site):
@@ -28,6 +28,11 @@ def test_cores_come_from_the_first_attribute_that_has_them(site):
 
 def test_cpu_time_and_gpus(site):
     cpu = {"RemoteUserCpu": 100, "RemoteSysCpu": 10, "CumulativeRemoteSysCpu": 20}
+    # Ten minutes until an eviction, and then an hour in which the schedd was restarted.
+    restarted = {"wall": 4200, "queued": NOON - 6000, "RemoteUserCpu": 3000, "RemoteSysCpu": 0}
+    restarted |= dict.fromkeys(("JobStartDate", "JobLastStartDate"), NOON - 5000)
+    restarted |= {"LastVacateTime": NOON - 4400, "JobCurrentStartDate": NOON - 3600}
+    restarted |= {"NumShadowStarts": 3, "NumJobReconnects": 1}
     site.load(
         job(1, **cpu, CumulativeRemoteUserCpu=200, GpusProvisioned=2, RequestGPUs=1),
         job(
@@ -35,12 +40,20 @@ def test_cpu_time_and_gpus(site):
         ),
         job(3, RemoteUserCpu=0, CumulativeRemoteUserCpu=50, RequestGpus=Raw("2 - 1")),
         job(4, RemoteUserCpu=90, CumulativeRemoteUserCpu=0, NumJobStarts=2),
+        job(5, **restarted, NumJobStarts=1, CumulativeRemoteUserCpu=500 + 3000),
+        job(6, **restarted, NumJobStarts=2, CumulativeRemoteUserCpu=600 + 2 * 3000),
+        with_epochs := job(7, **restarted, NumJobStarts=2, CumulativeRemoteUserCpu=500 + 2 * 3000),
+        epoch(with_epochs, NOON - 5000, NOON - 4400, "wn1", RemoteUserCpu=500),
+        epoch(with_epochs, NOON - 3600, NOON, "wn1", RemoteUserCpu=3000),
     )
     assert site.by_cluster("cpu_seconds, gpu_hours") == {
         1: (110, 2),
         2: (220, 3),
         3: (50, 1),
         4: (90, 0),
+        5: (3500, 0),
+        6: (3600, 0),
+        7: (3500, 0),
     }
 
 
