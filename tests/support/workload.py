@@ -1,6 +1,8 @@
 """A seeded mix of honest jobs on the live pool, and a recording of all that its daemons wrote.
 
 PYTHONPATH=tests .venv/bin/python -m support.workload 25 tests/data/workload-25.tar.xz
+
+Then make tests/data/adstash-25.xz anew, from what condor_adstash --ad_file makes of its history.
 """
 
 import ctypes

@@ -58,6 +58,8 @@ def test_verify_writes_only_its_own_record(built):
         files = (path for path in built.warehouse.rglob("*") if path.is_file())
         return {path: path.stat().st_mtime_ns for path in files if "verify." not in path.name}
 
+    # Any command first points the catalog of a copied warehouse at its new place.
+    built.cli("status")
     before = listing()
     built.cli("verify")
     assert listing() == before

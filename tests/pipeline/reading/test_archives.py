@@ -29,7 +29,7 @@ def hit(document):
 
 
 def response(documents, **more):
-    hits = {"total": {"value": 312, "relation": "eq"}, "hits": list(map(hit, documents))}
+    hits = {"total": {"value": 322, "relation": "eq"}, "hits": list(map(hit, documents))}
     return {"took": 3, "timed_out": False, "_shards": {"failed": 0}, "hits": hits} | more
 
 
@@ -74,8 +74,8 @@ def test_every_kind_of_dump_gives_the_books_of_the_history(site, tmp_path, relea
     site.write("dumps/condor_adstash_jsonfile_last_mappings.json", '{"GlobalJobId": {}}')
     site.write("dumps/last page", json.dumps(response([])))
     site.cli("import", "dumps")
-    assert site.row("select records_read, rejected from loads") == (312 * len(DUMPS), 0)
-    assert site.value("select count(distinct ad_hash) from ads") == 312
+    assert site.row("select records_read, rejected from loads") == (322 * len(DUMPS), 0)
+    assert site.value("select count(distinct ad_hash) from ads") == 322
     assert site.rows(FIGURES) == original.rows(FIGURES)
     # A job's own ad is the fuller copy.
     site.cli("import", history)
