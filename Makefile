@@ -7,7 +7,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 # uv compiles only the libraries, and an account that cannot write here would compile ours at each start.
 COMPILE := $(BIN)/python -m compileall -q etl
-# DuckDB plans with countless small allocations. With mimalloc, the quick tests take a fifth less time.
+# DuckDB plans with countless small allocations. With mimalloc, the quick tests take 10 to 20% less time.
 MIMALLOC := $(firstword $(wildcard /usr/lib/*/libmimalloc.so /usr/lib64/libmimalloc.so))
 
 .PHONY: install demo test test-system lint docs benchmark
